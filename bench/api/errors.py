@@ -1,0 +1,26 @@
+"""Errors whose message is written for the user."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class BenchError(Exception):
+    """Something went wrong, and the message names the cause."""
+
+
+class UsageError(BenchError):
+    """The call itself is wrong: an unknown name, or options that do not go together."""
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A sentence that suggests the known names closest to `name`, or an empty string."""
+    names = {candidate.lower(): candidate for candidate in known}
+    close = difflib.get_close_matches(name.lower(), names, n=4, cutoff=0.6)
+    return f" Did you mean {', '.join(names[match] for match in close)}?" if close else ""
+
+
+def explain(error: BaseException) -> str:
+    """The cause of any error, without a traceback."""
+    if isinstance(error, BenchError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"

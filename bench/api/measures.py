@@ -1,0 +1,48 @@
+"""A measured value, and what it means."""
+
+import math
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A value with its 95% interval. An undefined one has no value and gives the reason."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+    """Why the value or its interval is missing, or what a reader must know about it."""
+    n: int | None = None
+    p: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("value", "low", "high", "p"):
+            number = getattr(self, name)
+            object.__setattr__(self, name, float(number) if number is not None and math.isfinite(number) else None)
+        if self.n is not None:
+            object.__setattr__(self, "n", int(self.n))
+        if self.value is None:
+            object.__setattr__(self, "low", None)
+            object.__setattr__(self, "high", None)
+            object.__setattr__(self, "reason", self.reason or "the value is not finite")
+
+    @classmethod
+    def undefined(cls, reason: str) -> "Measure":
+        return cls(None, reason=reason)
+
+
+@dataclass(frozen=True)
+class MeasureInfo:
+    """How to read a measure."""
+
+    meaning: str
+    """One line in plain words."""
+    chance: float | None = None
+    people: float | None = None
+    """People's own value on this measure, where one exists."""
+    ceiling: float | None = None
+    """The reliability of the human data, which a model cannot be expected to pass."""
+    references: dict[str, float] = field(default_factory=dict)
+    """Other groups' values, such as `{"baboons": 0.47}`."""
+    lower_is_better: bool = False

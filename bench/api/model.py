@@ -1,0 +1,104 @@
+"""What a model plugin provides."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import numpy as np
+    import torch
+    from numpy.typing import ArrayLike, NDArray
+
+    from bench.api.spec import Spec
+
+DEFAULT_SIZE = 224
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_STD = (0.229, 0.224, 0.225)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Any function from images (uint8, N x size x size x 3) to vectors (N x D)."""
+
+    embed: Callable[[NDArray[np.uint8]], ArrayLike]
+    size: int = DEFAULT_SIZE
+
+
+@dataclass(frozen=True)
+class Network:
+    """A torch module from normalised images (N x 3 x size x size) to the vector before its classifier."""
+
+    module: torch.nn.Module
+    size: int = DEFAULT_SIZE
+    mean: Sequence[float] = IMAGENET_MEAN
+    std: Sequence[float] = IMAGENET_STD
+    layers: Mapping[str, torch.nn.Module] | None = None
+    """For `--layer`: modules from images to N x C x H x W or N x tokens x C. By default, any submodule by name."""
+    at_size: Callable[[int], Network] | None = None
+    """Builds the network again for `--size`, if it is tied to one input size."""
+    details: Mapping[str, str] = field(default_factory=dict)
+    """Facts to record in each result."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A model's own way to choose in one paradigm. `choose` gives a score for each option; the highest wins.
+
+    - `odd_one_out`: `choose(features, trials)`
+    - `match_to_sample`: `choose(features, samples, options, delay)`
+
+    `features` has a row for each image, and the other arrays index it.
+    """
+
+    name: str
+    choose: Callable[..., ArrayLike]
+    fingerprint: Callable[[], str]
+    """A hash of the weights behind the decision."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """A name and a loader. Nothing heavy happens before `load` is called."""
+
+    name: str
+    """As the board shows it: resolved, with its `@epN`, and never a local path."""
+    load: Callable[[], Network | Encoder | torch.nn.Module | Callable[[Any], ArrayLike]]
+    fingerprint: Callable[[], str | None] | None = None
+    """A cheap hash of the weights, and of anything else outside the plugin's source that shapes the features.
+
+    With one, a repeat run does not load the model. Without one, a function's vectors are never cached.
+    """
+    decisions: Mapping[str, Decision] = field(default_factory=dict)
+    """Its own decisions, by paradigm. Other paradigms, and any `--layer`, use the cosine rule."""
+    series: str | None = None
+    """For a checkpoint: its name without the epoch."""
+    epoch: int | None = None
+    baseline: bool = False
+    trained_on: tuple[str, ...] = ()
+    """Tasks whose kind of stimuli it was trained on. The board lists such a model apart."""
+    note: str = ""
+    """What a reader of the board should know."""
+
+
+class ModelFamily(ABC):
+    """Resolves a whole kind of spec, such as every timm name."""
+
+    summary: str
+    """One line for `bench list models`, showing the form of the specs."""
+    parameters: tuple[str, ...] = ()
+    """The `#key=value` keys that it takes."""
+
+    @abstractmethod
+    def claims(self, spec: Spec) -> bool:
+        """Whether the spec is this family's. Asked of every family for every spec, so keep it cheap."""
+
+    @abstractmethod
+    def resolve(self, spec: Spec) -> Sequence[Model]:
+        """The models that a claimed spec stands for: one, or one for each epoch."""
+
+    def names(self) -> Iterable[str]:
+        """Specs to search and to suggest."""
+        return ()

@@ -1,0 +1,73 @@
+"""The shared look of figures and sheets. Figures are built without pyplot, so no global state is touched."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from bench.api.images import fit_square
+from bench.api.progress import printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from bench.api.measures import Measure
+
+PEOPLE = "#111111"
+REFERENCE = "#8c8c8c"
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a4fb5")
+"""For models, and distinct to colour-blind readers."""
+ANSWER = (0, 158, 115)
+
+
+def plain(text: str, longest: int = 48) -> str:
+    """A user's text as a label that Matplotlib neither typesets as mathematics nor hides from a legend."""
+    short = printable(text if len(text) <= longest else f"{text[: longest // 2 - 1]}…{text[-longest // 2 :]}")
+    return (" " if short.startswith("_") else "") + short.replace("$", r"\$")
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, size: tuple[float, float] = (7.5, 4), **shared: Any
+) -> tuple[Figure, list[Any]]:
+    """A figure and its axes as a flat list."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=size, dpi=110, layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for ax in axes:
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.tick_params(labelsize=8.5)
+    return figure, axes
+
+
+def legend(figure: Figure, columns: int = 3) -> None:
+    """One legend below all axes, with each label once."""
+    entries = {label: handle for ax in figure.axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
+    if entries:
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5)
+
+
+def series(measures: Sequence[Measure]) -> Any:
+    """Values, lows and highs as three arrays, with NaN for what is undefined."""
+    return np.array([[m.value, m.low, m.high] for m in measures], dtype=np.float64).reshape(-1, 3).T
+
+
+def tile(
+    images: Sequence[Image.Image], columns: int, size: int = 112, labels: Sequence[str] = (), answer: int | None = None
+) -> Image.Image:
+    """Images in a grid, with optional labels below them and a frame around the one at `answer`."""
+    gap, caption = 6, 14 if labels else 0
+    rows = -(-len(images) // columns)
+    sheet = Image.new("RGB", (columns * (size + gap) + gap, rows * (size + gap + caption) + gap), (228, 231, 235))
+    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(10)
+    for place, image in enumerate(images):
+        x, y = gap + place % columns * (size + gap), gap + place // columns * (size + gap + caption)
+        if place == answer:
+            pen.rectangle((x - 4, y - 4, x + size + 3, y + size + 3), fill=ANSWER)
+        sheet.paste(Image.fromarray(fit_square(image, size)), (x, y))
+        if labels:
+            pen.text((x, y + size + 3), labels[place].replace("\n", " ")[-size // 5 :], fill="black", font=font)
+    return sheet

@@ -1,0 +1,51 @@
+"""Progress and messages, on standard error so that standard output stays data."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+LOG_EVERY_SECONDS = 30
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelt out, so that a name cannot steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def say(message: str, style: str | None = None) -> None:
+    """Tell the user something."""
+    console.print(printable(message), style=style)
+
+
+def warn(message: str) -> None:
+    """Tell the user about something that was skipped or worked around."""
+    say(f"warning: {message}", "yellow")
+
+
+@contextmanager
+def progress(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """Show a bar with the time left; yields the function that advances it."""
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+    )
+    live = console.is_terminal
+    with Progress(*columns, console=console, transient=True, disable=not live, redirect_stdout=False) as bar:
+        job = bar.add_task(printable(label), total=total)
+        logged = time.monotonic()
+
+        def advance(amount: float) -> None:
+            nonlocal logged
+            bar.advance(job, amount)
+            # A log file cannot show a bar, so it gets a line now and then.
+            if not live and time.monotonic() - logged > LOG_EVERY_SECONDS:
+                logged, state = time.monotonic(), bar.tasks[0]
+                say(f"{label}: {state.percentage:.0f}%, about {state.time_remaining or 0:.0f} s left")
+
+        yield advance

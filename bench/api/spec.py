@@ -1,0 +1,80 @@
+"""Model specs: `BASE[@ep45 | @ep1-10 | @ep0-10,15,45 | @all][#key=value ...]`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from bench.api.errors import UsageError
+
+_SPANS = r"[0-9]{1,9}(?:-[0-9]{1,9})?(?:,[0-9]{1,9}(?:-[0-9]{1,9})?)*"
+_EPOCHS = re.compile(rf"@(?:all|ep(?P<spans>{_SPANS}))$")
+_PARAMETER = re.compile(r"#(?P<key>[a-z_]+)=(?:\[(?P<nested>.+)\]|(?P<value>[^#\[\]/\\]+))$")
+
+
+@dataclass(frozen=True)
+class Epochs:
+    """Inclusive spans of epochs. No spans at all means every epoch."""
+
+    spans: tuple[tuple[int, int], ...] = ()
+
+    @classmethod
+    def parse(cls, text: str) -> Epochs:
+        """Read `all`, `45`, `1-10` or a comma-separated list of those numbers and ranges."""
+        if text == "all":
+            return cls()
+        if not re.fullmatch(_SPANS, text):
+            raise UsageError(f"'{text}' is not a list of epochs such as 0-10,15,45, or 'all'.")
+        spans = tuple((int(span.split("-")[0]), int(span.split("-")[-1])) for span in text.split(","))
+        if any(first > last for first, last in spans):
+            raise UsageError(f"The epochs {text} run backwards.")
+        return cls(spans)
+
+    def __contains__(self, epoch: object) -> bool:
+        return isinstance(epoch, int) and (not self.spans or any(a <= epoch <= b for a, b in self.spans))
+
+    def select(self, existing: Iterable[int], series: str) -> list[int]:
+        """The existing epochs that were asked for. A missing one is never replaced by a neighbour."""
+        epochs = sorted(existing)
+        for first, last in self.spans:
+            if not any(first <= epoch <= last for epoch in epochs):
+                around = [e for e in epochs if e < first][-1:] + [e for e in epochs if e > last][:1]
+                asked = f"epoch {first}" if first == last else f"epoch from {first} to {last}"
+                raise UsageError(f"{series} has no {asked}. Nearest: {', '.join(f'@ep{e}' for e in around)}.")
+        return [epoch for epoch in epochs if epoch in self]
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A spec taken apart. A value that holds `@`, `#` or a path goes in brackets: `#encoder=[resnet50@ep45]`."""
+
+    base: str
+    epochs: Epochs | None = None
+    parameters: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, text: str) -> Spec:
+        base, epochs = text.strip(), None
+        parameters: dict[str, str] = {}
+        while True:
+            if epochs is None and (found := _EPOCHS.search(base)):
+                epochs = Epochs.parse(found["spans"] or "all")
+            elif found := _PARAMETER.search(base):
+                if found["key"] in parameters:
+                    raise UsageError(f"'{text}' gives #{found['key']} twice.")
+                parameters[found["key"]] = found["nested"] or found["value"]
+            else:
+                break
+            base = base[: found.start()]
+        if not base:
+            raise UsageError(f"'{text}' names no model.")
+        return cls(base, epochs, parameters)
+
+    @property
+    def seed(self) -> int:
+        """The model's own seed: `#seed=N`, or 0."""
+        value = self.parameters.get("seed", "0")
+        if not re.fullmatch("[0-9]{1,9}", value):
+            raise UsageError(f"#seed={value} is not a whole number from 0 to 999999999.")
+        return int(value)

@@ -1,0 +1,112 @@
+"""Correlations and 95% intervals."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import special
+
+from bench.api.measures import Measure
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+    Floats = NDArray[np.float64]
+
+REPLICATES = 1000
+Z95 = 1.959963984540054
+FLAT = 1e-12
+"""A series whose standard deviation is below this is constant: what is left is rounding."""
+CONSTANT = "a correlation with a constant is undefined"
+
+
+def resample_counts(rng: np.random.Generator, n: int, replicates: int = REPLICATES) -> Floats:
+    """How often each of `n` things is drawn in each bootstrap resample (replicates x n)."""
+    return rng.multinomial(n, np.full(n, 1 / n), size=replicates).astype(np.float64)
+
+
+def pearson(x: ArrayLike, y: ArrayLike, weights: ArrayLike = 1.0, controls: ArrayLike | None = None) -> Floats:
+    """Pearson's r along the last axis, NaN where either side is constant.
+
+    Leading axes broadcast, so `weights` may hold a row of counts for each resample.
+    `controls` (n x k) are partialled out of both sides.
+    """
+    a, b, w = np.broadcast_arrays(*(np.asarray(v, dtype=np.float64) for v in (x, y, weights)))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        w = w / w.sum(-1, keepdims=True)
+        a, b = (v - (w * v).sum(-1, keepdims=True) for v in (a, b))
+        floors = [np.full(a.shape[:-1], FLAT)] * 2
+        if controls is not None:
+            # What the controls explain entirely leaves only rounding, which grows with the series' own spread.
+            floors = [FLAT + 1e-9 * np.sqrt((w * v * v).sum(-1)) for v in (a, b)]
+            a, b = (_residual(v, np.asarray(controls, dtype=np.float64), w) for v in (a, b))
+        spread_a, spread_b = (np.sqrt((w * v * v).sum(-1)) for v in (a, b))
+        r = np.clip((w * a * b).sum(-1) / (spread_a * spread_b), -1, 1)
+    return np.where((spread_a > floors[0]) & (spread_b > floors[1]), r, np.nan)
+
+
+def _residual(values: Floats, controls: Floats, weights: Floats) -> Floats:
+    columns = controls.reshape(len(controls), -1)
+    centred = columns - (weights @ columns)[..., None, :]
+    root = np.sqrt(weights)[..., None]
+    slopes = np.linalg.pinv(centred * root) @ (values[..., None] * root)
+    residual: Floats = values - (centred @ slopes)[..., 0]
+    return residual
+
+
+def correlation(x: ArrayLike, y: ArrayLike, controls: ArrayLike | None = None) -> Measure:
+    """One r over independent points, with Fisher's z interval and its two-sided p."""
+    n = np.size(x)
+    free = n - 3 - (0 if controls is None else np.size(controls) // max(n, 1))
+    if free < 0:
+        return Measure(None, reason=f"{n} points are too few for a correlation", n=n)
+    r = float(pearson(x, y, controls=controls))
+    if np.isnan(r):
+        return Measure(None, reason=CONSTANT, n=n)
+    z = np.arctanh(np.clip(r, -1 + 1e-15, 1 - 1e-15))
+    low, high = np.tanh([z - Z95 / np.sqrt(free), z + Z95 / np.sqrt(free)]) if free else (-1, 1)
+    p = 2 * special.stdtr(free + 1, -abs(np.sinh(z)) * np.sqrt(free + 1))
+    return Measure(r, min(low, r), max(high, r), n=n, p=p)
+
+
+def widening(units: int | None) -> float:
+    """How much too narrow a bootstrap over so few things is: it misses both Bessel's factor and Student's t."""
+    if units is None or units < 2:
+        return 1.0
+    return float(np.sqrt(units / (units - 1)) * special.stdtrit(units - 1, 0.975) / Z95)
+
+
+def bootstrap(value: ArrayLike, replicates: ArrayLike, units: int | None = None, undefined: str = CONSTANT) -> Measure:
+    """A value with the percentile interval of its replicates, expanded if only a few `units` were resampled.
+
+    A value that is NaN gives an undefined measure, with the reason `undefined`.
+    """
+    point = float(np.asarray(value))
+    if not np.isfinite(point):
+        return Measure.undefined(undefined)
+    every = np.asarray(replicates, dtype=np.float64)
+    finite = every[np.isfinite(every)]
+    if len(finite) < max(20, len(every) / 2):
+        return Measure(point, reason="no interval: the measure is undefined in most resamples")
+    tail = special.ndtr(-Z95 * widening(units))
+    low, high = np.quantile(finite, [tail, 1 - tail])
+    return Measure(point, min(low, point), max(high, point))
+
+
+def mean_interval(values: ArrayLike, bounds: tuple[float, float] = (0, 1)) -> Measure:
+    """The mean over independent things, with Student's t interval held inside `bounds`."""
+    sample = np.asarray(values, dtype=np.float64)
+    if len(sample) < 2:
+        return Measure(sample.mean(), reason="no interval: there is only one value", n=1)
+    half = special.stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / np.sqrt(len(sample))
+    low, high = np.clip([sample.mean() - half, sample.mean() + half], *bounds)
+    return Measure(sample.mean(), low, high, n=len(sample))
+
+
+def proportion(hits: float, trials: int) -> Measure:
+    """A proportion of independent trials, with Wilson's interval."""
+    rate, pull = hits / trials, Z95**2 / trials
+    half = Z95 * np.sqrt(max(rate * (1 - rate), 0) / trials + pull / (4 * trials))
+    low, high = ((rate + pull / 2 + side) / (1 + pull) for side in (-half, half))
+    return Measure(rate, max(0, min(low, rate)), min(1, max(high, rate)), n=trials)

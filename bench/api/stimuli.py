@@ -1,0 +1,111 @@
+"""A task's pool of images."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PIL import Image
+
+from bench.api.errors import BenchError
+from bench.api.images import read_image
+from bench.api.progress import progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def pixel_digest(image: Image.Image) -> str:
+    """A hash of what a picture shows, whichever way it is stored."""
+    if image.mode != "L":
+        red, green, blue = (band.tobytes() for band in image.convert("RGB").split())
+        pixels = red if red == green == blue else red + green + blue
+    else:
+        pixels = image.tobytes()
+    return hashlib.sha256(f"{image.size}".encode() + pixels).hexdigest()
+
+
+def decode(png: bytes) -> Image.Image:
+    return Image.open(BytesIO(png))
+
+
+@dataclass(frozen=True)
+class Stimuli:
+    """Distinct images and a table with one row for each. Trials are indices into the pool.
+
+    Images stay compressed, or in their files, until `image` is called.
+    """
+
+    table: pd.DataFrame
+    """Text, numbers and booleans only. Its `file` column is each image's relative path in `bench stimuli`."""
+    digests: Sequence[str]
+    sources: Sequence[bytes | Callable[[], Image.Image]]
+
+    def __post_init__(self) -> None:
+        if len(self.table) != len(self.sources) or not len(self.sources):
+            raise BenchError(f"The task has {len(self.sources)} images for {len(self.table)} rows of stimuli.")
+        if "file" not in self.table or not self.table["file"].is_unique:
+            raise BenchError("A table of stimuli needs a `file` column with a distinct name for each image.")
+
+    @classmethod
+    def from_images(cls, rows: Any, images: Iterable[Image.Image]) -> Stimuli:
+        """A pool from drawn images (mode L or RGB; a generator keeps memory flat) and a table's rows."""
+        import pandas as pd
+
+        table = pd.DataFrame(rows).reset_index(drop=True)
+        if "file" not in table:
+            table.insert(0, "file", [f"{index:05d}.png" for index in range(len(table))])
+        packed: list[tuple[str, bytes]] = []
+        with progress("drawing", len(table)) as advance, ThreadPoolExecutor(1) as packer:
+            # One image is compressed while the next is drawn.
+            pending = None
+            for image in images:
+                if image.mode not in ("L", "RGB"):
+                    raise BenchError(f"A stimulus must be drawn in mode L or RGB, not {image.mode}.")
+                packed += [pending.result()] if pending else []
+                pending = packer.submit(_pack, image.copy())
+                advance(1)
+            packed += [pending.result()] if pending else []
+        return cls(table, [name for name, _ in packed], [png for _, png in packed])
+
+    @classmethod
+    def from_files(cls, rows: Any, paths: Sequence[Path], background: int = 255) -> Stimuli:
+        """A pool from a lab's files. Each is read now, so that a bad one stops the run before any model loads."""
+        import pandas as pd
+
+        digests = []
+        with progress("reading", len(paths)) as advance:
+            for path in paths:
+                digests.append(pixel_digest(read_image(path, background)))
+                advance(1)
+        sources = [partial(_read_again, path, background, seen) for path, seen in zip(paths, digests, strict=True)]
+        return cls(pd.DataFrame(rows).reset_index(drop=True), digests, sources)
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def image(self, index: int) -> Image.Image:
+        source = self.sources[index]
+        return decode(source) if isinstance(source, bytes) else source()
+
+    def images(self) -> Iterator[Image.Image]:
+        return map(self.image, range(len(self)))
+
+
+def _pack(image: Image.Image) -> tuple[str, bytes]:
+    png = BytesIO()
+    image.save(png, "PNG", compress_level=1)
+    return pixel_digest(image), png.getvalue()
+
+
+def _read_again(path: Path, background: int, seen: str) -> Image.Image:
+    image = read_image(path, background)
+    if pixel_digest(image) != seen:
+        raise BenchError(f"{path} changed during the run. Run again.")
+    return image

@@ -1,0 +1,135 @@
+"""What a task plugin provides."""
+
+from __future__ import annotations
+
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bench.api.errors import UsageError
+from bench.api.measures import Measure, MeasureInfo
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+    from numpy.typing import ArrayLike
+    from PIL import Image
+
+    from bench.api.result import Result
+    from bench.api.stimuli import Stimuli
+    from bench.api.subject import Subject
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How a task was asked to run."""
+
+    task: str
+    seed: int = 0
+    quick: bool = False
+    """Use a fixed, small subset of the stimuli, on which every measure can still be computed."""
+    options: Mapping[str, str] = field(default_factory=dict)
+    """A value for each of the task's `options`."""
+    human: pd.DataFrame | None = None
+    """What `read_human` made of `--human`."""
+
+    def rng(self, *purpose: str | int) -> np.random.Generator:
+        """A random stream that depends only on the task, the seed and `purpose`, and so is the same for all models."""
+        return np.random.default_rng([self.seed, *(zlib.crc32(str(part).encode()) for part in (self.task, *purpose))])
+
+
+@dataclass(frozen=True)
+class Score:
+    """What a task found for one subject."""
+
+    measures: Mapping[str, Measure]
+    responses: pd.DataFrame
+    """A tidy table, small enough to commit, and enough for a re-analysis."""
+    replicates: ArrayLike = ()
+    """The headline in each bootstrap resample, from `settings.rng`. The board finds ties by pairing them."""
+    units: int | None = None
+    """How many things were resampled, if they are so few that the bootstrap is too narrow."""
+    breakdowns: Mapping[str, Mapping[str, Measure]] = field(default_factory=dict)
+    """Measures by part: `{"accuracy_by_class": {"Topology": ...}}`."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """Plain JSON values that the task's figures need."""
+    trials: Callable[[], pd.DataFrame] | None = None
+    """Every single trial, where `responses` holds only counts. Written by `--trials`."""
+
+
+@dataclass(frozen=True)
+class AgeCurve:
+    """People's value on a measure by age, to set beside a model's curve over epochs."""
+
+    label: str
+    measure: str
+    """A measure's name, or a breakdown's together with `part`."""
+    ages: Sequence[float]
+    values: Sequence[float]
+    part: str = ""
+
+
+class Task(ABC):
+    """A pool of images, and trials that index into it. Only `stimuli` and `score` are required."""
+
+    name: str
+    version: str = "1"
+    """Raise it whenever a change moves a number: only results of one version are ranked together."""
+    title: str = ""
+    summary: str = ""
+    """What the subject does and what people do, in plain words."""
+    headline: str
+    """The measure on which 1 is human-like and 0 is unrelated or chance."""
+    measures: Mapping[str, MeasureInfo]
+    caveat: str = ""
+    """What a reader of the board must know about the human figures or the headline."""
+    paradigm: str | None = None
+    """`odd_one_out` or `match_to_sample`, if a model's own decision applies."""
+    options: Mapping[str, tuple[str, ...]] = {}
+    """The values that `--option KEY=VALUE` accepts. The first is the default."""
+    curves: tuple[str, ...] = ()
+    """Measures and breakdowns that `bench trajectory` follows, beside the headline."""
+    sheet_by: str | None = None
+    """A column of the stimuli's table: `bench stimuli` makes a contact sheet for each of its values."""
+
+    @abstractmethod
+    def stimuli(self, settings: Settings) -> Stimuli:
+        """Draw the pool. It is cached, and may depend on the seed, `quick` and the options only."""
+
+    @abstractmethod
+    def score(self, subject: Subject, stimuli: Stimuli, settings: Settings) -> Score:
+        """Run the trials and compute every measure."""
+
+    def read_stimuli(self, folder: Path, settings: Settings) -> Stimuli:
+        """The pool in a lab's own folder (`--stimuli`)."""
+        raise UsageError(f"The task {self.name} does not take --stimuli.")
+
+    def read_human(self, path: Path) -> pd.DataFrame:
+        """A lab's own human data (`--human`), checked and in one canonical form."""
+        raise UsageError(f"The task {self.name} does not take --human.")
+
+    def example(self) -> Image.Image | None:
+        """A picture of one trial, for the board."""
+        return None
+
+    def figures(self, results: Sequence[Result]) -> Mapping[str, Figure]:
+        """Figures by caption, for one model or for up to six."""
+        return {}
+
+    def trajectory_figures(self, results: Sequence[Result]) -> Mapping[str, Figure]:
+        """Figures by caption, beyond the curves, for a few chosen epochs of one series."""
+        return {}
+
+    def age_curves(self, human: pd.DataFrame | None) -> Sequence[AgeCurve]:
+        """People's curves over age: from `--human`, or those that ship with the task."""
+        return ()
+
+    def settings(self, seed: int = 0, quick: bool = False, human: pd.DataFrame | None = None, **options: str) -> Settings:
+        """Settings for this task, with its default options filled in."""
+        defaults = {key: values[0] for key, values in self.options.items()}
+        return Settings(self.name, seed, quick, defaults | options, human)

@@ -1,0 +1,1 @@
+"""The `bench` command. Heavy imports stay inside the commands that need them."""

@@ -1,0 +1,1 @@
+"""What runs a pairing of a model and a task."""

@@ -1,0 +1,1 @@
+"""What is kept on disk: results, stimuli and embeddings."""
