@@ -1,0 +1,125 @@
+"""Which has more? Held-out pairs of images are compared along a number axis learnt from others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from bench.api.subject import TIE
+from bench_numerosity.design import COUNTS, IMAGES_PER_COUNT, LARGER, SMALLER
+from bench_numerosity.pairs import Floats, Indices, admissible
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FOLDS = 3
+ROUNDS = 10
+COARSEST = 10.0
+"""A Weber fraction past this cannot be told from guessing."""
+
+_PENALTIES = np.geomspace(1e-4, 10, 11)
+"""In units of the training images' variance, so that the features' scale does not matter."""
+_FRACTIONS = np.geomspace(0.005, COARSEST, 2000)
+
+
+def error_rate(weber_fraction: Floats | float) -> Floats:
+    """The errors expected for each of the 36 number pairs."""
+    rate: Floats = special.ndtr(_z(weber_fraction))
+    return rate
+
+
+def fit_weber_fraction(errors: Floats, trials: Floats) -> Floats:
+    """The most likely Weber fraction for each row of counts: 0 without any error, and at most `COARSEST`."""
+    z = _z(_FRACTIONS[:, None]).T
+    likelihood = errors @ special.log_ndtr(z) + (trials - errors) @ special.log_ndtr(-z)
+    return np.where(errors.sum(axis=-1) > 0, _FRACTIONS[likelihood.argmax(axis=-1)], 0.0)
+
+
+def _z(weber_fraction: Floats | float) -> Floats:
+    z: Floats = -(LARGER - SMALLER) / (weber_fraction * np.hypot(LARGER, SMALLER))
+    return z
+
+
+def is_constant(features: NDArray[np.float32]) -> bool:
+    """Whether the images' features differ by no more than rounding."""
+    spread = features.var(axis=0, dtype=np.float64).sum()
+    return bool(spread <= TIE * (features.mean(axis=0, dtype=np.float64) ** 2).sum())
+
+
+def compare(
+    features: NDArray[np.float32], images: pd.DataFrame, weights: Floats, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """For one set: errors and trials for each row of `weights` and each number pair.
+
+    A pair of images is one trial. Its error is the share of its held-out comparisons that went wrong.
+    """
+    counts = images["count"].to_numpy()
+    errors, trials = np.zeros((2, len(weights), len(SMALLER)))
+    blocks = _blocks(counts, rng)
+    for block in blocks:
+        wrong, met = _cross_validate(features[block], counts[block], -(-ROUNDS // len(blocks)), rng)
+        judged = admissible(images.iloc[block]) & (met > 0)
+        errors += _by_number_pair(judged * wrong / np.maximum(met, 1), counts[block], weights[:, block])
+        trials += _by_number_pair(judged.astype(np.float64), counts[block], weights[:, block])
+    return errors, trials
+
+
+def _blocks(counts: Indices, rng: np.random.Generator) -> list[Indices]:
+    """A large set, dealt into sets of the default size: the cost stays linear, and each axis learns from as much."""
+    shuffled = [rng.permutation(np.flatnonzero(counts == count)) for count in COUNTS]
+    blocks = max(1, round(min(map(len, shuffled)) / IMAGES_PER_COUNT))
+    return [np.concatenate([one[block::blocks][: 2 * IMAGES_PER_COUNT] for one in shuffled]) for block in range(blocks)]
+
+
+def _cross_validate(
+    features: NDArray[np.float32], counts: Indices, rounds: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """How often the row's image was judged to hold more than the column's, and how often both were held out."""
+    # A shift changes no prediction, and it keeps an untrained net's small differences clear of rounding.
+    shifted = features.astype(np.float64) - features[0]
+    gram = shifted @ shifted.T
+    more, met = np.zeros((2, len(counts), len(counts)))
+    for train, test in _splits(counts, rounds, rng):
+        estimate = read_out(gram[np.ix_(train, train)], gram[np.ix_(test, train)], np.log(counts[train]))
+        apart = estimate[:, None] - estimate
+        more[np.ix_(test, test)] += np.where(np.abs(apart) > 1e-9, apart > 0, 0.5)
+        met[np.ix_(test, test)] += 1
+    return more, met
+
+
+def _splits(counts: Indices, rounds: int, rng: np.random.Generator) -> Iterator[tuple[Indices, Indices]]:
+    for _ in range(rounds):
+        fold = np.empty(len(counts), dtype=np.intp)
+        for count in COUNTS:
+            fold[counts == count] = rng.permutation(np.sum(counts == count)) % FOLDS
+        for held_out in np.unique(fold):
+            yield np.flatnonzero(fold != held_out), np.flatnonzero(fold == held_out)
+
+
+def read_out(train: Floats, test: Floats, target: Floats) -> Floats:
+    """Ridge regression from dot products with the training images, which alone choose the penalty (leave one out)."""
+    means = train.mean(axis=0)
+    centred = train - means - means[:, None] + means.mean()
+    variance = np.trace(centred) / len(target)
+    if variance <= TIE * np.trace(train) / len(target):
+        return np.full(len(test), target.mean())
+    values, vectors = np.linalg.eigh(centred)
+    shrink = 1 / (np.maximum(values, 0) + variance * len(target) * _PENALTIES[:, None])
+    duals = (shrink * (vectors.T @ (target - target.mean()))) @ vectors.T
+    # The intercept is not penalised, which takes its direction out of each image's leverage.
+    diagonal = shrink @ (vectors**2).T - 1 / (variance * len(target) ** 2 * _PENALTIES[:, None])
+    best = duals[((duals / diagonal) ** 2).sum(axis=1).argmin()]
+    across = test - means
+    estimate: Floats = (across - across.mean(axis=1, keepdims=True)) @ best + target.mean()
+    return estimate
+
+
+def _by_number_pair(values: Floats, counts: Indices, weights: Floats) -> Floats:
+    """The weighted sum of an images x images matrix over each number pair, with the smaller number in the row."""
+    members = counts[:, None] == COUNTS
+    sums = np.stack([(weights[:, rows] @ values[rows] * weights) @ members for rows in members.T], axis=1)
+    return sums[:, SMALLER - 1, LARGER - 1]

@@ -1,0 +1,96 @@
+"""The headline: does similarity follow Weber's law, and does that survive the other cues?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bench.api.subject import TIE
+from bench_numerosity.cues import CUES
+from bench_numerosity.pairs import Floats, Indices
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ALL_PAIRS_UP_TO = 750
+"""Images. Past this, each is paired within a random block, so that the cost stays linear."""
+SMALLEST_BLOCK = 64
+LEAST_CEILING = 0.25
+"""Below this the cues explain 94% of the number term, and dividing by what is left would magnify noise."""
+_CHUNK = 2048
+
+
+@dataclass(frozen=True)
+class CueControl:
+    """One value for each row of weights, NaN where it is undefined."""
+
+    weber_r: Floats
+    beyond_cues_r: Floats
+    ceiling: Floats
+    """The r that the number term itself reaches with its residual."""
+    pairs: int
+
+
+def control_cues(unit: Floats, images: pd.DataFrame, weights: Floats, rng: np.random.Generator) -> CueControl:
+    """Pairs are ranked once. Each row of `weights` then weighs a pair by the product of its images' weights."""
+    first, second, similarity = _pairs(unit, rng)
+    terms = [images[column].to_numpy(dtype=np.float64) for column in ("count", *CUES)]
+    ratios = [np.log(np.maximum(term[first], term[second]) / np.minimum(term[first], term[second])) for term in terms]
+    ranked = np.column_stack([ranks(values) for values in (similarity, -ratios[0], *ratios[1:])])
+    covariance = _covariances(ranked, first, second, weights)
+
+    with_cues, among_cues = covariance[:, :2, 2:], covariance[:, 2:, 2:]
+    explained = with_cues @ np.linalg.pinv(among_cues, rtol=1e-10, hermitian=True) @ with_cues.transpose(0, 2, 1)
+    left = covariance[:, :2, :2] - explained
+    spread, number_spread = (
+        np.sqrt(np.where(covariance[:, k, k] > 1e-12, covariance[:, k, k], np.nan)) for k in (0, 1)
+    )
+    residual_spread = np.sqrt(np.maximum(left[:, 1, 1], 0))
+    ceiling = residual_spread / number_spread
+    with_residual = left[:, 0, 1] / (spread * np.where(ceiling >= LEAST_CEILING, residual_spread, np.nan))
+    weber_r = np.clip(covariance[:, 0, 1] / (spread * number_spread), -1, 1)
+    return CueControl(weber_r, with_residual / ceiling, ceiling, len(first))
+
+
+def ranks(values: Floats) -> Floats:
+    """Mid-ranks from -0.5 to 0.5, where values within `TIE` of the lowest in their run tie."""
+    order = np.argsort(values)
+    ordered = values[order]
+    starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf) > TIE)
+    ends = np.append(starts[1:], len(values))
+    # Many distinct values can lie each within TIE of the next. Such a run is cut, or it would all count as one tie.
+    anchors = np.repeat(ordered[starts], ends - starts)
+    steps = np.floor((ordered - anchors) / TIE)
+    starts = np.flatnonzero((np.diff(anchors, prepend=-np.inf) > 0) | (np.diff(steps, prepend=0) > 0))
+    ends = np.append(starts[1:], len(values))
+    ranked = np.empty(len(values))
+    ranked[order] = np.repeat((starts + ends) / 2, ends - starts) / len(values) - 0.5
+    return ranked
+
+
+def _pairs(unit: Floats, rng: np.random.Generator) -> tuple[Indices, Indices, Floats]:
+    """Both images of each pair, and their cosine."""
+    size = max(SMALLEST_BLOCK, ALL_PAIRS_UP_TO**2 // len(unit))
+    found = []
+    for block in np.array_split(rng.permutation(len(unit)), -(-len(unit) // size)):
+        vectors, (i, j) = unit[block], np.triu_indices(len(block), 1)
+        found.append((block[i], block[j], (vectors @ vectors.T)[i, j]))
+    first, second, similarity = (np.concatenate(part) for part in zip(*found, strict=True))
+    return first, second, similarity
+
+
+def _covariances(columns: Floats, first: Indices, second: Indices, weights: Floats) -> Floats:
+    """The covariance matrix of the pairs' columns under each row of image weights."""
+    by_image = np.ascontiguousarray(weights.T)
+    rows, others = np.triu_indices(columns.shape[1] + 1)
+    sums = np.zeros((len(rows), len(weights)))
+    for start in range(0, len(first), _CHUNK):
+        part = slice(start, start + _CHUNK)
+        terms = np.column_stack([np.ones(len(columns[part])), columns[part]])
+        sums += (terms[:, rows] * terms[:, others]).T @ (by_image[first[part]] * by_image[second[part]])
+    moments = np.empty((len(weights), columns.shape[1] + 1, columns.shape[1] + 1))
+    moments[:, rows, others] = moments[:, others, rows] = (sums / sums[0]).T
+    means = moments[:, 0, 1:]
+    return moments[:, 1:, 1:] - means[:, :, None] * means[:, None, :]

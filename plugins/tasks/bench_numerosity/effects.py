@@ -1,0 +1,37 @@
+"""The distance, size and ratio effects, from the mean similarity of the 36 number pairs (the last axis)."""
+
+import numpy as np
+
+from bench.api.stats import FLAT, pearson
+from bench_numerosity.design import LARGER, SMALLER
+from bench_numerosity.pairs import Floats
+
+DISTANCE = LARGER - SMALLER
+SIZE = (LARGER + SMALLER) / 2
+RATIO = LARGER / SMALLER
+
+_RATES = np.geomspace(1e-4, 200, 1200)
+"""Values of b, from a straight line to a step after the smallest ratio."""
+
+
+def distance_r(similarity: Floats) -> Floats:
+    return pearson(similarity, DISTANCE)
+
+
+def size_r(similarity: Floats) -> Floats:
+    return pearson(similarity, SIZE)
+
+
+def ratio_r2(similarity: Floats) -> Floats:
+    """R² of a·exp(-b·ratio) + c with a, b > 0.
+
+    Given b the fit is linear, so R² is a squared correlation. Where that is negative for every b, the best fit
+    allowed is flat, and R² is 0.
+    """
+    curves = np.exp(-_RATES[:, None] * (RATIO - RATIO.min()))
+    curves -= curves.mean(axis=1, keepdims=True)
+    curves /= np.linalg.norm(curves, axis=1, keepdims=True)
+    centred = similarity - similarity.mean(axis=-1, keepdims=True)
+    length = np.where(centred.std(axis=-1) > FLAT, np.linalg.norm(centred, axis=-1), np.nan)
+    r: Floats = np.clip((centred @ curves.T).max(axis=-1) / length, 0, 1)
+    return r**2

@@ -1,0 +1,116 @@
+"""Figures from stored results."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from bench.api import plots
+from bench_numerosity.design import COUNTS
+from bench_numerosity.effects import DISTANCE, RATIO, SIZE
+from bench_numerosity.pairs import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    import bench
+
+_EFFECTS = (
+    ("Distance effect", DISTANCE, "difference between the counts", "distance_r"),
+    ("Size effect", SIZE, "mean of the counts", "size_r"),
+    ("Ratio effect", RATIO, "larger / smaller count", "ratio_r2"),
+)
+
+
+def three_effects(results: Sequence[bench.Result]) -> Figure:
+    """Above, the similarity of the 36 number pairs; below, each effect's strength by set."""
+    figure, axes = plots.new_figure(2, 3, (9.5, 6.4), sharey="row")
+    sets = sorted({name for result in results for name in result.details["similarity"]})
+    for (title, x, label, measure), above, below in zip(_EFFECTS, axes[:3], axes[3:], strict=True):
+        for place, (result, colour) in enumerate(zip(results, cycle(plots.COLOURS))):
+            similarity = _standardised_similarity(result)
+            means = pd.Series(similarity).groupby(x).mean()
+            above.plot(x, similarity, ".", color=colour, alpha=0.3, markersize=4)
+            above.plot(means.index, means, color=colour, linewidth=1.4, label=plots.plain(result.model))
+            by_set = result.breakdowns[f"{measure}_by_set"]
+            y = np.array([sets.index(name) for name in by_set]) + 0.7 * ((place + 0.5) / len(results) - 0.5)
+            value, low, high = plots.series(list(by_set.values()))
+            below.hlines(y, low, high, color=colour, linewidth=1)
+            below.plot(value, y, "o", color=colour, markersize=3.5)
+        above.set(title=title, xlabel=label)
+        below.axvline(0, color=plots.REFERENCE, linewidth=0.7)
+        below.set(xlabel=f"{measure}, 95% interval", xlim=(-0.04 if measure == "ratio_r2" else -1.05, 1.05))
+    axes[0].set_ylabel("similarity (z within set, mean of sets)")
+    axes[3].set_yticks(range(len(sets)), [plots.plain(name, 28) for name in sets])
+    axes[3].set_ylim(len(sets) - 0.5, -0.5)
+    plots.legend(figure)
+    return figure
+
+
+def _standardised_similarity(result: bench.Result) -> Floats:
+    """Cosines differ in range between models by orders of magnitude, so only their pattern is drawn."""
+    defined = result.breakdowns["distance_r_by_set"]
+    rows = [row for name, row in result.details["similarity"].items() if defined[name].value is not None]
+    if not rows:
+        return np.full(len(DISTANCE), np.nan)
+    values = np.array(rows, dtype=np.float64)
+    mean: Floats = ((values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True)).mean(axis=0)
+    return mean
+
+
+def number_lines(results: Sequence[bench.Result], labels: Sequence[str]) -> Figure:
+    """One line for each result, below a logarithmic and a linear one."""
+    figure, (ax,) = plots.new_figure(size=(9.5, 1.0 + 0.62 * (len(results) + 2)))
+    _line(ax, 0, np.log(COUNTS) / np.log(COUNTS[-1]), plots.REFERENCE)
+    _line(ax, 1, np.linspace(0, 1, len(COUNTS)), plots.REFERENCE)
+    for row, (result, colour) in enumerate(zip(results, cycle(plots.COLOURS)), start=2):
+        log, linear = (result.measures[name].value for name in ("line_log_r2", "line_linear_r2"))
+        if log is None or linear is None:
+            ax.text(0.5, row, "undefined", ha="center", va="center", color=plots.REFERENCE, fontsize=9)
+            continue
+        _line(ax, row, np.array(result.details["number_line"]["positions"]), colour)
+        ax.text(1.04, row, f"R² log {log:.2f}\nR² linear {linear:.2f}", va="center", fontsize=8)
+    ax.set_yticks(range(len(results) + 2), ["logarithmic", "linear", *(plots.plain(label, 36) for label in labels)])
+    ax.set(xlim=(-0.03, 1.17), ylim=(len(results) + 1.5, -0.6), xticks=[])
+    sets = ", ".join(sorted({result.details["number_line"]["set"] for result in results}))
+    ax.set_xlabel(f"position by one-dimensional MDS of {plots.plain(sets)}", fontsize=9)
+    ax.spines[["left", "bottom"]].set_visible(False)
+    ax.tick_params(length=0)
+    return figure
+
+
+def _line(ax: Any, row: int, positions: Floats, colour: str) -> None:
+    ax.hlines(row, 0, 1, color=colour, linewidth=1)
+    ax.plot(positions, np.full(len(positions), row), "|", color=colour, markersize=9, markeredgewidth=1.5)
+    order = np.argsort(positions, kind="stable")
+    # Numerals that would overlap are pushed apart, and keep their order.
+    room = 0.014 * np.arange(len(order))
+    slack = positions[order] - room
+    spread = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2 + room
+    for x, count in zip(spread, COUNTS[order], strict=True):
+        ax.annotate(str(count), (x, row), (0, 7), textcoords="offset points", ha="center", color=colour, fontsize=9)
+
+
+def weber_fractions(results: Sequence[bench.Result]) -> Figure:
+    """People's Weber fractions by age, and each model's on the same axis."""
+    figure, (people, models) = plots.new_figure(1, 2, (9.5, 4.2), sharey=True)
+    by_age = pd.DataFrame(results[0].details["weber_by_age"])
+    for (source, rows), marker in zip(by_age.groupby("source"), cycle("os^Dv")):
+        label = plots.plain(f"people ({source})")
+        people.plot(rows["age_years"], rows["weber_fraction"], marker=marker, color=plots.PEOPLE, lw=0.8, label=label)
+    for place, (result, colour) in enumerate(zip(results, cycle(plots.COLOURS))):
+        (value,), (low,), (high,) = plots.series([result.measures["weber_fraction"]])
+        by_set = plots.series(list(result.breakdowns["weber_fraction_by_set"].values()))[0]
+        models.plot(np.full(len(by_set), place + 0.15), by_set, "_", color=colour, alpha=0.7)
+        models.vlines(place, low, high, color=colour)
+        label = plots.plain(result.model) + (" (mean undefined)" if np.isnan(value) else "")
+        models.plot(place, value, "o", color=colour, label=label)
+        people.axhline(value, color=colour, linewidth=0.8, linestyle=":")
+    people.set(xlabel="age in years", ylabel="Weber fraction (smaller is sharper)", ylim=(0, None))
+    models.set(xlabel="models: mean with 95% interval, and each set", xticks=[], xlim=(-0.6, len(results) - 0.3))
+    plots.legend(figure)
+    return figure

@@ -1,0 +1,123 @@
+"""The task as the core sees it. Its parts are imported on use, so that listing tasks stays quick."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import bench
+from bench_numerosity.design import LEVELS, SETS
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+    from PIL import Image
+
+MEASURES = {
+    "number_sense": bench.MeasureInfo(
+        "The smaller of weber_r and beyond_cues_r: 1 for a logarithmic number line, 0 for an observer of any one cue",
+        chance=0,
+    ),
+    "weber_r": bench.MeasureInfo("How well similarity follows the ratio of two counts (Weber's law)", chance=0),
+    "beyond_cues_r": bench.MeasureInfo(
+        "How much of that is left once area, perimeter, convex hull and item size are controlled", chance=0
+    ),
+    "distance_r": bench.MeasureInfo(
+        "Distance effect: r of similarity with the difference between two counts; human-like is negative",
+        chance=0,
+        lower_is_better=True,
+    ),
+    "size_r": bench.MeasureInfo(
+        "Size effect: r of similarity with the mean of two counts; human-like is positive", chance=0
+    ),
+    "ratio_r2": bench.MeasureInfo("Ratio effect: R² of a falling exponential of larger / smaller count"),
+    "neural_r": bench.MeasureInfo("r with how alike two counts are to single neurons in the human brain", chance=0),
+    "weber_fraction": bench.MeasureInfo(
+        "Acuity in judging which image has more, along a learnt number axis; smaller is sharper", lower_is_better=True
+    ),
+    "line_linear_r2": bench.MeasureInfo("R² of the reconstructed number line with evenly spaced numbers"),
+    "line_log_r2": bench.MeasureInfo("R² of the reconstructed number line with logarithmically spaced numbers"),
+    "line_order_r": bench.MeasureInfo("Spearman r of the reconstructed number line with 1 to 9; 1 is all in order"),
+}
+
+
+class Numerosity(bench.Task):
+    name = "numerosity"
+    version = "1"
+    title = "The mental number line"
+    summary = (
+        "The model sees displays of 1 to 9 items. People tell two counts apart by their ratio (Weber's law), whatever "
+        "the items' size or spread. The headline asks whether the model's similarities follow that law, and whether "
+        "they still do once area, perimeter, convex hull and item size are controlled."
+    )
+    caveat = (
+        "The headline is fit to an ideal logarithmic number line, not to people's responses to these images. The "
+        "distance, size and ratio effects can be had without number, from convex hull alone. The Weber fraction needs "
+        "a read-out trained on labelled images, and children's come from other displays."
+    )
+    headline = "number_sense"
+    measures = MEASURES
+    options: Mapping[str, tuple[str, ...]] = {"levels": tuple(LEVELS)}
+    curves = (
+        "distance_r_by_set",
+        "size_r_by_set",
+        "ratio_r2_by_set",
+        "distance_r",
+        "size_r",
+        "ratio_r2",
+        "weber_fraction",
+    )
+    sheet_by = "set"
+
+    def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
+        from bench_numerosity.pool import draw_pool
+
+        return draw_pool(settings)
+
+    def score(self, subject: bench.Subject, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Score:
+        from bench_numerosity.scoring import score
+
+        return score(subject, stimuli, settings)
+
+    def read_stimuli(self, folder: Path, settings: bench.Settings) -> bench.Stimuli:
+        from bench_numerosity.folder import read_folder
+
+        return read_folder(folder)
+
+    def read_human(self, path: Path) -> pd.DataFrame:
+        from bench_numerosity.human import read_human
+
+        return read_human(path)
+
+    def example(self) -> Image.Image:
+        from bench.api.plots import tile
+        from bench_numerosity.pool import Display
+
+        shown = [Display(one, count, variant) for count, variant in ((3, 12), (7, 14)) for one in SETS]
+        return tile([display.draw(self.settings()) for display in shown], len(SETS))
+
+    def figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
+        from bench_numerosity import figures
+
+        return {
+            "The distance, size and ratio effects": figures.three_effects(results),
+            "The number line": figures.number_lines(results, [result.model for result in results]),
+            "The Weber fraction beside children's": figures.weber_fractions(results),
+        }
+
+    def trajectory_figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
+        from bench_numerosity import figures
+
+        labels = [r.model if r.subject.epoch is None else f"epoch {r.subject.epoch}" for r in results]
+        return {"The number line over training": figures.number_lines(results, labels)}
+
+    def age_curves(self, human: pd.DataFrame | None) -> Sequence[bench.AgeCurve]:
+        from bench_numerosity.human import weber_by_age
+
+        return [
+            bench.AgeCurve(
+                f"people ({source})", "weber_fraction", rows["age_years"].tolist(), rows["weber_fraction"].tolist()
+            )
+            for source, rows in weber_by_age(human).groupby("source")
+        ]
