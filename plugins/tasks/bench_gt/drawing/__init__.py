@@ -1,0 +1,1 @@
+"""Generators of panels: one file for each class, over a small vocabulary of shapes."""

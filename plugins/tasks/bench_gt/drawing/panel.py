@@ -1,0 +1,85 @@
+"""A panel as geometry. It spans -0.5 to 0.5 on both axes, with y upward; angles are in degrees."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike, NDArray
+
+Points = NDArray[np.float64]
+Rng = np.random.Generator
+
+STROKE = 0.012
+DOT = 0.025
+"""The stroke's width and the dot's radius. They are the same in every panel, whatever the figure's size."""
+
+
+def turn(points: ArrayLike, angle: float) -> Points:
+    """Points turned anticlockwise about the origin."""
+    cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
+    return np.asarray(points, dtype=np.float64) @ np.array([[cos, sin], [-sin, cos]])
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Black marks on white."""
+
+    fills: tuple[Points, ...] = ()
+    lines: tuple[Points, ...] = ()
+    """Thin strokes. A closed one ends on its first point."""
+    dots: tuple[Points, ...] = ()
+    holes: tuple[Points, ...] = ()
+    """Outlines cut out of the fills."""
+    light_dots: tuple[Points, ...] = ()
+
+    @property
+    def points(self) -> Points:
+        return np.vstack([*self.fills, *self.lines, *self.dots])
+
+    def mapped(self, move: Callable[[Points], Points]) -> Panel:
+        kinds = (self.fills, self.lines, self.dots, self.holes, self.light_dots)
+        return Panel(*(tuple(move(mark) for mark in marks) for marks in kinds))
+
+    def turned(self, angle: float) -> Panel:
+        return self.mapped(lambda points: turn(points, angle))
+
+    def scaled(self, factor: float) -> Panel:
+        return self.mapped(lambda points: points * factor)
+
+    def moved(self, shift: Points) -> Panel:
+        return self.mapped(lambda points: points + shift)
+
+    def mirrored(self) -> Panel:
+        return self.mapped(lambda points: points * (-1, 1))
+
+    def spun(self, rng: Rng) -> Panel:
+        """At any orientation, and either way round."""
+        return (self.mirrored() if rng.random() < 0.5 else self).turned(rng.uniform(0, 360))
+
+    def ink(self) -> Any:
+        """The black region, as a Shapely geometry."""
+        marks = [shapely.polygons(outline) for outline in self.fills]
+        marks += [shapely.linestrings(line).buffer(STROKE / 2, quad_segs=3) for line in self.lines]
+        marks += [shapely.points(dot).buffer(DOT, quad_segs=6) for dot in self.dots]
+        region = marks[0] if len(marks) == 1 else shapely.union_all(marks)
+        for outline in self.holes:
+            region = region.difference(shapely.polygons(outline))
+        for dot in self.light_dots:
+            region = region.difference(shapely.points(dot).buffer(DOT, quad_segs=6))
+        return region
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to draw one concept."""
+
+    figure: Callable[[Rng, bool], Panel]
+    """Draws a figure in any units, odd or not, at its final orientation."""
+    size: tuple[float, float] | None = (0.45, 0.8)
+    """The range of the diameter that holds a good figure. None: the figure is already in panel units."""
+    wander: float = 0.06
+    """How far the ink's centroid may lie from the panel's centre, along each axis."""

@@ -1,0 +1,82 @@
+"""Accuracy by class beside people's, and by concept."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bench import Measure
+from bench.api import plots
+from bench_gt.concepts import CHANCE
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from bench import Result
+
+_MISSING = Measure.undefined("not among the stimuli")
+_MOST_CONCEPTS = 120
+_MARKERS = "Ds^vPX"
+
+
+def by_class(results: Sequence[Result]) -> Figure:
+    figure, (ax,) = plots.new_figure(size=(8.5, 4.4))
+    classes = _parts(results, "accuracy_by_class")[:_MOST_CONCEPTS]
+    places = np.arange(len(classes) + 1)
+    width = 0.8 / len(results)
+    for turn, (result, colour) in enumerate(zip(results, cycle(plots.COLOURS))):
+        found = result.breakdowns["accuracy_by_class"]
+        value, low, high = plots.series([result.measures["accuracy"], *(found.get(x, _MISSING) for x in classes)])
+        at = places + (turn - (len(results) - 1) / 2) * width
+        ax.bar(at, value, width * 0.92, color=colour, label=plots.plain(result.model))
+        ax.vlines(at, low, high, color="#333333", linewidth=0.9)
+    _people(ax, results[0].details["people"], classes)
+    ax.axhline(CHANCE, color=plots.REFERENCE, linestyle=":", label="chance")
+    ax.set_xticks(places, ["All", *(textwrap.fill(plots.plain(name, 30), 15) for name in classes)])
+    ax.set(ylim=(0, 1.03), ylabel="accuracy")
+    plots.legend(figure)
+    return figure
+
+
+def _people(ax: Any, people: dict[str, Any], classes: list[str]) -> None:
+    groups = {group: {0: accuracy} for group, accuracy in people["overall"].items()}
+    known = {place: people["by_class"][name] for place, name in enumerate(classes, 1) if name in people["by_class"]}
+    if known:
+        groups[people["who"]] = groups.get(people["who"], {}) | known
+    for (group, points), marker in zip(groups.items(), cycle(_MARKERS)):
+        label = plots.plain(f"people: {group.replace('_', ' ')}")
+        ax.scatter(
+            points.keys(), points.values(), 48, plots.PEOPLE, marker=marker, edgecolors="white", zorder=3, label=label
+        )
+
+
+def by_concept(results: Sequence[Result]) -> Figure:
+    concepts = _parts(results, "accuracy_by_concept")
+    left_out, concepts = len(concepts) - _MOST_CONCEPTS, concepts[:_MOST_CONCEPTS]
+    figure, (ax,) = plots.new_figure(size=(8.5, 1.6 + len(concepts) * (0.16 + 0.025 * len(results))))
+    places = np.arange(len(concepts))
+    for turn, (result, colour) in enumerate(zip(results, cycle(plots.COLOURS))):
+        value, low, high = plots.series([result.breakdowns["accuracy_by_concept"].get(x, _MISSING) for x in concepts])
+        at = places + (turn - (len(results) - 1) / 2) * 0.75 / len(results)
+        ax.hlines(at, low, high, color=colour, linewidth=1, alpha=0.6)
+        ax.plot(value, at, "o", color=colour, markersize=3.8, label=plots.plain(result.model))
+    class_of = {concept: name for result in results for concept, name in result.details["class_of"].items()}
+    classes = np.array([class_of[concept] for concept in concepts])
+    for turn, name in enumerate(dict.fromkeys(classes.tolist())):
+        first, last = np.flatnonzero(classes == name)[[0, -1]]
+        ax.axhspan(first - 0.5, last + 0.5, color="#f0f2f4" if turn % 2 else "white", zorder=0)
+        ax.text(1.04, (first + last) / 2, textwrap.fill(plots.plain(name, 30), 15), va="center", fontsize=8.5)
+    ax.axvline(CHANCE, color=plots.REFERENCE, linestyle=":", label="chance")
+    ax.set_yticks(places, [plots.plain(concept.replace("_", " "), 36) for concept in concepts])
+    xlabel = f"accuracy ({left_out} more concepts are in the result file)" if left_out > 0 else "accuracy"
+    ax.set(xlim=(-0.02, 1.02), ylim=(len(concepts) - 0.5, -0.5), xlabel=xlabel)
+    plots.legend(figure)
+    return figure
+
+
+def _parts(results: Sequence[Result], breakdown: str) -> list[str]:
+    return list(dict.fromkeys(part for result in results for part in result.breakdowns[breakdown]))

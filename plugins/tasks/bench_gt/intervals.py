@@ -1,0 +1,77 @@
+"""How much an accuracy would vary over fresh panels.
+
+Weighting each trial by the product of its six panels' resample counts makes intervals far too wide: it counts
+the luck of a pair of panels 3 times and that of a single trial 63 times. So this keeps only the product's linear
+term, in which each panel's count multiplies that panel's own effect.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse, special
+
+from bench import Measure
+from bench.api import stats
+from bench_gt.concepts import PANELS
+from bench_gt.trials import Floats, Trials
+
+FEWEST_GOOD, FEWEST_ODD = 10, 2
+TOO_FEW = f"no interval: that takes at least {FEWEST_GOOD} good and {FEWEST_ODD} odd panels"
+OVER_CONCEPTS = "too few panels to resample, so the interval takes each concept as one trial"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One concept's accuracy, and each panel's effect on it. The effects' squares add up to its variance."""
+
+    accuracy: float
+    odd_effects: Floats
+    good_effects: Floats
+
+    @property
+    def has_interval(self) -> bool:
+        return len(self.good_effects) >= FEWEST_GOOD and len(self.odd_effects) >= FEWEST_ODD
+
+    def replicates(self, rng: np.random.Generator) -> Floats:
+        """The accuracy in resamples of the odd and of the good panels."""
+        odd, good = ((stats.resample_counts(rng, len(x)) - 1) @ x for x in (self.odd_effects, self.good_effects))
+        return np.asarray(self.accuracy + odd + good)
+
+
+def estimate(trials: Trials, credit: Floats) -> Estimate:
+    good, odd = len(trials.good), len(trials.odd)
+    by_odd, accuracy = credit.mean(axis=1), float(credit.mean())
+    if good < FEWEST_GOOD or odd < FEWEST_ODD:
+        return Estimate(accuracy, np.zeros(odd), np.zeros(good))
+    # Given the good panels, the odd ones are independent, and their spread holds all the luck of pairs and trials.
+    odd_effects = (by_odd - accuracy) / np.sqrt(odd * (odd - 1))
+    # So a good panel's effect counts only as far as it repeats from one odd panel to another.
+    residuals = np.repeat(credit - by_odd[:, None], PANELS - 1) / credit.size * (good - 1) / (good - PANELS + 1)
+    owners = np.repeat(np.arange(odd), trials.company[0].size)
+    pairs = sparse.csr_array((residuals, (owners, trials.company.ravel())), shape=(odd, good))
+    effects = pairs.sum(axis=0)
+    raw = effects @ effects
+    repeated = (raw - pairs.data @ pairs.data) * odd / (odd - 1) * good / (good - 1)
+    return Estimate(accuracy, odd_effects, effects * np.sqrt(repeated / raw) if repeated > 0 else np.zeros(good))
+
+
+def mean(estimates: Sequence[Estimate]) -> Measure:
+    """The mean over concepts, with Wilson's interval at the number of trials that its variance is worth."""
+    accuracy, count = float(np.mean([each.accuracy for each in estimates])), len(estimates)
+    if not all(each.has_interval for each in estimates):
+        if count == 1:
+            return Measure(accuracy, reason=TOO_FEW)
+        # No score from 0 to 1 varies more than a single trial does, so this errs on the wide side.
+        wide = stats.proportion(accuracy * count, count)
+        return Measure(accuracy, wide.low, wide.high, reason=OVER_CONCEPTS, n=count)
+    sources = [effects for each in estimates for effects in (each.odd_effects, each.good_effects)]
+    variances = np.array([effects @ effects for effects in sources]) / count**2
+    if variances.sum() > stats.FLAT**2:
+        freedom = variances.sum() ** 2 / (variances**2 / [len(effects) - 1 for effects in sources]).sum()
+        worth = accuracy * (1 - accuracy) / variances.sum() * (stats.Z95 / special.stdtrit(freedom, 0.975)) ** 2
+    else:
+        # Ten odd panels that all score alike do not prove that the next one will.
+        worth = sum(len(each.odd_effects) for each in estimates)
+    narrow = stats.proportion(accuracy * worth, worth)
+    return Measure(accuracy, min(narrow.low or 0, accuracy), max(narrow.high or 0, accuracy))
