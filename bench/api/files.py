@@ -17,7 +17,8 @@ _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
 def cache_dir(section: str = "") -> Path:
     """A folder in the cache: under `BENCH_CACHE`, or else the platform's cache folder."""
     root = os.environ.get("BENCH_CACHE") or platformdirs.user_cache_dir(appauthor=False, appname="mathsense-bench")
-    return Path(root).expanduser() / section
+    # A folder of our own, so that clearing the cache is safe even if BENCH_CACHE is a folder with other files.
+    return Path(root).expanduser() / "bench-v1" / section
 
 
 @contextmanager

@@ -45,7 +45,9 @@ def new_figure(
 
 def legend(figure: Figure, columns: int = 3) -> None:
     """One legend below all axes, with each label once."""
-    entries = {label: handle for ax in figure.axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
+    entries = {
+        label: handle for ax in figure.axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
+    }
     if entries:
         figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5)
 

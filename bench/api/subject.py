@@ -75,7 +75,9 @@ class Subject:
             present[samples] = True
         if present.sum() > _MOST_IMAGES and len(shown) > 1:
             halves = np.array_split(np.arange(len(shown)), 2)
-            return np.concatenate([self._mean_cosine(shown[h], None if samples is None else samples[h]) for h in halves])
+            return np.concatenate(
+                [self._mean_cosine(shown[h], None if samples is None else samples[h]) for h in halves]
+            )
         cosines, place = self.similarity(np.flatnonzero(present)), np.cumsum(present) - 1
         local = place[shown]
         if samples is not None:

@@ -64,7 +64,9 @@ class Table:
                 raise self.error(row, f"{column} must be 1 or 0, not '{cell}'.")
         return np.array([_FLAGS.get(cell, cell[0] == "1") for cell in cells])
 
-    def numbers(self, column: str, low: float = -np.inf, high: float = np.inf, blank: bool = False) -> NDArray[np.float64]:
+    def numbers(
+        self, column: str, low: float = -np.inf, high: float = np.inf, blank: bool = False
+    ) -> NDArray[np.float64]:
         """A column of numbers, with a decimal point or comma. With `blank`, an empty cell is NaN."""
         return self._within(column, self._parse(column, self.text(column), blank), low, high)
 
@@ -97,7 +99,9 @@ class Table:
                 if not _NUMBER.fullmatch(cell) or (decimal and mark not in decimal):
                     cell = cell.replace(mark, "")
                 elif not decimal and (mark, self.delimiter) != (".", ","):
-                    raise self.error(row, f"{column} '{cell}' may have a decimal mark or a thousands mark. Drop the latter.")
+                    raise self.error(
+                        row, f"{column} '{cell}' may have a decimal mark or a thousands mark. Drop the latter."
+                    )
             if not _NUMBER.fullmatch(cell) or not np.isfinite(value := float(cell.replace(",", "."))):
                 raise self.error(row, f"{column} must be a number, not '{cell}'.")
             values[row] = value

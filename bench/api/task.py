@@ -129,7 +129,9 @@ class Task(ABC):
         """People's curves over age: from `--human`, or those that ship with the task."""
         return ()
 
-    def settings(self, seed: int = 0, quick: bool = False, human: pd.DataFrame | None = None, **options: str) -> Settings:
+    def settings(
+        self, seed: int = 0, quick: bool = False, human: pd.DataFrame | None = None, **options: str
+    ) -> Settings:
         """Settings for this task, with its default options filled in."""
         defaults = {key: values[0] for key, values in self.options.items()}
         return Settings(self.name, seed, quick, defaults | options, human)

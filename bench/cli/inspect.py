@@ -1,0 +1,84 @@
+"""`bench list` and `bench check`."""
+
+from typing import Annotated
+
+import typer
+
+listing = typer.Typer(no_args_is_help=True, help="List models, tasks, plugins or a model's layers.")
+Spec = Annotated[str, typer.Argument(metavar="SPEC")]
+
+
+@listing.command()
+def models(search: Annotated[str | None, typer.Argument(help="List every name that holds this text.")] = None) -> None:
+    """The kinds of model spec, or the names that match a search."""
+    from bench.api.model import Model, ModelFamily
+    from bench.api.progress import printable
+    from bench.engine.registry import registry
+    from bench.report.terminal import print_table
+
+    if search is not None:
+        found = [name for name in registry().model_names() if search.lower() in name.lower()]
+        print(printable("\n".join(found) or f"No model's name holds '{search}'."))
+        return
+    rows = [
+        (plugin.name, item.summary if isinstance(item, ModelFamily) else item.name)
+        for plugin, item in registry().provided(Model | ModelFamily)
+    ]
+    print_table(("plugin", "specs"), rows)
+    print("Search the names with `bench list models TEXT`.")
+
+
+@listing.command()
+def tasks() -> None:
+    """The tasks, their headline measures and their options."""
+    from bench.api.task import Task
+    from bench.engine.registry import registry
+    from bench.report.terminal import print_table
+
+    rows = [
+        (
+            task.name,
+            task.version,
+            task.title,
+            task.headline,
+            " ".join(f"{k}={'|'.join(v)}" for k, v in task.options.items()),
+        )
+        for _, task in registry().provided(Task)
+    ]
+    print_table(("task", "version", "title", "headline", "options"), rows)
+
+
+@listing.command()
+def plugins() -> None:
+    """The installed plugins, and why any was skipped."""
+    from bench.engine.registry import registry
+    from bench.report.terminal import print_table
+
+    rows = [(p.name, p.origin, f"skipped: {p.error}" if p.error else "loaded") for p in registry().plugins]
+    print_table(("plugin", "package", "state"), rows)
+
+
+@listing.command()
+def layers(spec: Spec) -> None:
+    """The names that --layer takes for a model."""
+    from bench.api.progress import printable
+    from bench.engine.backends import Compute, load_backend
+    from bench.engine.registry import registry
+
+    names = load_backend(registry().models(spec)[0], Compute(device="cpu")).layers
+    print(printable("\n".join(names)) or "This model has no inner layers.")
+
+
+def check(spec: Spec) -> None:
+    """Test a model plugin in seconds, and say how to mend what is wrong."""
+    from bench.api.progress import printable
+    from bench.engine.check import check_model
+    from bench.engine.registry import registry
+
+    model = registry().models(spec)[-1]
+    findings = list(check_model(model))
+    print(printable(model.name))
+    for finding in findings:
+        message = f": {finding.message}" if finding.message else ""
+        print(printable(f"  {'ok  ' if finding.passed else 'FAIL'} {finding.check}{message}"))
+    raise typer.Exit(int(not all(finding.passed for finding in findings)))

@@ -1,0 +1,53 @@
+"""The entry point: every command, and errors as one clear line."""
+
+import os
+import signal
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from bench.api.errors import UsageError, explain
+from bench.cli import cache, inspect, publish, score, train
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(score.run)
+app.command()(publish.leaderboard)
+app.command()(score.trajectory)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(
+    train.train
+)
+app.command()(inspect.check)
+app.command()(publish.stimuli)
+app.add_typer(inspect.listing, name="list")
+app.add_typer(cache.app, name="cache")
+
+
+@app.callback(invoke_without_command=True)
+def root(
+    debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks, as BENCH_DEBUG=1 does.")] = False,
+    show_version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """How human-like is a vision model's sense of geometry and number?
+
+    Start with: bench run --model resnet50.tv_in1k --task all
+    """
+    if debug:
+        os.environ["BENCH_DEBUG"] = "1"
+    if show_version:
+        print(version("mathsense-bench"))
+
+
+def main() -> None:
+    # Leave through the `finally` blocks, which remove half-written files and stop workers.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="bench")
+    except Exception as error:
+        if os.environ.get("BENCH_DEBUG"):
+            raise
+        from bench.api.progress import say
+
+        say(f"error: {explain(error)}", "red")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,35 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from bench.api.errors import UsageError
+
+TASK, MODEL, SPEED, SLURM = "The task", "The model", "Speed", "Slurm"
+
+Tasks = Annotated[list[str], Option("--task", "-t", metavar="NAME", help="A task, or all. May be repeated.")]
+Quick = Annotated[bool, Option("--quick", help="A small fixed subset of the stimuli.", rich_help_panel=TASK)]
+Seed = Annotated[int, Option(min=0, help="The task's seed. A model's own is SPEC#seed=N.", rich_help_panel=TASK)]
+OwnStimuli = Annotated[Path | None, Option("--stimuli", metavar="DIR", help="Your own stimuli.", rich_help_panel=TASK)]
+Human = Annotated[Path | None, Option(metavar="FILE", help="Your own human data, as CSV.", rich_help_panel=TASK)]
+TaskOptions = Annotated[
+    list[str] | None,
+    Option("--option", metavar="KEY=VALUE", help="A task's option; see `bench list tasks`.", rich_help_panel=TASK),
+]
+Layer = Annotated[
+    str | None, Option(metavar="NAME", help="An inner layer; see `bench list layers`.", rich_help_panel=MODEL)
+]
+Size = Annotated[int | None, Option(metavar="PX", help="The side of the model's input.", rich_help_panel=MODEL)]
+Precision = Annotated[str, Option(help="float32, or bfloat16 or float16, which move scores.", rich_help_panel=MODEL)]
+Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.", rich_help_panel=SPEED)]
+Batch = Annotated[int | None, Option(help="Images a batch. Default: what suits the device.", rich_help_panel=SPEED)]
+Eager = Annotated[bool, Option("--eager", help="Use plain torch, not the fast path.", rich_help_panel=SPEED)]
+Jobs = Annotated[int, Option(min=1, help="Spread models over this many processes, and GPUs.", rich_help_panel=SPEED)]
+
+
+def key_values(pairs: list[str] | None) -> dict[str, str]:
+    if wrong := [pair for pair in pairs or [] if "=" not in pair]:
+        raise UsageError(f"--option takes KEY=VALUE, not '{wrong[0]}'.")
+    return dict(pair.split("=", 1) for pair in pairs or [])

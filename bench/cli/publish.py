@@ -1,0 +1,58 @@
+"""`bench leaderboard` and `bench stimuli`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from bench.api.errors import UsageError
+from bench.cli import options as o
+
+
+def leaderboard(
+    results: Annotated[Path | None, Option(metavar="DIR", help="Your results. Default: results.")] = None,
+    out: Annotated[Path, Option(metavar="DIR", help="The board's folder.")] = Path("leaderboard"),
+    published: Annotated[bool, Option(help="Show the published results beside yours.")] = True,
+    check: Annotated[bool, Option("--check", help="Write nothing; fail if the pages are out of date.")] = False,
+) -> None:
+    """Write the board: Markdown, a web page, CSV and LaTeX."""
+    from bench.api.progress import say
+    from bench.api.task import Task
+    from bench.engine.registry import registry
+    from bench.report.board.publish import check_board, gather, write_board
+    from bench.report.terminal import print_board
+
+    if results is not None and not results.is_dir():
+        raise UsageError(f"--results {results} is not a folder.")
+    suite = registry().suite()
+    tasks = {task.name: task for _, task in registry().provided(Task)}
+    board = gather(results or Path("results"), suite.published if published else None, suite.tasks)
+    if check:
+        faults = check_board(board, tasks, out)
+        say("\n".join(faults) or f"{out} matches its results.")
+        raise typer.Exit(int(bool(faults)))
+    write_board(board, tasks, out)
+    print_board(board)
+    say(f"Wrote {out / 'README.md'} and {out / 'index.html'}.")
+
+
+def stimuli(
+    task: Annotated[str, typer.Argument(metavar="TASK")],
+    out: Annotated[Path, Option(metavar="DIR", help="Where the files go.")],
+    quick: o.Quick = False,
+    seed: o.Seed = 0,
+    option: o.TaskOptions = None,
+) -> None:
+    """Write a task's stimuli as PNGs, with manifest.csv and contact sheets."""
+    from bench.api.progress import say
+    from bench.engine.plan import Plan, prepare
+    from bench.engine.registry import registry
+    from bench.report.sheets import write_stimuli
+
+    chosen = registry().task(task)
+    plan = Plan(out, seed=seed, quick=quick, options=o.key_values(option))
+    plan.check([chosen])
+    pool = prepare(chosen, plan).stimuli
+    write_stimuli(pool, chosen.sheet_by, out)
+    say(f"Wrote {len(pool):,} images, manifest.csv and sheets/ to {out}.")

@@ -1,0 +1,115 @@
+"""`bench run` and `bench trajectory`."""
+
+import sys
+from contextlib import redirect_stdout
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from bench.cli import options as o
+
+
+class Executor(StrEnum):
+    local = "local"
+    slurm = "slurm"
+
+
+def run(
+    model: Annotated[list[str], Option("--model", "-m", metavar="SPEC", help="A model. May be repeated.")],
+    task: o.Tasks,
+    out: Annotated[Path, Option(metavar="DIR", help="Where results go.")] = Path("results"),
+    json: Annotated[bool, Option("--json", help="Print only JSON, one object a pairing.")] = False,
+    force: Annotated[bool, Option("--force", help="Compute again what is stored or cached.")] = False,
+    trials: Annotated[bool, Option("--trials", help="Also write every single trial.")] = False,
+    quick: o.Quick = False,
+    seed: o.Seed = 0,
+    stimuli: o.OwnStimuli = None,
+    human: o.Human = None,
+    option: o.TaskOptions = None,
+    layer: o.Layer = None,
+    size: o.Size = None,
+    precision: o.Precision = "float32",
+    device: o.Device = "auto",
+    batch: o.Batch = None,
+    eager: o.Eager = False,
+    jobs: o.Jobs = 1,
+    executor: Annotated[
+        Executor, Option(help="slurm submits one job array.", rich_help_panel=o.SLURM)
+    ] = Executor.local,
+    partition: Annotated[str | None, Option(rich_help_panel=o.SLURM)] = None,
+    time: Annotated[int, Option(min=1, help="Minutes a job.", rich_help_panel=o.SLURM)] = 60,
+    memory: Annotated[float, Option(min=0.1, help="GB a job.", rich_help_panel=o.SLURM)] = 8,
+    gpus: Annotated[int, Option(min=0, help="GPUs a job.", rich_help_panel=o.SLURM)] = 0,
+    cpus: Annotated[int, Option(min=1, help="Cores a job.", rich_help_panel=o.SLURM)] = 2,
+) -> None:
+    """Score models on tasks. Exits with 1 if a pairing failed, and 2 for a wrong call."""
+    from bench.engine.backends import Compute
+    from bench.engine.plan import Plan
+    from bench.engine.registry import registry
+    from bench.engine.slurm import Resources
+    from bench.engine.sweep import sweep
+    from bench.report import terminal
+    from bench.store.results import Failure
+
+    compute = Compute(layer, size, precision, device, batch, eager)
+    plan = Plan(out, compute, seed, quick, stimuli, human, o.key_values(option), force, trials)
+    slurm = Resources(partition, time, memory, gpus, cpus, jobs if jobs > 1 else None) if executor == "slurm" else None
+    # Whatever a plugin prints must not land in the JSON.
+    with redirect_stdout(sys.stderr):
+        outcomes = sweep(plan, model, registry().tasks(task), jobs, slurm)
+    if json:
+        terminal.print_json(outcomes, out)
+    else:
+        terminal.print_results(outcomes, out)
+    terminal.print_failures(outcomes)
+    raise typer.Exit(int(any(isinstance(outcome, Failure) for outcome in outcomes)))
+
+
+def trajectory(
+    spec: Annotated[str, typer.Argument(metavar="SPEC", help="A series, such as resnet50@all or RUN@ep0-10.")],
+    task: o.Tasks,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Default: trajectory/<series>.")] = None,
+    results: Annotated[Path, Option(metavar="DIR", help="Where results are found and saved.")] = Path("results"),
+    at: Annotated[str | None, Option(metavar="EPOCHS", help="Epochs to draw in full, such as 1,2,10,90.")] = None,
+    human: Annotated[
+        Path | None, Option(metavar="FILE", help="People's values by age.", rich_help_panel=o.TASK)
+    ] = None,
+    quick: o.Quick = False,
+    seed: o.Seed = 0,
+    stimuli: o.OwnStimuli = None,
+    option: o.TaskOptions = None,
+    layer: o.Layer = None,
+    size: o.Size = None,
+    precision: o.Precision = "float32",
+    device: o.Device = "auto",
+    jobs: o.Jobs = 1,
+) -> None:
+    """Follow a series over its epochs, scoring what is missing: a CSV, a summary and figures."""
+    from dataclasses import replace
+
+    from bench.api.progress import say
+    from bench.api.spec import Epochs
+    from bench.engine.backends import Compute
+    from bench.engine.plan import Plan
+    from bench.engine.registry import registry
+    from bench.engine.series import series_results
+    from bench.report import terminal
+    from bench.report.trajectory import write_trajectory
+    from bench.store.names import slug
+
+    tasks = registry().tasks(task)
+    plan = Plan(results, Compute(layer, size, precision, device), seed, quick, stimuli, None, o.key_values(option))
+    # People's ages are set beside the curves; they change no score.
+    replace(plan, human=human).check(tasks)
+    table = tasks[0].read_human(human) if human else None
+    chosen = Epochs.parse(at) if at else None
+    found, failures = series_results(plan, spec, tasks, jobs)
+    terminal.print_failures(failures)
+    if found:
+        folder = out or Path("trajectory") / slug(found[0].subject.series or "")
+        write_trajectory(found, tasks, folder, table, chosen, failures)
+        say(f"Wrote {folder / 'README.md'}, with its figures and curves.csv.")
+    raise typer.Exit(int(bool(failures)))

@@ -1,0 +1,152 @@
+"""Finding plugins, and looking up their tasks, models and trainers by name."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any, TypeVar
+
+import pluggy
+
+from bench.api.errors import UsageError, explain, nearest
+from bench.api.hooks import Hooks, Suite, Trainer
+from bench.api.model import Model, ModelFamily
+from bench.api.progress import warn
+from bench.api.spec import Spec
+from bench.api.task import Task
+
+T = TypeVar("T")
+_KINDS = {"bench_models": (Model, ModelFamily), "bench_tasks": (Task, Suite), "bench_trainers": (Trainer,)}
+
+
+@dataclass
+class Plugin:
+    name: str
+    origin: str = ""
+    items: list[object] = field(default_factory=list)
+    error: str | None = None
+
+    def __str__(self) -> str:
+        return f"'{self.name}' ({self.origin})" if self.origin else f"'{self.name}'"
+
+
+class Registry:
+    def __init__(self) -> None:
+        self.plugins: list[Plugin] = []
+
+    def discover(self) -> None:
+        # pluggy's own loader stops at the first broken plugin.
+        for point in sorted(entry_points(group="bench"), key=lambda point: (point.name, point.value)):
+            plugin = Plugin(point.name, f"{point.dist.name} {point.dist.version}" if point.dist else "")
+            try:
+                plugin.items = _collect(point.load())
+            except (Exception, SystemExit) as error:
+                plugin.error = explain(error)
+                warn(f"the plugin {plugin} is skipped: {plugin.error}")
+            self.plugins.append(plugin)
+
+    def provided(self, kind: Any) -> list[tuple[Plugin, Any]]:
+        """Everything of one class that plugins provide, each with its plugin."""
+        return [(plugin, item) for plugin in self.plugins for item in plugin.items if isinstance(item, kind)]
+
+    def suite(self) -> Suite:
+        suites = self.provided(Suite)
+        return _only("the suite", suites) if suites else Suite(())
+
+    def task_names(self) -> list[str]:
+        """The suite's tasks in its order, then the others."""
+        names = {task.name for _, task in self.provided(Task)}
+        first = [name for name in self.suite().tasks if name in names]
+        return first + sorted(names - set(first))
+
+    def task(self, name: str) -> Task:
+        claims: list[tuple[Plugin, Task]] = [claim for claim in self.provided(Task) if claim[1].name == name]
+        if not claims:
+            known = self.task_names()
+            raise UsageError(f"There is no task '{name}'.{nearest(name, known)} The tasks: {', '.join(known)}, all.")
+        return _only(f"the task '{name}'", claims)
+
+    def tasks(self, names: Iterable[str]) -> list[Task]:
+        wanted = [each for name in names for each in (self.task_names() if name == "all" else [name])]
+        return [self.task(name) for name in dict.fromkeys(wanted)]
+
+    def model_names(self) -> list[str]:
+        names = [model.name for _, model in self.provided(Model)]
+        for _, family in self.provided(ModelFamily):
+            with suppress(Exception):  # A broken family is reported when it is asked to claim a spec.
+                names += family.names()
+        return names
+
+    def models(self, text: str) -> Sequence[Model]:
+        """The models that a spec stands for."""
+        spec = Spec.parse(text)
+        claims = [claim for claim in self.provided(Model) if claim[1].name == text.strip()]
+        claims += [claim for claim in self.provided(ModelFamily) if _claims(*claim, spec)]
+        if not claims:
+            known = self.model_names()
+            if spec.base in known and (spec.epochs or spec.parameters):
+                raise UsageError(
+                    f"{spec.base} is a single model: it takes no {'@ep' if spec.epochs else '#key=value'}."
+                )
+            raise UsageError(f"There is no model '{text}'.{nearest(text, known)} See `bench list models`.")
+        owner = _only(f"the model '{text}'", claims)
+        if isinstance(owner, Model):
+            return [owner]
+        if unknown := sorted(spec.parameters.keys() - set(owner.parameters)):
+            takes = f" It takes {', '.join(f'#{key}' for key in owner.parameters)}." if owner.parameters else ""
+            raise UsageError(f"{spec.base} takes no #{unknown[0]}.{takes}")
+        return list(owner.resolve(spec))
+
+    def trainer(self, name: str) -> Trainer:
+        offered = [(plugin, trainer, set(trainer.names())) for plugin, trainer in self.provided(Trainer)]
+        claims: list[tuple[Plugin, Trainer]] = [
+            (plugin, trainer) for plugin, trainer, names in offered if name in names
+        ]
+        if not claims:
+            known = sorted(each for _, _, names in offered for each in names)
+            raise UsageError(f"Nothing called '{name}' can be trained.{nearest(name, known)}")
+        return _only(f"the training of '{name}'", claims)
+
+
+def _collect(module: object) -> list[object]:
+    manager = pluggy.PluginManager("bench")
+    manager.add_hookspecs(Hooks)
+    manager.register(module)
+    manager.check_pending()
+    items = []
+    for hook, kinds in _KINDS.items():
+        for answer in getattr(manager.hook, hook)():
+            for item in [answer] if isinstance(answer, kinds) else answer:
+                if not isinstance(item, kinds):
+                    raise TypeError(f"{hook} must give {' or '.join(k.__name__ for k in kinds)} objects, not {item!r}")
+                if isinstance(item, Task) and item.headline not in item.measures:
+                    raise ValueError(f"the headline of the task '{item.name}' is not among its measures")
+                if isinstance(item, Task | Model) and not (isinstance(item.name, str) and item.name):
+                    raise ValueError(f"{hook} gave something without a name")
+                items.append(item)
+    if not any(getattr(manager.hook, hook).get_hookimpls() for hook in _KINDS):
+        raise ValueError("it implements no hook. Is @bench.hookimpl missing?")
+    return items
+
+
+def _claims(plugin: Plugin, family: ModelFamily, spec: Spec) -> bool:
+    try:
+        return family.claims(spec)
+    except Exception as error:
+        warn(f"the plugin {plugin} is skipped: {explain(error)}")
+        return False
+
+
+def _only(what: str, claims: Sequence[tuple[Plugin, T]]) -> T:
+    if len(claims) > 1:
+        raise UsageError(f"The plugins {claims[0][0]} and {claims[1][0]} both claim {what}. Rename or remove one.")
+    return claims[0][1]
+
+
+@cache
+def registry() -> Registry:
+    """The installed plugins."""
+    found = Registry()
+    found.discover()
+    return found

@@ -1,0 +1,41 @@
+"""A task's stimuli as files: PNGs, a manifest and contact sheets."""
+
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from bench.api.plots import tile
+from bench.api.stimuli import Stimuli
+from bench.api.tables import to_csv
+from bench.store.folders import write_folder
+from bench.store.names import slug
+
+SHEET_COLUMNS, SHEET_MOST = 12, 144
+
+
+def png(image: Image.Image) -> bytes:
+    buffer = BytesIO()
+    image.save(buffer, "PNG")
+    return buffer.getvalue()
+
+
+def contact_sheet(stimuli: Stimuli, places: list[int]) -> Image.Image:
+    """Those images or, past a sheetful, an even sample of them."""
+    shown = [places[i] for i in np.linspace(0, len(places) - 1, min(len(places), SHEET_MOST)).astype(int)]
+    labels = [str(Path(stimuli.table["file"].iloc[place]).with_suffix("")) for place in shown]
+    return tile([stimuli.image(place) for place in shown], SHEET_COLUMNS, labels=labels)
+
+
+def write_stimuli(stimuli: Stimuli, sheet_by: str | None, folder: Path) -> None:
+    files: dict[str, str | bytes] = {
+        name: source if isinstance(source, bytes) else png(source())
+        for name, source in zip(stimuli.table["file"], stimuli.sources, strict=True)
+    }
+    files["manifest.csv"] = to_csv(stimuli.table, digits=17)
+    files["sheets/all.png"] = png(contact_sheet(stimuli, list(range(len(stimuli)))))
+    if sheet_by:
+        for value, places in stimuli.table.groupby(sheet_by, sort=False).indices.items():
+            files[f"sheets/{slug(str(value))}.png"] = png(contact_sheet(stimuli, list(places)))
+    write_folder(folder, "stimuli", files)

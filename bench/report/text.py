@@ -1,0 +1,59 @@
+"""Numbers as text, and users' text as it must be written in each format."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from tabulate import tabulate
+
+from bench.api.measures import Measure
+from bench.api.progress import printable
+
+DASH = "\N{EN DASH}"
+_LATEX = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    **{sign: f"{{{sign}}}" for sign in "[]*"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    DASH: "--",
+}
+
+
+def number(value: float | None) -> str:
+    """Two decimals, whole counts as they are, and never a negative zero."""
+    if value is None:
+        return DASH
+    return f"{value:.0f}" if abs(value) >= 2 and value == round(value) else f"{round(value, 2) + 0.0:.2f}"
+
+
+def interval(measure: Measure) -> str:
+    return "" if measure.low is None else f"[{number(measure.low)}, {number(measure.high)}]"
+
+
+def with_interval(measure: Measure) -> str:
+    return "undefined" if measure.value is None else f"{number(measure.value)} {interval(measure)}".strip()
+
+
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", " ")
+
+
+def markdown(text: str) -> str:
+    """Text that GitHub shows as it is: no markup, HTML, mathematics, links or emoji."""
+    # An underscore inside a word is no emphasis, and names are full of them.
+    escaped = re.sub(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
+    escaped = escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"(?<=:)(?=//|[\w+-]+:)|(?<=www)(?=\.)|(?<=@)(?=[\w-]+\.)", "<span></span>", escaped)
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """A table of cells that are already Markdown."""
+    return str(tabulate(list(rows), header, tablefmt="github", disable_numparse=True))
+
+
+def latex(text: str) -> str:
+    return "".join(_LATEX.get(sign, sign) for sign in one_line(text))

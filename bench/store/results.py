@@ -1,0 +1,144 @@
+"""Result files: `<model>/<task>-<key>.json`, with the responses beside it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+
+from bench.api.errors import BenchError
+from bench.api.files import digest, is_clutter, write_atomic
+from bench.api.progress import warn
+from bench.api.result import FORMAT, Result
+from bench.store.names import slug
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A pairing that could not be scored, and why."""
+
+    model: str
+    task: str
+    error: str
+
+
+Outcome = Result | Failure
+
+
+class Results(list[Result]):
+    """A list of results that converts to a DataFrame."""
+
+    def to_dataframe(self, breakdowns: bool = False) -> pd.DataFrame:
+        """One row for each measure of each result and, on request, for each part of its breakdowns."""
+        import pandas as pd
+
+        return pd.DataFrame([row for result in self for row in _rows(result, breakdowns)])
+
+
+def _rows(result: Result, breakdowns: bool) -> list[dict[str, Any]]:
+    parts = [(name, "", measure) for name, measure in result.measures.items()]
+    if breakdowns:
+        parts += [(name, *item) for name, by_part in result.breakdowns.items() for item in by_part.items()]
+    setup, protocol = result.setup, result.protocol
+    conditions = {
+        "epoch": result.subject.epoch,
+        "weights": result.subject.weights[:12],
+        "layer": setup.layer or "default",
+        "size": setup.size,
+        "precision": setup.precision,
+        "decision": setup.decision,
+        "task_version": protocol.task_version,
+        "stimuli": protocol.stimuli[:12],
+        "human": (protocol.human or "default")[:12],
+        "seed": protocol.seed,
+        "quick": protocol.quick,
+        "options": " ".join(f"{key}={value}" for key, value in protocol.options.items()),
+    }
+    return [
+        {"model": result.model, "task": result.task, "measure": name}
+        | ({"part": part} if breakdowns else {})
+        | asdict(measure)
+        | conditions
+        for name, part, measure in parts
+    ]
+
+
+def result_path(folder: Path, model: str, task: str, key: str) -> Path:
+    return folder / slug(model) / f"{slug(task).rpartition('-')[0]}-{key[:12]}.json"
+
+
+def table_path(result_file: Path, kind: str) -> Path:
+    """Where the `responses` or `trials` of a result lie."""
+    return result_file.with_suffix(f".{kind}.csv")
+
+
+def save_result(folder: Path, result: Result, tables: dict[str, str]) -> Path:
+    """Write the tables first, so that a result file never stands without them."""
+    path = result_path(folder, result.model, result.task, result.key)
+    for kind, text in tables.items():
+        write_atomic(table_path(path, kind), text)
+    content = result.model_dump(mode="json")
+    content["checksum"] = digest(content)
+    lines = [f" {json.dumps(key)}: {_layout(value)}" for key, value in content.items()]
+    write_atomic(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    return path
+
+
+def _layout(value: object) -> str:
+    """One line for each entry: short enough to commit, and still readable."""
+    if not isinstance(value, dict) or not value:
+        return json.dumps(value)
+    return "{\n" + ",\n".join(f"  {json.dumps(key)}: {json.dumps(item)}" for key, item in value.items()) + "\n }"
+
+
+def read_result(path: Path) -> Result:
+    """The result in a file, or an error that says what is wrong with the file."""
+    try:
+        content = json.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise BenchError(f"it cannot be read ({error.strerror})") from error
+    except (ValueError, RecursionError) as error:
+        raise BenchError("it is not valid JSON") from error
+    if not isinstance(content, dict) or not isinstance(content.get("format"), int):
+        raise BenchError("it is not a result file")
+    if content["format"] > FORMAT:
+        raise BenchError("a newer MathSense Bench wrote it")
+    checksum = content.pop("checksum", None)
+    try:
+        result = Result.model_validate(content)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise BenchError(f"it is damaged ({'.'.join(map(str, fault['loc']))}: {fault['msg']})") from error
+    if checksum != digest(content):
+        raise BenchError("it has changed since it was written")
+    return result
+
+
+def scan_results(folder: Path) -> tuple[Results, dict[str, str]]:
+    """Every result below a folder, and what is wrong with each file that is left out."""
+    results: dict[str, Result] = {}
+    damaged = {}
+    for path in sorted(folder.rglob("*.json"), key=Path.as_posix):
+        if not is_clutter(path.relative_to(folder)):
+            try:
+                result = read_result(path)
+                results[result.key] = result
+            except BenchError as error:
+                damaged[path.relative_to(folder).as_posix()] = str(error)
+    return Results(results.values()), damaged
+
+
+def load_results(folder: str | Path = "results") -> Results:
+    """Every result below a folder. A damaged file is named in a warning and left out."""
+    if not Path(folder).is_dir():
+        raise BenchError(f"{folder} is not a folder.")
+    results, damaged = scan_results(Path(folder))
+    for name, reason in damaged.items():
+        warn(f"{name} is left out: {reason}.")
+    return results
