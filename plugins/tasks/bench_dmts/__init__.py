@@ -1,0 +1,9 @@
+"""Delayed match to sample, on shapes drawn from programs."""
+
+import bench
+from bench_dmts.task import MatchToSample
+
+
+@bench.hookimpl
+def bench_tasks() -> list[bench.Task]:
+    return [MatchToSample()]

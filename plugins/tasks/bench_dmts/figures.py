@@ -1,0 +1,41 @@
+"""People's choice times against a model's difficulty."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+from PIL import Image
+
+import bench
+from bench.api import plots
+from bench_dmts.drawing import SAMPLE_SCALE, SIDE, draw, programs
+
+
+def _beyond_grey(result: bench.Result, column: str) -> NDArray[np.float64]:
+    values, grey = np.array(result.details[column]), result.details["grey"]
+    residual: NDArray[np.float64] = values - np.polyval(np.polyfit(grey, values, 2), grey)
+    return residual
+
+
+def times(results: Sequence[bench.Result]) -> Figure:
+    columns = min(3, len(results))
+    rows = -(-len(results) // columns)
+    figure, axes = plots.new_figure(rows, columns, (7.5, 2.3 * rows + 1.1), sharey=True)
+    for ax, result, colour in zip(axes, results, plots.COLOURS, strict=False):
+        r = result.headline.value
+        ax.set_title(f"{plots.plain(result.model, 32)}\nr = {'undefined' if r is None else f'{r:.2f}'}", fontsize=9)
+        if r is not None:
+            hard = _beyond_grey(result, "difficulty")
+            ax.scatter(hard / hard.std(), _beyond_grey(result, "choice_ms"), s=14, color=colour)
+    for ax in axes[len(results) :]:
+        ax.set_visible(False)
+    figure.supxlabel("the model's difficulty beyond grey level (standard deviations)", fontsize=10)
+    figure.supylabel("choice time beyond grey level (ms)", fontsize=10)
+    return figure
+
+
+def example() -> Image.Image:
+    options = [draw(programs()[shape]) for shape in ("s19", "s37", "s13", "s68", "s47", "s05")]
+    shown = [draw(programs()["s37"], SAMPLE_SCALE), Image.new("L", (SIDE, SIDE), 255), *options]
+    return plots.tile(shown, 8, size=84, labels=["sample", "delay", *["option"] * 6], answer=3)

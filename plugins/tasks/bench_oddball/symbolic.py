@@ -1,0 +1,38 @@
+"""The symbolic model of Sablé-Meyer et al. (2021): 22 bits of geometric regularity."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench_oddball.shapes import Vertices, references, variants
+
+TOLERANCE = 0.125
+"""Of a ratio of lengths, or of 90 degrees."""
+_FIRST, _SECOND = np.triu_indices(4, 1)
+
+
+def bits(vertices: Vertices) -> NDArray[np.bool_]:
+    """4 right angles, then the 6 pairs each of parallel sides, equal sides and equal angles."""
+    sides = np.roll(vertices, -1, axis=0) - vertices
+    lengths = np.linalg.norm(sides, axis=1)
+    headings = np.degrees(np.arctan2(sides[:, 1], sides[:, 0]))
+    angles = (180 - (headings - np.roll(headings, 1))) % 360
+    if angles.sum() > 720:  # The vertices run the other way round.
+        angles = 360 - angles
+    slant = np.abs((headings[_FIRST] - headings[_SECOND] + 90) % 180 - 90)
+    ratios = np.maximum(lengths[_FIRST] / lengths[_SECOND], lengths[_SECOND] / lengths[_FIRST])
+    slack = 90 * TOLERANCE
+    return np.concatenate(
+        [
+            np.abs(angles - 90) < slack,
+            slant < slack,
+            ratios - 1 < TOLERANCE,
+            np.abs(angles[_FIRST] - angles[_SECOND]) < slack,
+        ]
+    )
+
+
+def ease() -> NDArray[np.float64]:
+    """For each shape, the mean L1 distance from its reference's bits to its deviants'."""
+    coded = np.array([[bits(shape) for shape in variants(reference)] for reference in references().values()])
+    distances: NDArray[np.float64] = (coded[:, 1:] != coded[:, :1]).sum(axis=2).mean(axis=1)
+    return distances
