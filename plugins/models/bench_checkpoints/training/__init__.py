@@ -1,0 +1,1 @@
+"""Training a checkpoint series on an ImageFolder."""

@@ -1,0 +1,49 @@
+"""`bench train ARCH --data DIR --out RUN`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bench.api.errors import UsageError
+from bench.api.progress import say
+from bench.api.spec import Epochs
+from bench_checkpoints.manifest import Recipe
+from bench_timm.catalogue import catalogue
+
+app = typer.Typer(add_completion=False)
+PAPER = Recipe()
+
+
+@app.command()
+def train(
+    arch: Annotated[str, typer.Argument(help="A timm architecture.")],
+    data: Annotated[Path, typer.Option(help="An ImageFolder with train/ and val/.")],
+    out: Annotated[Path, typer.Option(help="The run's folder. Repeat the command to resume it.")],
+    name: Annotated[str | None, typer.Option(help="Its name on the board. Default: ARCH-<data folder>.")] = None,
+    size: Annotated[int, typer.Option(min=16, max=2048, help="Pixels a side.")] = 224,
+    epochs: Annotated[int, typer.Option(min=1)] = PAPER.epochs,
+    batch: Annotated[int, typer.Option(min=2, help="Photos a step, over all processes.")] = PAPER.batch,
+    lr: Annotated[float, typer.Option(min=0, help="The first learning rate.")] = PAPER.lr,
+    lr_step: Annotated[int, typer.Option(min=1, help="Divide the rate by ten after this many epochs.")] = PAPER.lr_step,
+    save: Annotated[str, typer.Option(help="Epochs to keep, such as 1-10,15,45. 0 and the last always are.")] = "all",
+    precision: Annotated[str, typer.Option(help="float32, or bfloat16 for mixed precision.")] = PAPER.precision,
+    seed: Annotated[int, typer.Option(min=0)] = PAPER.seed,
+    device: Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")] = "auto",
+    workers: Annotated[int | None, typer.Option(min=0, help="Loader processes. Default: 0 on a CPU, up to 8.")] = None,
+) -> None:
+    """Train a checkpoint series. The defaults are the 90-epoch ImageNet recipe."""
+    if precision not in ("float32", "bfloat16"):
+        raise UsageError("--precision is float32 or bfloat16.")
+    name = name or f"{arch}-{data.resolve().name}"
+    if name.strip().lower() in catalogue():
+        raise UsageError(f"--name {name} is a public model's name. Add what it was trained on.")
+    recipe = Recipe(epochs=epochs, batch=batch, lr=lr, lr_step=lr_step, precision=precision, seed=seed)
+    kept = Epochs.parse(save)
+
+    from bench_checkpoints.training.loop import Job, Training
+
+    Training(Job(arch, name, data, out, size, recipe, kept, device, workers)).run()
+    if os.environ.get("RANK", "0") == "0":
+        say(f"Score it with: bench trajectory {out.absolute()}@all --task all")

@@ -1,0 +1,208 @@
+"""The training loop, in one process or under torchrun."""
+
+import math
+import os
+import time
+from collections.abc import Container, Iterator
+from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+import torch.distributed as distributed
+from torch.nn.parallel import DistributedDataParallel
+from torch.utils.data import DataLoader
+
+from bench.api.devices import pick_device
+from bench.api.errors import BenchError, UsageError
+from bench.api.files import digest
+from bench.api.model import IMAGENET_MEAN, IMAGENET_STD
+from bench.api.progress import progress, say
+from bench_checkpoints.manifest import Manifest, Recipe, read_manifest
+from bench_checkpoints.training import folder as run_folder
+from bench_checkpoints.training.photos import Batch, Photos, class_names, shuffled_batches, stream_seed
+from bench_timm.build import create_untrained
+
+
+@dataclass(frozen=True)
+class Job:
+    """One call of `bench train`."""
+
+    arch: str
+    name: str
+    data: Path
+    out: Path
+    size: int
+    recipe: Recipe
+    save: Container[int]
+    device: str = "auto"
+    workers: int | None = None
+
+
+class Training:
+    """One process's part of a run."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.rank, self.world = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+        if job.recipe.batch % self.world or job.recipe.batch < 2 * self.world:
+            raise UsageError(f"--batch must split evenly over {self.world} processes, with 2 or more photos each.")
+        self.device = torch.device(pick_device(job.device))
+        if self.device.type == "cuda" and self.world > 1:
+            self.device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+            torch.cuda.set_device(self.device)
+        self.classes = class_names(job.data / "train")
+        self.photos = Photos(job.data / "train", self.classes, job.size, augment=True)
+        self.held_out = Photos(job.data / "val", self.classes, job.size, augment=False)
+        if len(self.classes) < 2 or len(self.photos) < 2 * self.world:
+            raise UsageError(f"{job.data / 'train'} needs two or more classes, and two or more photos a process.")
+        self.recipe = job.recipe.model_copy(
+            update={"processes": self.world, "data": digest(self.photos.identity(), self.held_out.identity())}
+        )
+        self.network = create_untrained(job.arch, self.recipe.seed, job.size, num_classes=len(self.classes))
+        self.network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.optimiser = torch.optim.SGD(
+            self.network.parameters(),
+            lr=self.recipe.lr,
+            momentum=self.recipe.momentum,
+            weight_decay=self.recipe.weight_decay,
+            fused=True,
+        )
+
+    def run(self) -> None:
+        with ExitStack() as stack:
+            if self.rank == 0:
+                stack.enter_context(run_folder.claim(self.job.out, self._manifest()))
+            model = self.network
+            if self.world > 1:
+                distributed.init_process_group("nccl" if self.device.type == "cuda" else "gloo")
+                stack.callback(distributed.destroy_process_group)
+            log = self._resume()
+            if self.world > 1:
+                model = DistributedDataParallel(model)
+            for epoch in range(len(log), self.recipe.epochs + 1):
+                log.append(self._epoch(model, epoch))
+                if self.rank == 0:
+                    self._record(log)
+
+    def _manifest(self) -> Manifest:
+        return Manifest(
+            architecture=self.job.arch,
+            name=self.job.name,
+            size=self.job.size,
+            mean=IMAGENET_MEAN,
+            std=IMAGENET_STD,
+            first_epoch=1,
+            classes=self.classes,
+            recipe=self.recipe,
+            threads=torch.get_num_threads(),
+        )
+
+    def _keeps(self, epoch: int) -> bool:
+        return epoch in (0, self.recipe.epochs) or epoch in self.job.save
+
+    def _resume(self) -> list[dict[str, float]]:
+        stored = read_manifest(self.job.out)
+        if stored and stored.threads:
+            # The order of a sum, and so its last bits, depends on the number of threads.
+            torch.set_num_threads(stored.threads)
+        log: list[dict[str, float]] = []
+        if state := run_folder.load_state(self.job.out):
+            self.network.load_state_dict(state["network"])
+            self.optimiser.load_state_dict(state["optimiser"])
+            log = state["log"]
+        if self.rank == 0:
+            left = range(len(log), self.recipe.epochs + 1)
+            if left:
+                run_folder.announce_disk(self.job.out, self.network, sum(map(self._keeps, left)))
+            if log:
+                say(f"Resuming after epoch {len(log) - 1}." if left else "This run is already finished.")
+                run_folder.save_log(self.job.out, log)
+        return log
+
+    def _record(self, log: list[dict[str, float]]) -> None:
+        epoch, row = len(log) - 1, log[-1]
+        # Weights first: a run killed between the two writes repeats the epoch and loses nothing.
+        if self._keeps(epoch):
+            run_folder.save_weights(self.job.out, epoch, self.network)
+        state = {"network": self.network.state_dict(), "optimiser": self.optimiser.state_dict(), "log": log}
+        run_folder.save_state(self.job.out, state)
+        run_folder.save_log(self.job.out, log)
+        loss = f"loss {row['train_loss']:.3f}, " if epoch else ""
+        say(
+            f"epoch {epoch}/{self.recipe.epochs}: {loss}validation accuracy {row['val_accuracy']:.3f} "
+            f"({row['seconds']:.0f} s)"
+        )
+
+    def _epoch(self, model: torch.nn.Module, epoch: int) -> dict[str, float]:
+        started = time.monotonic()
+        row: dict[str, float] = {"epoch": epoch}
+        if epoch:
+            row["lr"] = self.recipe.lr * 0.1 ** ((epoch - 1) // self.recipe.lr_step)
+            row["train_loss"], row["train_accuracy"] = self._learn(model, epoch, row["lr"])
+        row["val_loss"], row["val_accuracy"] = self._validate()
+        return row | {"seconds": time.monotonic() - started}
+
+    def _learn(self, model: torch.nn.Module, epoch: int, lr: float) -> tuple[float, float]:
+        recipe = self.recipe
+        for group in self.optimiser.param_groups:
+            group["lr"] = lr
+        torch.manual_seed(stream_seed(recipe.seed, epoch, 1, self.rank))
+        batches = list(shuffled_batches(len(self.photos), recipe.batch, recipe.seed, epoch, self.rank, self.world))
+        totals = torch.zeros(3, device=self.device)
+        model.train()
+        bar = progress(f"epoch {epoch}", len(batches)) if self.rank == 0 else nullcontext(lambda _: None)
+        with bar as advance:
+            for images, labels in self._load(self.photos, epoch, batches):
+                with torch.autocast(self.device.type, torch.bfloat16, enabled=recipe.precision == "bfloat16"):
+                    logits = model(images)
+                self.optimiser.zero_grad()
+                _tally(totals, logits, labels).backward()  # type: ignore[no-untyped-call]
+                self.optimiser.step()
+                advance(1)
+        loss, accuracy = self._means(totals)
+        if not math.isfinite(loss):
+            raise BenchError(f"The loss is not finite in epoch {epoch}. Start a new run with a lower --lr.")
+        return loss, accuracy
+
+    @torch.no_grad()
+    def _validate(self) -> tuple[float, float]:
+        self.network.eval()
+        if self.world > 1:
+            # Every process must validate with the statistics that the first one saves.
+            for buffer in self.network.buffers():
+                distributed.broadcast(buffer, 0)
+        mine = list(range(self.rank, len(self.held_out), self.world))
+        step = self.recipe.batch // self.world
+        totals = torch.zeros(3, device=self.device)
+        for images, labels in self._load(self.held_out, 0, [mine[i : i + step] for i in range(0, len(mine), step)]):
+            _tally(totals, self.network(images), labels)
+        return self._means(totals)
+
+    def _load(self, photos: Photos, epoch: int, batches: list[list[int]]) -> Iterator[Batch]:
+        workers = self.job.workers
+        if workers is None:
+            workers = 0 if self.device.type == "cpu" else min(8, (os.cpu_count() or 1) // self.world)
+        requests = [(self.recipe.seed, epoch, indices) for indices in batches]
+        loader = DataLoader(
+            photos, batch_size=None, sampler=requests, num_workers=workers, pin_memory=self.device.type == "cuda"
+        )
+        for batch in loader:
+            if isinstance(batch, BenchError):
+                raise batch
+            yield batch[0].to(self.device, memory_format=torch.channels_last), batch[1].to(self.device)
+
+    def _means(self, totals: torch.Tensor) -> tuple[float, float]:
+        if self.world > 1:
+            distributed.all_reduce(totals)
+        loss, correct, count = totals.tolist()
+        return loss / count, correct / count
+
+
+def _tally(totals: torch.Tensor, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    """Add a batch's loss, hits and size to `totals`, and return its mean loss."""
+    loss = torch.nn.functional.cross_entropy(logits.float(), labels)
+    totals[0] += loss.detach() * len(labels)
+    totals[1] += (logits.argmax(1) == labels).sum()
+    totals[2] += len(labels)
+    return loss

@@ -1,0 +1,79 @@
+"""Reading a weights file without running any of its code."""
+
+import pickle
+import pickletools
+import warnings
+import zipfile
+from collections import OrderedDict
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+
+from bench.api.errors import BenchError
+
+CONVERT = (
+    "Where you trust the file and its classes are installed, load it and save its weights alone: "
+    "torch.save(model.state_dict(), 'weights.pt')."
+)
+_LEGACY_PICKLES = 4  # magic number, protocol, system and content
+
+
+class Inert(list[Any]):
+    """Stands in for a foreign class or function, and does nothing."""
+
+    __hash__ = object.__hash__  # type: ignore[assignment]
+
+    def __init__(self, *_: object) -> None:
+        pass
+
+    def __setstate__(self, _: object) -> None:
+        pass
+
+
+class PlainDict:
+    """Stands in for a subclass of dict: torch sets items only on the plain kinds."""
+
+    def __new__(cls, *_: object) -> Any:
+        return OrderedDict()
+
+
+def read_file(path: Path) -> Any:
+    """The file's content on the CPU, with every foreign object replaced by an inert one."""
+    try:
+        if path.suffix.lower() == ".safetensors":
+            return load_file(path)
+        return _unpickle(path)
+    except Exception as error:
+        raise BenchError(
+            f"{path.name} cannot be read as weights: it is cut short, is no checkpoint, or holds more than data. {CONVERT}"
+        ) from error
+
+
+def _unpickle(path: Path) -> Any:
+    # One class for each name, so that torch's refusal shows which name was a dict.
+    stand_ins: dict[str, Any] = {name: type(f"Inert{n}", (Inert,), {}) for n, name in enumerate(_foreign_names(path))}
+    while True:
+        try:
+            with (
+                torch.serialization.safe_globals([(kind, name) for name, kind in stand_ins.items()]),
+                warnings.catch_warnings(action="ignore"),
+            ):
+                return torch.load(path, map_location="cpu", weights_only=True)
+        except pickle.UnpicklingError as error:
+            dicts = [name for name, kind in stand_ins.items() if kind is not PlainDict and repr(kind) in str(error)]
+            if not dicts:
+                raise
+            stand_ins[dicts[0]] = PlainDict
+
+
+def _foreign_names(path: Path) -> list[str]:
+    if zipfile.is_zipfile(path):
+        names = set(torch.serialization.get_unsafe_globals_in_checkpoint(path))
+    else:
+        # torch lists names only for its zip format. Those that it allows by itself take precedence over ours.
+        with path.open("rb") as file:
+            found = [op for _ in range(_LEGACY_PICKLES) for op in pickletools.genops(file) if op[0].name == "GLOBAL"]
+        names = {str(name).replace(" ", ".").replace("__builtin__", "builtins") for _, name, _ in found}
+    return sorted(names)

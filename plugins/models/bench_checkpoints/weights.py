@@ -1,0 +1,102 @@
+"""Finding one network's weights in a checkpoint, and loading all of them or none."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import torch
+
+from bench.api.errors import BenchError
+from bench_checkpoints.unpickle import CONVERT, read_file
+
+Tensors = dict[str, torch.Tensor]
+_DEEPEST = 5
+_EMA = re.compile(r"(?<![a-z])ema(?![a-z])|EMA|Ema(?![a-z])")
+
+
+def read_tensors(path: Path) -> Tensors:
+    """Every tensor in a file, under its dotted path, so that a wrapping dict is only one more prefix."""
+    tensors = dict(_flatten(read_file(path), "", 0))
+    if not tensors:
+        raise BenchError(f"{path.name} holds no weights that can be read: it may be a whole pickled model. {CONVERT}")
+    return tensors
+
+
+def _flatten(node: object, prefix: str, depth: int) -> Iterator[tuple[str, torch.Tensor]]:
+    if isinstance(node, Mapping) and depth < _DEEPEST:
+        for key, value in node.items():
+            name = f"{prefix}{key}".replace("_orig_mod.", "")
+            if isinstance(value, torch.Tensor):
+                yield name, value
+            elif isinstance(key, str):
+                yield from _flatten(value, f"{name}.", depth + 1)
+
+
+def load_weights(module: torch.nn.Module, tensors: Tensors, classifiers: Sequence[str], choice: str = "plain") -> str:
+    """Load the whole backbone, and say which copy it was: `plain`, `ema`, or the prefix that `choice` named.
+
+    `classifiers` are the submodules after the features. The file may have others there, or none.
+    """
+    own = module.state_dict()
+    heads = tuple(f"{name}." for name in classifiers)
+    backbone = [key for key in own if not key.startswith(heads) and not key.endswith("num_batches_tracked")]
+    prefix, variant = _choose(tensors, backbone, choice)
+    given = {key.removeprefix(prefix): value for key, value in tensors.items() if key.startswith(prefix)}
+    # The other copies, and what averaging and old releases leave, are not layers of another architecture.
+    others = tuple(other.removeprefix(prefix) for other in _copies(tensors, backbone) if len(other) > len(prefix))
+    buffers = {name for name, _ in module.named_buffers()}
+    faults = {
+        "missing": [key for key in backbone if key not in given],
+        "of another shape": [key for key in backbone if key in given and given[key].shape != own[key].shape],
+        "unexpected": [
+            key
+            for key, value in given.items()
+            if key not in own and key not in buffers and value.ndim and not key.startswith(heads + others)
+        ],
+    }
+    if any(faults.values()):
+        listed = "; ".join(f"{len(keys)} {fault} ({_some(keys)})" for fault, keys in faults.items() if keys)
+        raise BenchError(f"The weights do not fit the architecture: {listed}. {'' if given else CONVERT}".strip())
+    # A classifier that does not fit is zeroed, not left random, so that the weights' hash is the same every time.
+    fitting = {key: given[key] for key in own if key in given and given[key].shape == own[key].shape}
+    module.load_state_dict({key: fitting.get(key, torch.zeros_like(value)) for key, value in own.items()})
+    return variant
+
+
+def _copies(tensors: Tensors, backbone: list[str]) -> list[str]:
+    """The prefixes under which most of the backbone's keys stand, fullest first."""
+    wanted = set(backbone)
+    counts = Counter(
+        key[:start]
+        for key in tensors
+        for start in [0, *(dot.end() for dot in re.finditer(r"\.", key))]
+        if key[start:] in wanted
+    )
+    most = max(counts.values(), default=0)
+    return [prefix for prefix, count in counts.most_common() if count > most / 2]
+
+
+def _choose(tensors: Tensors, backbone: list[str], choice: str) -> tuple[str, str]:
+    copies = _copies(tensors, backbone)
+    if not copies:
+        raise BenchError(
+            f"The weights do not fit the architecture: it needs keys such as {_some(backbone)}, and the file has "
+            f"{_some(list(tensors))}. If the file holds a whole pickled model: {CONVERT}"
+        )
+    averaged = [prefix for prefix in copies if _EMA.search(prefix)]
+    plain = [prefix for prefix in copies if prefix not in averaged]
+    named = [prefix for prefix in copies if f".{choice}." in f".{prefix}"]
+    found = {"plain": plain or averaged, "ema": averaged}.get(choice, named)
+    listed = ", ".join(prefix.rstrip(".") or "(top level)" for prefix in copies)
+    if not found:
+        raise BenchError(f"The file has no '{choice}' weights. It has: {listed}.")
+    for other in found[1:]:
+        pairs = ((tensors.get(found[0] + key), tensors.get(other + key)) for key in backbone)
+        if not all(a is not None and b is not None and torch.equal(a, b) for a, b in pairs):
+            raise BenchError(f"The file holds several networks ({listed}). Choose one with #weights=NAME.")
+    return found[0], "ema" if found[0] in averaged else choice
+
+
+def _some(keys: list[str]) -> str:
+    return ", ".join(keys[:3]) + (", ..." if len(keys) > 3 else "")

@@ -1,0 +1,54 @@
+"""A built timm model as the benchmark sees it: its features, inner layers, size and normalisation."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+import bench
+from bench.api.model import DEFAULT_SIZE
+from bench.api.modules import PreLogits
+from bench_timm.layers import inner_layers
+
+
+def as_network(
+    net: Any,
+    size: int | None = None,
+    mean: Sequence[float] | None = None,
+    std: Sequence[float] | None = None,
+    details: Mapping[str, str] | None = None,
+) -> bench.Network:
+    """The network at the `size` that it was trained at, or else at 224 px where it accepts that, else at its own."""
+    config = net.eval().pretrained_cfg
+
+    def wrap(built: Any, side: int) -> bench.Network:
+        normalisation = (mean or config["mean"], std or config["std"])
+        return bench.Network(PreLogits(built), side, *normalisation, inner_layers(built), details=details or {})
+
+    def at_size(side: int) -> bench.Network:
+        # Always from the weights as they were trained, so that position embeddings are resampled only once.
+        built = net
+        if config.get("fixed_input_size") and hasattr(net, "set_input_size") and side != _own_size(net):
+            built = copy.deepcopy(net)
+            built.set_input_size(img_size=(side, side))
+        try:
+            with torch.no_grad():
+                built.eval()(torch.zeros(1, 3, side, side))
+        except (AssertionError, RuntimeError, ValueError) as error:
+            raise bench.BenchError(f"This network does not accept {side} px: {error}") from error
+        return wrap(built, side)
+
+    network = wrap(net, size or _own_size(net))
+    if size is None and network.size != DEFAULT_SIZE:
+        with suppress(bench.BenchError, AssertionError, RuntimeError):
+            network = at_size(DEFAULT_SIZE)
+    return replace(network, at_size=at_size)
+
+
+def _own_size(net: Any) -> int:
+    # The pretrained config describes the published weights, not the network as it was built.
+    built = getattr(getattr(net, "patch_embed", None), "img_size", None)
+    return int((built if isinstance(built, tuple | list) else net.pretrained_cfg["input_size"])[-1])
