@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 from bench import Settings
 from bench.api import plots
 from bench_gt import pool
+from bench_gt.audit import coverage
 from bench_gt.audit import shortcuts as observers
 from bench_gt.audit.geometry import CHECKS
 from bench_gt.concepts import CHANCE, CLASS_OF, CONCEPTS, PANELS
@@ -55,11 +56,24 @@ def shortcuts(count: int = 600, seed: int = 1) -> None:
 
 
 @app.command()
-def slides(folder: Path, each: int = 3, seed: int = 1) -> None:
-    """Write shuffled, unlabelled slides to solve blind, and their key."""
+def intervals(runs: int = 200, seed: int = 1, quick: bool = False) -> None:
+    """See how often the intervals hold a simulated observer's true accuracy, over RUNS runs of the whole task."""
+    counts, rows = pool.QUICK_COUNTS if quick else pool.COUNTS, []
+    for name, observer in coverage.OBSERVERS.items():
+        rng = Settings("gt", seed).rng("coverage", name)
+        truth = observer.true_accuracy(rng)
+        estimates = [observer.simulate(rng, counts["good"], counts["odd"]) for _ in range(runs * len(CONCEPTS))]
+        rows.append((name, truth, *(coverage.covered(estimates, size, truth) for size in (1, 4, len(CONCEPTS)))))
+    table = pd.DataFrame(rows, columns=["observer", "true accuracy", "one concept", "class of 4", "overall"])
+    print(table.round(3).to_string(index=False))
+
+
+@app.command()
+def slides(folder: Path, each: int = 3, seed: int = 1, only: str = "") -> None:
+    """Write shuffled, unlabelled slides to solve blind, and their key. ONLY is a part of the concepts' names."""
     rng = Settings("gt", seed).rng("slides")
     key, pictures = {}, []
-    for number, concept in enumerate(rng.permutation(CONCEPTS * each).tolist(), 1):
+    for number, concept in enumerate(rng.permutation([x for x in CONCEPTS if only in x] * each).tolist(), 1):
         answer = int(rng.integers(PANELS))
         key[number] = {"concept": concept, "panel": answer + 1}
         shown = pool.slide(concept, answer, Settings("gt", int(rng.integers(1, 2**31))))

@@ -39,7 +39,7 @@ class GeometryTask(bench.Task):
     title = "Geometric odd one out"
     summary = (
         "Five of six panels share a geometric or topological concept, such as parallel lines or symmetry; "
-        "pick the one that does not. Over the 43 concepts, Western adults get 85% right, and children of 3 to 6 get 38%."
+        "pick the one that does not. Of 43 concepts, Western adults get 85% right, and children of 3 to 6 get 38%."
     )
     caveat = (
         "The human figures come from the original slides, one for each concept, and not from these generated panels. "

@@ -1,5 +1,7 @@
 """Simulated observers whose true accuracy is known, to see how often the intervals hold it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from bench import Measure, Subject
@@ -8,27 +10,41 @@ from bench_gt.concepts import CHANCE, PANELS
 from bench_gt.trials import Floats, deal
 
 
-def features(rng: np.random.Generator, good: int, odd: int, dimensions: int, signal: float) -> Floats:
-    """Random features, good panels first. With a `signal`, the good ones gather around one direction."""
-    noise = rng.normal(size=(good + odd, dimensions))
-    noise[:good, 0] += signal
-    return noise
+@dataclass(frozen=True)
+class Observer:
+    """Gaussian features. With a `signal`, the good panels gather around one direction."""
+
+    dimensions: int
+    signal: float = 0
+    blind: float = 0
+    """The share of odd panels that look like good ones."""
+
+    def features(self, rng: np.random.Generator, good: int, odd: int) -> Floats:
+        noise = rng.normal(size=(good + odd, self.dimensions))
+        noise[:, 0] += self.signal * np.append(np.ones(good), rng.random(odd) < self.blind)
+        return noise
+
+    def true_accuracy(self, rng: np.random.Generator, trials: int = 200_000) -> float:
+        """The accuracy over trials that share no panel."""
+        if not self.signal:
+            return CHANCE
+        shown = self.features(rng, trials * (PANELS - 1), trials).reshape(PANELS, trials, self.dimensions)
+        shown /= np.linalg.norm(shown, axis=-1, keepdims=True)
+        return float(np.mean((shown * shown.sum(axis=0)).sum(axis=-1).argmin(axis=0) == PANELS - 1))
+
+    def simulate(self, rng: np.random.Generator, good: int, odd: int) -> intervals.Estimate:
+        """One concept, with fresh panels and trials."""
+        trials = deal(np.arange(good), good + np.arange(odd), rng)
+        return intervals.estimate(trials, trials.credit(trials.choices(Subject(self.features(rng, good, odd)))))
 
 
-def true_accuracy(rng: np.random.Generator, dimensions: int, signal: float, trials: int = 100_000) -> float:
-    """The accuracy over trials that share no panel."""
-    if not signal:
-        return CHANCE
-    shown = features(rng, trials * (PANELS - 1), trials, dimensions, signal).reshape(PANELS, trials, dimensions)
-    shown /= np.linalg.norm(shown, axis=-1, keepdims=True)
-    return float(np.mean((shown * shown.sum(axis=0)).sum(axis=-1).argmin(axis=0) == PANELS - 1))
-
-
-def simulate(rng: np.random.Generator, good: int, odd: int, dimensions: int, signal: float) -> intervals.Estimate:
-    """One concept, with fresh panels and trials."""
-    trials = deal(np.arange(good), good + np.arange(odd), rng)
-    subject = Subject(features(rng, good, odd, dimensions, signal))
-    return intervals.estimate(trials, trials.credit(trials.choices(subject)))
+OBSERVERS = {
+    "random, 256 features": Observer(256),
+    "random, 2 features": Observer(2),
+    "middling": Observer(16, signal=2),
+    "near the ceiling": Observer(16, signal=4),
+    "blind to one odd panel in five": Observer(16, signal=6, blind=0.2),
+}
 
 
 def covered(estimates: list[intervals.Estimate], concepts: int, truth: float) -> float:

@@ -21,12 +21,15 @@ def _spindle(rng: Rng, odd: bool) -> Panel:
     while True:
         right = _profile(rng)
         left = _profile(rng) if odd else right
+        if odd:
+            # Two profiles drawn apart can still look alike, so three long spikes get a short one opposite.
+            for spike in rng.permutation([1, 3, 5, 7])[:3]:
+                long, short = (left, right) if rng.random() < 0.5 else (right, left)
+                long[spike, 0], short[spike, 0] = rng.uniform(0.68, 0.8), rng.uniform(0.25, 0.32)
         outline = centred(np.vstack([right, left[-2:0:-1] * (-1, 1)]))
-        if not odd:
-            return Panel(fills=(outline,))
-        # A lean would give the odd panel away. It must have almost none, and a shear removes the rest.
+        # A lean would give the odd panel away. It must have little, and a shear removes the rest.
         lean = product_moment(outline) / _height_variance(outline)
-        if np.sort(np.hypot(*(left - right).T))[-2] > 0.3 and abs(lean) < 0.04:
+        if abs(lean) < 0.06:
             return Panel(fills=(outline - np.outer(outline[:, 1], (lean, 0)),))
 
 
