@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.resources import files
+from io import BytesIO
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -73,8 +74,7 @@ def draw_icons(icon: str, style: str, count: int, rng: np.random.Generator) -> I
 def _masks(icon: str) -> tuple[Image.Image, ...]:
     """The icon with and without its outline, in a square whose inscribed circle holds it at any tilt."""
     path = files("fontawesomefree") / "static" / "fontawesomefree" / "webfonts" / "fa-solid-900.ttf"
-    with path.open("rb") as file:
-        font = ImageFont.truetype(file, _EM, layout_engine=ImageFont.Layout.BASIC)
+    font = ImageFont.truetype(BytesIO(path.read_bytes()), _EM, layout_engine=ImageFont.Layout.BASIC)
     masks = []
     for stroke in (_STROKE, 0):
         mask = Image.new("L", (2 * _EM, 2 * _EM))

@@ -26,22 +26,22 @@ _PENALTIES = np.geomspace(1e-4, 10, 11)
 _FRACTIONS = np.geomspace(0.005, COARSEST, 2000)
 
 
-def error_rate(weber_fraction: Floats | float) -> Floats:
-    """The errors expected for each of the 36 number pairs."""
-    rate: Floats = special.ndtr(_z(weber_fraction))
-    return rate
-
-
 def fit_weber_fraction(errors: Floats, trials: Floats) -> Floats:
     """The most likely Weber fraction for each row of counts: 0 without any error, and at most `COARSEST`."""
-    z = _z(_FRACTIONS[:, None]).T
+    z = -((LARGER - SMALLER) / np.hypot(LARGER, SMALLER))[:, None] / _FRACTIONS
     likelihood = errors @ special.log_ndtr(z) + (trials - errors) @ special.log_ndtr(-z)
     return np.where(errors.sum(axis=-1) > 0, _FRACTIONS[likelihood.argmax(axis=-1)], 0.0)
 
 
-def _z(weber_fraction: Floats | float) -> Floats:
-    z: Floats = -(LARGER - SMALLER) / (weber_fraction * np.hypot(LARGER, SMALLER))
-    return z
+def beats_chance(errors: Floats, trials: Floats) -> bool:
+    """Whether row 0's error rate lies well below one half, by the spread of the other rows'.
+
+    It takes three standard errors and not two, because folds share their training images, which resampling misses.
+    """
+    total = trials.sum(axis=1)
+    rates = errors.sum(axis=1)[total > 0] / total[total > 0]
+    # A handful of comparisons can all be right by luck, and then their resamples agree.
+    return bool(0.5 - rates[0] > 3 * max(rates.std(), 0.5 / np.sqrt(total[0])))
 
 
 def is_constant(features: NDArray[np.float32]) -> bool:
@@ -59,7 +59,11 @@ def compare(
     """
     counts = images["count"].to_numpy()
     errors, trials = np.zeros((2, len(weights), len(SMALLER)))
-    blocks = _blocks(counts, rng)
+    # A copy among the training images would give a held-out image away.
+    distinct = np.flatnonzero(~images["digest"].duplicated())
+    if len(distinct) < 2 * len(COUNTS):
+        return errors, trials
+    blocks = [distinct[block] for block in _blocks(counts[distinct], rng)]
     for block in blocks:
         wrong, met = _cross_validate(features[block], counts[block], -(-ROUNDS // len(blocks)), rng)
         judged = admissible(images.iloc[block]) & (met > 0)
@@ -71,7 +75,7 @@ def compare(
 def _blocks(counts: Indices, rng: np.random.Generator) -> list[Indices]:
     """A large set, dealt into sets of the default size: the cost stays linear, and each axis learns from as much."""
     shuffled = [rng.permutation(np.flatnonzero(counts == count)) for count in COUNTS]
-    blocks = max(1, round(min(map(len, shuffled)) / IMAGES_PER_COUNT))
+    blocks = max(1, round(float(np.median([len(one) for one in shuffled])) / IMAGES_PER_COUNT))
     return [np.concatenate([one[block::blocks][: 2 * IMAGES_PER_COUNT] for one in shuffled]) for block in range(blocks)]
 
 

@@ -93,4 +93,5 @@ def _covariances(columns: Floats, first: Indices, second: Indices, weights: Floa
     moments = np.empty((len(weights), columns.shape[1] + 1, columns.shape[1] + 1))
     moments[:, rows, others] = moments[:, others, rows] = (sums / sums[0]).T
     means = moments[:, 0, 1:]
-    return moments[:, 1:, 1:] - means[:, :, None] * means[:, None, :]
+    covariances: Floats = moments[:, 1:, 1:] - means[:, :, None] * means[:, None, :]
+    return covariances

@@ -77,7 +77,7 @@ def _maximum_nearby(values: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return values
 
 
-def _edge_length(coverage: NDArray[np.float32]) -> float:
+def _edge_length(coverage: NDArray[np.floating]) -> float:
     """The summed Sobel gradient, which counts an edge's length whatever its direction."""
     across, down = coverage[:, 2:] - coverage[:, :-2], coverage[2:] - coverage[:-2]
     x = across[:-2] + 2 * across[1:-1] + across[2:]

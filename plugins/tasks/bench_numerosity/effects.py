@@ -22,16 +22,17 @@ def size_r(similarity: Floats) -> Floats:
     return pearson(similarity, SIZE)
 
 
-def ratio_r2(similarity: Floats) -> Floats:
-    """R² of a·exp(-b·ratio) + c with a, b > 0.
-
-    Given b the fit is linear, so R² is a squared correlation. Where that is negative for every b, the best fit
-    allowed is flat, and R² is 0.
-    """
+def ratio_r(similarity: Floats) -> Floats:
+    """The highest r with exp(-b·ratio) for any b > 0. Given b, fitting a·exp(-b·ratio) + c is linear."""
     curves = np.exp(-_RATES[:, None] * (RATIO - RATIO.min()))
     curves -= curves.mean(axis=1, keepdims=True)
     curves /= np.linalg.norm(curves, axis=1, keepdims=True)
     centred = similarity - similarity.mean(axis=-1, keepdims=True)
     length = np.where(centred.std(axis=-1) > FLAT, np.linalg.norm(centred, axis=-1), np.nan)
-    r: Floats = np.clip((centred @ curves.T).max(axis=-1) / length, 0, 1)
-    return r**2
+    r: Floats = np.clip((centred @ curves.T).max(axis=-1) / length, -1, 1)
+    return r
+
+
+def ratio_r2(r: Floats) -> Floats:
+    """R² of the fit with a > 0, from `ratio_r`. Where r is negative the best curve allowed is flat, and R² is 0."""
+    return np.maximum(r, 0) ** 2

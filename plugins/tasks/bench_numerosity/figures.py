@@ -108,7 +108,7 @@ def weber_fractions(results: Sequence[bench.Result]) -> Figure:
         models.plot(np.full(len(by_set), place + 0.15), by_set, "_", color=colour, alpha=0.7)
         models.vlines(place, low, high, color=colour)
         label = plots.plain(result.model) + (" (mean undefined)" if np.isnan(value) else "")
-        models.plot(place, value, "o", color=colour, label=label)
+        models.plot(place, value, "o", color=colour, markersize=4, label=label)
         people.axhline(value, color=colour, linewidth=0.8, linestyle=":")
     people.set(xlabel="age in years", ylabel="Weber fraction (smaller is sharper)", ylim=(0, None))
     models.set(xlabel="models: mean with 95% interval, and each set", xticks=[], xlim=(-0.6, len(results) - 0.3))

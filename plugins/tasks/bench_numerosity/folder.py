@@ -31,7 +31,7 @@ def read_folder(folder: Path) -> bench.Stimuli:
     _check_sets(folder, table)
 
     pool = bench.Stimuli.from_files(table, [folder / name for name in table["file"]])
-    _check_distinct(folder, pool)
+    _warn_of_copies(pool)
     inks = _measure(folder, pool)
     if "headline" not in table:
         table["headline"] = _like_sets_1_to_5(table, inks)
@@ -97,16 +97,15 @@ def _check_sets(folder: Path, table: pd.DataFrame) -> None:
                 raise BenchError(f"{folder}: {where} has no image of the count {', '.join(map(str, missing))}.")
 
 
-def _check_distinct(folder: Path, pool: bench.Stimuli) -> None:
-    """A copy would meet its original, and could teach the number axis a held-out image."""
+def _warn_of_copies(pool: bench.Stimuli) -> None:
     table = pool.table.assign(digest=list(pool.digests))
     if (copies := table[table.duplicated(["set", "digest"])]).empty:
         return
     copy = copies.iloc[0]
     original = table["file"][(table["set"] == copy["set"]) & (table["digest"] == copy["digest"])].iloc[0]
     warn(
-        f"{len(copies)} images repeat another of their set, such as {folder / copy['file']} and {original}. "
-        "Copies make the intervals too narrow and the Weber fraction too fine."
+        f"{len(copies)} images repeat another of their set, such as {copy['file']} and {original}. "
+        "The Weber fraction uses one of each; the other measures take them as separate images."
     )
 
 

@@ -1,6 +1,6 @@
 """The bootstrap over images, within each set and count."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,24 +10,41 @@ import bench
 from bench.api import stats
 from bench_numerosity.pairs import Floats
 
+_STEP = 0.02
+
 
 def resample(table: pd.DataFrame, settings: bench.Settings) -> Floats:
-    """How often each image is drawn: once in row 0, and then in each resample."""
+    """Each image's weight: 1 in row 0, and then by how often each resample draws it.
+
+    A resample draws n - 1 of n images (Rao and Wu's bootstrap), since n draws understate a small group's variance.
+    """
     weights = np.ones((1 + stats.REPLICATES, len(table)))
     for (name, count), rows in table.groupby(["set", "count"]).indices.items():
-        weights[1:, rows] = stats.resample_counts(settings.rng("resample", name, count), len(rows))
+        if (n := len(rows)) > 1:
+            draws = settings.rng("resample", name, count).multinomial(n - 1, np.full(n, 1 / n), stats.REPLICATES)
+            weights[1:, rows] = draws * n / (n - 1)
     return weights
+
+
+def linearised(correlate: Callable[[Floats], Floats], means: Floats) -> Floats:
+    """A correlation of row 0's means, and its first-order change in each resample, on Fisher's z scale.
+
+    Resampled means carry the sampling noise twice, which shrinks every replicate's r. A percentile interval of those
+    lies beside the estimate instead of around it.
+    """
+    r = correlate(means[0] + _STEP * (means - means[0]))
+    z = np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12))
+    return np.concatenate([r[:1], np.tanh(z[0] + (z[1:] - z[0]) / _STEP)])
 
 
 @dataclass(frozen=True)
 class Estimate:
     values: Floats
     """The measure in the pool, then in each resample."""
-    units: int
-    """The fewest images of one set and count."""
+    fewest_images: int
+    """Of one set and count."""
     reason: str = stats.CONSTANT
     """Why it is undefined, if it is."""
-    bounds: tuple[float, float] = (-1, 1)
     note: str | None = None
 
     def undefined(self, reason: str) -> "Estimate":
@@ -35,20 +52,25 @@ class Estimate:
 
     def measure(self) -> bench.Measure:
         value, replicates = self.values[0], self.values[1:]
-        if self.units < 2 and np.isfinite(value):
-            return bench.Measure(value, reason="no interval: some count has only one image")
-        plain = stats.bootstrap(value, replicates, undefined=self.reason)
-        if plain.low is None or plain.high is None:
-            return plain
-        return replace(plain, reason=self.note)
+        if self.fewest_images < 2 and np.isfinite(value):
+            found = bench.Measure(value, reason="no interval: some count has only one image")
+        else:
+            found = stats.bootstrap(value, replicates, undefined=self.reason)
+        if found.value is None or not self.note:
+            return found
+        return replace(found, reason="; ".join(filter(None, (found.reason, self.note))))
 
 
 def mean_over_sets(by_set: Mapping[str, Estimate]) -> Estimate:
     """Undefined if any set is: a mean that dropped the sets in which a model fails would flatter it."""
-    estimates = list(by_set.values())
-    units = min(one.units for one in estimates)
-    mean = replace(estimates[0], values=np.mean([one.values for one in estimates], axis=0), units=units)
+    values = np.array([one.values for one in by_set.values()])
+    estimate = Estimate(values.mean(axis=0), min(one.fewest_images for one in by_set.values()))
     for name, one in by_set.items():
         if not np.isfinite(one.values[0]):
-            return mean.undefined(f"in the set {name}, {one.reason}")
-    return mean
+            return estimate.undefined(f"in the set {name}, {one.reason}")
+    if len(by_set) == 1:
+        return next(iter(by_set.values()))
+    # Bounds skew each set's replicates. The skews would add up to an offset, while the spread averages out.
+    mean = estimate.values
+    centred = np.clip(mean[1:] - np.nanmedian(mean) + mean[0], np.nanmin(values), np.nanmax(values))
+    return replace(estimate, values=np.append(mean[0], centred))

@@ -41,6 +41,7 @@ def mean_similarity(unit: Floats, images: pd.DataFrame, weights: Floats) -> tupl
     for sign, group in _signed_groups(images):
         cosines += sign * _pair_sums(unit[group], counts[group], weights[:, group])
         pairs += sign * _pair_sums(np.ones((len(group), 1)), counts[group], weights[:, group])
+    pairs[pairs < 0.5] = 0  # No pair weighs less than 1: this is what rounding left of the subtractions.
     return cosines / np.where(pairs > 0, pairs, np.nan), pairs
 
 
@@ -59,7 +60,7 @@ def _pair_sums(vectors: Floats, counts: Indices, weights: Floats) -> Floats:
     """The weighted sum of dot products between distinct images, by their counts: a product of sums of vectors."""
     if len(vectors) < min(_FEW_IMAGES, vectors.shape[1]):
         # A few vectors span few dimensions, and rotating into them keeps every dot product.
-        vectors = np.linalg.qr(vectors.T, mode="r").T
+        vectors = np.asarray(np.linalg.qr(vectors.T, mode="r")).T
     members = counts[:, None] == COUNTS
     by_count = [(weights[:, member], vectors[member]) for member in members.T]
     total = np.empty((len(weights), len(COUNTS), len(COUNTS)))

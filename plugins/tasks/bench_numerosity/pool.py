@@ -59,7 +59,8 @@ class Display:
             radius = radius_for(self.shape, self.set.controls, total / self.count)
             return draw_shapes([self.shape] * self.count, [radius] * self.count, rng)
         shapes = rng.choice(self.set.shapes, self.count).tolist()
-        areas = np.exp(rng.uniform(*np.log(FREE_AREAS), self.count))
+        low, high = np.log(FREE_AREAS)
+        areas = np.exp(rng.uniform(low, high, self.count))
         return draw_shapes(shapes, [radius_for(s, "area", area) for s, area in zip(shapes, areas, strict=True)], rng)
 
 

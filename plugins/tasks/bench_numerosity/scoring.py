@@ -11,8 +11,8 @@ from bench.api import stats
 from bench_numerosity import comparison, effects, human, number_line
 from bench_numerosity.cue_control import ALL_PAIRS_UP_TO, LEAST_CEILING, control_cues
 from bench_numerosity.design import COUNTS, LARGER, SET_ONE_NAMES, SMALLER
-from bench_numerosity.intervals import Estimate, mean_over_sets, resample
-from bench_numerosity.pairs import Floats, mean_similarity
+from bench_numerosity.intervals import Estimate, linearised, mean_over_sets, resample
+from bench_numerosity.pairs import Floats, Indices, mean_similarity
 
 HEADLINE_REPLICATES = 200
 SAME_SIMILARITY = "the similarity is constant, and a correlation with a constant is undefined"
@@ -30,13 +30,13 @@ class SetResponses:
     errors: Floats
     """Resamples x 36."""
     comparisons: Floats
-    units: int
-    """The fewest images of one count."""
+    fewest_images: int
+    """Of one count."""
     constant: bool
 
 
 def score(subject: bench.Subject, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Score:
-    table = stimuli.table
+    table = stimuli.table.assign(digest=list(stimuli.digests))
     weights = resample(table, settings)
     sets = {
         str(name): _respond(subject, table, rows, weights[:, rows], settings.rng("folds", name))
@@ -63,19 +63,16 @@ def score(subject: bench.Subject, stimuli: bench.Stimuli, settings: bench.Settin
 
 
 def _respond(
-    subject: bench.Subject, table: pd.DataFrame, rows: Any, weights: Floats, rng: np.random.Generator
+    subject: bench.Subject, table: pd.DataFrame, rows: Indices, weights: Floats, rng: np.random.Generator
 ) -> SetResponses:
     images = table.iloc[rows]
     similarity, pairs = mean_similarity(subject.unit[rows], images, weights)
     # A resample of few images can lose every pair of two counts; those keep their mean in the pool.
     similarity = np.where(np.isnan(similarity), similarity[0], similarity)
-    units = int(images["count"].value_counts().min())
-    if units > 1:
-        errors, comparisons = comparison.compare(subject.features[rows], images, weights, rng)
-    else:
-        errors = comparisons = np.zeros((len(weights), len(SMALLER)))
+    errors, comparisons = comparison.compare(subject.features[rows], images, weights, rng)
+    fewest = int(images["count"].value_counts().min())
     constant = comparison.is_constant(subject.features[rows])
-    return SetResponses(similarity, pairs[0], errors, comparisons, units, constant)
+    return SetResponses(similarity, pairs[0], errors, comparisons, fewest, constant)
 
 
 def _unpaired(one: SetResponses) -> str | None:
@@ -86,33 +83,33 @@ def _unpaired(one: SetResponses) -> str | None:
 def _effects(one: SetResponses, neural: pd.DataFrame) -> dict[str, Estimate]:
     pairs = one.similarity[:, SMALLER - 1, LARGER - 1]
     recorded = one.similarity[:, neural["n1"].to_numpy() - 1, neural["n2"].to_numpy() - 1]
-    reason = _unpaired(one) or SAME_SIMILARITY
+    found = {
+        "distance_r": linearised(effects.distance_r, pairs),
+        "size_r": linearised(effects.size_r, pairs),
+        "ratio_r2": effects.ratio_r2(linearised(effects.ratio_r, pairs)),
+        "neural_r": linearised(lambda means: stats.pearson(means, neural["neural_correlation"]), recorded),
+    }
     return {
-        "distance_r": Estimate(effects.distance_r(pairs), one.units, reason),
-        "size_r": Estimate(effects.size_r(pairs), one.units, reason),
-        "ratio_r2": Estimate(effects.ratio_r2(pairs), one.units, reason, bounds=(0, 1)),
-        "neural_r": Estimate(
-            stats.pearson(recorded, neural["neural_correlation"]), one.units, _unpaired(one) or stats.CONSTANT
-        ),
+        key: Estimate(values, one.fewest_images, _unpaired(one) or SAME_SIMILARITY) for key, values in found.items()
     }
 
 
 def _weber_fraction(one: SetResponses) -> Estimate:
-    estimate = Estimate(comparison.fit_weber_fraction(one.errors, one.comparisons), one.units, bounds=(0, np.inf))
+    estimate = Estimate(comparison.fit_weber_fraction(one.errors, one.comparisons), one.fewest_images)
     if not one.comparisons[0].any():
         return estimate.undefined("there are too few images of each count to learn a number axis and hold pairs out")
     if one.constant:
         return estimate.undefined("the features are constant")
-    trials = one.comparisons.sum(axis=1)
-    wrong = Estimate(one.errors.sum(axis=1) / np.where(trials > 0, trials, np.nan), one.units, bounds=(0, 1)).measure()
-    if wrong.high is None or wrong.high >= 0.5 or estimate.values[0] >= comparison.COARSEST:
+    if not comparison.beats_chance(one.errors, one.comparisons) or estimate.values[0] >= comparison.COARSEST:
         return estimate.undefined("held-out comparisons are not clearly better than chance")
+    if not one.errors[0].any():
+        return replace(estimate, note="no comparison was wrong: finer than these images can measure")
     return estimate
 
 
 def _number_line(one: SetResponses) -> tuple[Floats, dict[str, Estimate]]:
     if reason := _unpaired(one):
-        nothing = Estimate(np.full(len(one.similarity), np.nan), one.units, reason)
+        nothing = Estimate(np.full(len(one.similarity), np.nan), one.fewest_images, reason)
         return np.full(len(COUNTS), np.nan), dict.fromkeys(OF_THE_LINE, nothing)
     similarity, note = one.similarity.copy(), None
     if not one.image_pairs.diagonal().all():
@@ -121,8 +118,7 @@ def _number_line(one: SetResponses) -> tuple[Floats, dict[str, Estimate]]:
     line = number_line.positions(similarity)
     reason = "the similarity is constant: no count is nearer than another"
     return line[0], {
-        key: Estimate(values, one.units, reason, (0, 1) if key.endswith("r2") else (-1, 1), note)
-        for key, values in number_line.fits(line).items()
+        key: Estimate(values, one.fewest_images, reason, note) for key, values in number_line.fits(line).items()
     }
 
 
@@ -137,12 +133,12 @@ def _headline(
     found = control_cues(subject.unit[rows], images, weights[:, rows], settings.rng("pairs"))
     note = f"from a fixed sample of {found.pairs:,} pairs" if len(rows) > ALL_PAIRS_UP_TO else None
     weber_r = Estimate(found.weber_r, int(images.groupby(["set", "count"]).size().min()), SAME_SIMILARITY, note=note)
-    beyond = replace(weber_r, values=found.beyond_cues_r, bounds=(-np.inf, np.inf))
+    beyond = replace(weber_r, values=found.beyond_cues_r)
     if found.ceiling[0] < LEAST_CEILING:
         beyond = beyond.undefined(
             "in these images the other cues all but fix the count, so number cannot be told apart"
         )
-    sense = replace(beyond, values=np.minimum(weber_r.values, beyond.values), bounds=(-np.inf, 1))
+    sense = replace(beyond, values=np.minimum(weber_r.values, beyond.values))
     about = {"sets": sorted(images["set"].unique()), "pairs": found.pairs, "ceiling": _plain(found.ceiling[:1])[0]}
     return {"number_sense": sense, "weber_r": weber_r, "beyond_cues_r": beyond}, about
 

@@ -53,8 +53,9 @@ class Numerosity(bench.Task):
     )
     caveat = (
         "The headline is fit to an ideal logarithmic number line, not to people's responses to these images. The "
-        "distance, size and ratio effects can be had without number, from convex hull alone. The Weber fraction needs "
-        "a read-out trained on labelled images, and children's come from other displays."
+        "other measures can be had without number: convex hull alone gives the distance, size and ratio effects, and "
+        "the Weber fraction's read-out is trained on labelled images and may use any cue. Children's Weber fractions "
+        "come from other displays."
     )
     headline = "number_sense"
     measures = MEASURES

@@ -1,0 +1,54 @@
+"""What the board and trajectories get from the task."""
+
+import subprocess
+import sys
+from io import BytesIO
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from bench_numerosity.design import SETS
+
+AWKWARD = r"_$\bad{$"
+
+
+@pytest.fixture(scope="module")
+def results(score, undrawn, mixed):
+    rng = np.random.default_rng(0)
+    pool = undrawn(rng, SETS[:1])
+    pool.table["set"] = AWKWARD
+    observers = {AWKWARD: mixed(pool.table, rng, 1), "constant": np.ones((len(pool), 2))}
+    return [
+        SimpleNamespace(model=name, subject=SimpleNamespace(epoch=epoch), **vars(score(features, pool)))
+        for epoch, (name, features) in enumerate(observers.items())
+    ]
+
+
+def test_figures_render_with_awkward_names_and_undefined_measures(task, results):
+    effects, line, weber = task.figures(results).values()
+    for figure in (effects, line, weber):
+        figure.savefig(BytesIO(), format="png", dpi=20)
+    assert len(effects.legends[0].get_texts()) == 2
+    assert "undefined" in [text.get_text() for text in line.axes[0].texts]
+    drawn = {one.get_label(): one.get_ydata() for ax in weber.axes for one in ax.lines}
+    assert list(drawn["people (binz)"]) == [0.525, 0.383, 0.229, 0.179, 0.108]
+    assert "constant (mean undefined)" in drawn
+
+
+def test_the_number_line_is_drawn_at_each_epoch(task, results):
+    (figure,) = task.trajectory_figures(results).values()
+    assert [label.get_text() for label in figure.axes[0].get_yticklabels()][2:] == ["epoch 0", "epoch 1"]
+    assert list(figure.axes[0].lines[2].get_xdata()) == results[0].details["number_line"]["positions"]
+
+
+def test_the_example_shows_every_set(task):
+    pixels = np.asarray(task.example()).astype(int)
+    assert pixels.shape[1] > 2 * pixels.shape[0]
+    assert np.ptp(pixels, axis=-1).max() > 60
+
+
+def test_importing_the_plugin_is_cheap():
+    code = "import sys, bench_numerosity; bench_numerosity.bench_tasks(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"pandas", "scipy", "sklearn", "matplotlib", "torch", "PIL"} & set(loaded)
