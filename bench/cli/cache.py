@@ -22,7 +22,7 @@ def info() -> None:
 
 @app.command()
 def clear(
-    sections: Annotated[list[str] | None, typer.Argument(help="Default: embeddings, stimuli and models.")] = None,
+    sections: Annotated[list[str] | None, typer.Argument(help="Default: all but downloads and trained.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Downloaded weights and trained nets too.")] = False,
 ) -> None:
     """Empty the cache. Results are never touched."""

@@ -1,6 +1,5 @@
 """A task's stimuli as files: PNGs, a manifest and contact sheets."""
 
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +8,11 @@ from PIL import Image
 from bench.api.plots import tile
 from bench.api.stimuli import Stimuli
 from bench.api.tables import to_csv
+from bench.report.pictures import png
 from bench.store.folders import write_folder
 from bench.store.names import slug
 
 SHEET_COLUMNS, SHEET_MOST = 12, 144
-
-
-def png(image: Image.Image) -> bytes:
-    buffer = BytesIO()
-    image.save(buffer, "PNG")
-    return buffer.getvalue()
 
 
 def contact_sheet(stimuli: Stimuli, places: list[int]) -> Image.Image:

@@ -75,6 +75,8 @@ def _print_model(results: Sequence[Result]) -> None:
             if measure.reason:
                 notes.append(f"{result.task} {name}: {measure.reason}")
     print_table(("task", "measure", "value", "95% interval", "people", "chance"), rows, bold)
+    if results[0].protocol.human:
+        notes.append("The column 'people' holds the published figures, not those of your table.")
     for note in notes:
         console.print(one_line(note), style="dim")
     console.print()
@@ -115,9 +117,14 @@ def print_json(outcomes: Sequence[Outcome], folder: Path) -> None:
 
 
 def print_board(board: Board) -> None:
-    if board.ranked:
-        rows = [
-            [row.rank, row.name, *(number(cell.measure.value) if cell else DASH for cell in row.cells)]
-            for row in board.ranked
-        ]
-        print_table(["rank", "model", *board.columns], rows)
+    ranking = board.rankings[0]
+    rows = []
+    for place in ranking.places(ranking.headlines[0]):
+        cells = [ranking.cell(place.entrant, column) for column in ranking.headlines]
+        rows.append([place.rank, place.entrant.name, *(cell.brief for cell in cells)])
+    print_table(["rank", "model", *(column.label for column in ranking.headlines)], rows)
+    print("\N{DAGGER} No higher than the best baseline. The board's pages give intervals and ties.")
+    apart = [each.name for each in ranking.trained + ranking.variants]
+    apart += [f"results under {other.conditions}" for other in board.rankings[1:]]
+    if apart:
+        print(one_line(f"Listed apart: {'; '.join(apart)}."))

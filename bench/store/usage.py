@@ -9,11 +9,12 @@ from bench.api.files import cache_dir
 SECTIONS = {
     "embeddings": "each model's vectors",
     "stimuli": "drawn stimuli",
+    "figures": "the board's figures",
     "models": "what is known about each model without loading it",
     "downloads": "downloaded weights",
     "trained": "networks trained on first use",
 }
-CHEAP = ("embeddings", "stimuli", "models")
+CHEAP = ("embeddings", "stimuli", "figures", "models")
 
 
 def section_size(section: str) -> tuple[int, int]:

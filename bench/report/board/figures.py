@@ -1,0 +1,103 @@
+"""The board's pictures: a sample trial and figures for each task, and figures for each model."""
+
+import json
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+from bench.api.errors import explain
+from bench.api.files import atomic, cache_dir, digest, source_digest
+from bench.api.progress import progress, warn
+from bench.api.result import Result
+from bench.api.task import Task
+from bench.report.board.entrants import Entrant
+from bench.report.board.ranking import Ranking
+from bench.report.curve_plots import headline_figure
+from bench.report.pictures import png
+from bench.store.names import slug
+
+MOST_MODELS = 6
+Shown = dict[str, str]
+"""Relative paths by caption."""
+
+
+@dataclass
+class Pictures:
+    files: dict[str, bytes] = field(default_factory=dict)
+    examples: dict[str, Shown] = field(default_factory=dict)
+    tasks: dict[str, Shown] = field(default_factory=dict)
+    models: dict[str, Shown] = field(default_factory=dict)
+    curves: dict[str, Shown] = field(default_factory=dict)
+
+
+def draw_pictures(ranking: Ranking, tasks: Mapping[str, Task]) -> Pictures:
+    pictures = Pictures()
+    code = {name: source_digest(type(task).__module__, data=True) for name, task in tasks.items()}
+    jobs: list[tuple[Shown, str, str, Sequence[Result], Callable[[], Mapping[str, Any]]]] = []
+    for name in ranking.tasks:
+        if task := tasks.get(name):
+            stem, chosen = slug(name)[:-9], _featured(ranking, name)
+            jobs.append(
+                (pictures.examples.setdefault(name, {}), f"{stem}-trial", code[name], [], partial(_example, task))
+            )
+            jobs.append((pictures.tasks.setdefault(name, {}), stem, code[name], chosen, partial(task.figures, chosen)))
+            for each in ranking.entrants:
+                if own := [each.results[name]] if name in each.results else []:
+                    shown = pictures.models.setdefault(each.anchor, {})
+                    jobs.append((shown, f"{each.anchor}/{stem}", code[name], own, partial(task.figures, own)))
+    for each in ranking.entrants:
+        if each.epochs:
+            over = [e.results[task] for task in ranking.tasks for e in each.epochs if task in e.results]
+            shown = pictures.curves.setdefault(each.anchor, {})
+            jobs.append((shown, f"{each.anchor}/epochs", "core", over, partial(_curve, each, over)))
+    core = digest(source_digest("bench"), version("matplotlib"))
+    with progress("figures", len(jobs)) as advance:
+        for shown, stem, source, results, draw in jobs:
+            key = digest(core, source, stem, [result.model_dump(mode="json") for result in results]) if source else None
+            try:
+                for place, (caption, content) in enumerate(_cached(key, draw).items(), start=1):
+                    path = f"figures/{stem}-{place}.png"
+                    shown[caption if caption not in shown else f"{caption} ({results[0].task})"] = path
+                    pictures.files[path] = content
+            except Exception as error:
+                warn(f"the figure {stem} is left out: {explain(error)}")
+            advance(1)
+    return pictures
+
+
+def _featured(ranking: Ranking, task: str) -> list[Result]:
+    """The best models, beside the best baseline and the nets that were trained for this task."""
+    ranked = [place.entrant for place in ranking.places(ranking.columns_of(task)[0]) if task in place.entrant.results]
+    beside = [each for each in ranked if each.info.baseline][:1]
+    beside += [each for each in ranking.trained if task in each.info.trained_on and task in each.results][:2]
+    best = [each for each in ranked if not each.info.baseline][: min(4, MOST_MODELS - len(beside))]
+    shown = best + beside or [each for each in ranking.entrants if task in each.results][:MOST_MODELS]
+    return [each.results[task].model_copy(update={"model": each.name}) for each in shown]
+
+
+def _example(task: Task) -> dict[str, Any]:
+    image = task.example()
+    return {} if image is None else {"A sample trial": image}
+
+
+def _curve(entrant: Entrant, results: Sequence[Result]) -> dict[str, Any]:
+    return {f"{entrant.name}: the headlines over training": headline_figure(results)}
+
+
+def _cached(key: str | None, draw: Callable[[], Mapping[str, Any]]) -> dict[str, bytes]:
+    """Drawing a whole board takes most of a minute, and adding a model changes few of its figures."""
+    if key is None:
+        return {caption: png(picture) for caption, picture in draw().items()}
+    path = cache_dir("figures") / f"{key[:32]}.zip"
+    with suppress(OSError, ValueError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return {caption: archive.read(str(i)) for i, caption in enumerate(json.loads(archive.read("captions")))}
+    drawn = _cached(None, draw)
+    with suppress(OSError), atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        archive.writestr("captions", json.dumps(list(drawn)))
+        for place, content in enumerate(drawn.values()):
+            archive.writestr(str(place), content)
+    return drawn

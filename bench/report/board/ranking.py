@@ -1,0 +1,166 @@
+"""The board as data: rows, ranks, ties and marks. Every format is written from this."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from bench.api.measures import Measure, MeasureInfo
+from bench.api.result import Result, TaskInfo
+from bench.report.board import scores
+from bench.report.board.entrants import Entrant, by_protocol, entrants
+from bench.report.text import DASH, interval, number
+
+MARK = "\N{DAGGER}"
+
+
+@dataclass(frozen=True)
+class Column:
+    """One measure of one task, or, with no task, the overall score."""
+
+    task: str | None
+    measure: str
+    info: MeasureInfo
+    is_headline: bool
+
+    @property
+    def label(self) -> str:
+        return self.task or "overall"
+
+    @property
+    def full_label(self) -> str:
+        return f"{self.task}: {self.measure}" if self.task else "overall"
+
+
+@dataclass(frozen=True)
+class Cell:
+    measure: Measure | None
+    marked: bool = False
+    """No higher than the best baseline."""
+
+    @property
+    def value(self) -> float | None:
+        return self.measure.value if self.measure else None
+
+    @property
+    def brief(self) -> str:
+        if self.measure and self.value is None:
+            return "undefined"
+        return number(self.value) + MARK * self.marked
+
+    @property
+    def interval(self) -> str:
+        return interval(self.measure) if self.measure else ""
+
+
+@dataclass(frozen=True)
+class Place:
+    """An entrant's rank in one column, and the ranks with which it ties."""
+
+    entrant: Entrant
+    rank: str = DASH
+    ties: str = ""
+
+
+class Ranking:
+    """Results that share their stimuli, human data and seed."""
+
+    def __init__(self, conditions: str, results: Sequence[Result], suite: Sequence[str]) -> None:
+        self.conditions, self.suite = conditions, tuple(suite)
+        self.own_human = any(result.protocol.human for result in results)
+        about = {result.task: result.about for result in sorted(results, key=lambda result: result.key)}
+        order = [task for task in suite if task in about] + sorted(about.keys() - set(suite))
+        self.tasks: dict[str, TaskInfo] = {task: about[task] for task in order}
+        self.entrants = entrants(results)
+        self.headlines = [self.columns_of(task)[0] for task in order]
+        if suite and set(suite) <= about.keys():
+            meaning = MeasureInfo(f"The mean of the headlines of {', '.join(suite)}", chance=0)
+            self.headlines.insert(0, Column(None, "overall", meaning, True))
+        self.trained = [each for each in self.entrants if each.info.trained_on and not each.conditions]
+        self.variants = [each for each in self.entrants if each.conditions]
+        self.contenders = [each for each in self.entrants if not (each.info.trained_on or each.conditions)]
+
+    def columns_of(self, task: str) -> list[Column]:
+        """A task's measures, with the headline first."""
+        about = self.tasks[task]
+        names = sorted(about.measures, key=lambda name: name != about.headline)
+        return [Column(task, name, about.measures[name], name == about.headline) for name in names]
+
+    def scored(self, entrant: Entrant, column: Column) -> scores.Scored | None:
+        if column.task is not None:
+            return scores.headline(entrant.results[column.task]) if column.task in entrant.results else None
+        if entrant.info.trained_on or not set(self.suite) <= entrant.results.keys():
+            return None
+        return scores.overall([scores.headline(entrant.results[task]) for task in self.suite])
+
+    def value(self, entrant: Entrant, column: Column) -> float | None:
+        found = self.scored(entrant, column)
+        return found.measure.value if found else None
+
+    def cell(self, entrant: Entrant, column: Column) -> Cell:
+        if not column.is_headline:
+            result = entrant.results.get(column.task or "")
+            return Cell(result.measures.get(column.measure) if result else None)
+        found = self.scored(entrant, column)
+        if found is None or found.measure.value is None or entrant.info.baseline:
+            return Cell(found.measure if found else None)
+        baselines = [self.value(each, column) for each in self.contenders if each.info.baseline]
+        return Cell(found.measure, any(value is not None and found.measure.value <= value for value in baselines))
+
+    def places(self, column: Column) -> list[Place]:
+        """The contenders from best to worst, then those that have no value."""
+        found = [(each, self.scored(each, column)) for each in self.contenders]
+        valued = [(each, s, s.measure.value) for each, s in found if s and s.measure.value is not None]
+        valued.sort(key=lambda item: (-item[2], item[0].name))
+        ranks = [1 + sum(other > value for _, _, other in valued) for _, _, value in valued]
+        places = []
+        for place, (each, own, _) in enumerate(valued):
+            verdicts = [(ranks[i], scores.tied(own, other)) for i, (_, other, _) in enumerate(valued) if i != place]
+            unknown = verdicts and all(verdict is None for _, verdict in verdicts)
+            ties = scores.spans([rank for rank, verdict in verdicts if verdict]) or ("unknown" if unknown else "none")
+            places.append(Place(each, str(ranks[place]), ties))
+        return places + [Place(each) for each, s in found if not s or s.measure.value is None]
+
+    def references(self, columns: Sequence[Column]) -> dict[str, list[float | None]]:
+        """Rows for people, other groups, the ceiling and chance. A lab's own human data replace the published."""
+        infos = [column.info for column in columns]
+        rows: dict[str, list[float | None]] = {}
+        if not self.own_human:
+            rows["people"] = [info.people for info in infos]
+            for group in dict.fromkeys(name for info in infos for name in info.references):
+                rows[group] = [info.references.get(group) for info in infos]
+            rows["ceiling"] = [info.ceiling for info in infos]
+        rows["chance"] = [info.chance for info in infos]
+        return {name: values for name, values in rows.items() if any(value is not None for value in values)}
+
+    def gaps(self) -> list[str]:
+        """What is missing from the main table."""
+        found = []
+        if absent := [task for task in self.suite if task not in self.tasks]:
+            found.append(
+                f"There is no overall score without {', '.join(absent)}; ranks follow {self.headlines[0].label}."
+            )
+        if not any(each.info.baseline for each in self.contenders):
+            found.append("No baseline was run under this protocol, so no score is marked.")
+        for each in self.entrants:
+            if missing := [task for task in self.suite if task in self.tasks and task not in each.results]:
+                found.append(f"{each.name} has no result for {', '.join(missing)}.")
+            found += [
+                f"{each.name} on {task}: {result.about.headline} is undefined ({result.headline.reason})."
+                for task, result in each.results.items()
+                if result.headline.value is None
+            ]
+        return found
+
+
+@dataclass(frozen=True)
+class Board:
+    results: Sequence[Result]
+    rankings: Sequence[Ranking]
+    """The first is shown in full; the others get their main table."""
+    left_out: Mapping[str, str]
+
+
+def build_board(results: Sequence[Result], left_out: Mapping[str, str], suite: Sequence[str]) -> Board:
+    ordered = sorted(results, key=lambda result: (result.model, result.task, result.key))
+    return Board(ordered, [Ranking(label, group, suite) for label, group in by_protocol(ordered)], left_out)

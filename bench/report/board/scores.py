@@ -1,0 +1,57 @@
+"""Scores that can be compared: the overall score, and which differences are ties."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.api import stats
+from bench.api.measures import Measure
+from bench.api.result import Result
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A measure with its replicates, which all models share, so that differences are paired."""
+
+    measure: Measure
+    replicates: NDArray[np.float64]
+
+
+def headline(result: Result) -> Scored:
+    value, replicates = result.headline.value, np.array(result.replicates, dtype=np.float64)
+    if value is not None:
+        replicates = value + (replicates - value) * stats.widening(result.units)
+    return Scored(result.headline, replicates)
+
+
+def overall(parts: Sequence[Scored]) -> Scored | None:
+    """The mean of the headlines, if all are defined. Tasks resample independently, so replicates add up."""
+    values = [part.measure.value for part in parts if part.measure.value is not None]
+    if not parts or len(values) < len(parts):
+        return None
+    shared = min(len(part.replicates) for part in parts)
+    replicates = np.mean([part.replicates[:shared] for part in parts], axis=0)
+    return Scored(stats.bootstrap(np.mean(values), replicates), replicates)
+
+
+def tied(a: Scored, b: Scored) -> bool | None:
+    """Whether the 95% interval of the paired difference holds 0. None if there are no replicates to pair."""
+    if a.measure.value is None or b.measure.value is None or len(a.replicates) != len(b.replicates):
+        return None
+    difference = stats.bootstrap(a.measure.value - b.measure.value, a.replicates - b.replicates)
+    if difference.low is None or difference.high is None:
+        return None
+    return difference.low <= 1e-6 and difference.high >= -1e-6  # Replicates are stored to six decimals.
+
+
+def spans(ranks: Sequence[int]) -> str:
+    """Ranks in short: 1-3, 5."""
+    runs: list[list[int]] = []
+    for rank in sorted(set(ranks)):
+        if runs and rank == runs[-1][-1] + 1:
+            runs[-1].append(rank)
+        else:
+            runs.append([rank])
+    return ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}\N{EN DASH}{run[-1]}" for run in runs)

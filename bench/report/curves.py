@@ -1,0 +1,112 @@
+"""Curves over epochs, their power laws, and their match with people's curves over age."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+
+from bench.api import stats
+from bench.api.errors import BenchError
+from bench.api.measures import Measure
+from bench.api.plots import series
+from bench.api.result import Result
+from bench.api.task import AgeCurve
+
+Floats = NDArray[np.float64]
+FEWEST_POINTS = 4
+"""Two parameters fit three points almost whatever they are."""
+_EXPONENTS = np.linspace(-5, 5, 201)
+
+
+@dataclass(frozen=True)
+class Curve:
+    task: str
+    measure: str
+    part: str
+    epochs: Sequence[int]
+    points: Sequence[Measure]
+    chance: float | None = None
+
+    def defined(self, first: int = 0) -> tuple[Floats, Floats]:
+        """The epochs from `first` on that have a value, and those values."""
+        x, y = np.array(self.epochs, dtype=np.float64), series(self.points)[0]
+        keep = (x >= first) & np.isfinite(y)
+        return x[keep], y[keep]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """value = a * epoch ** b, by least squares on the values themselves."""
+
+    n: int
+    a: float | None = None
+    b: float | None = None
+    r2: float | None = None
+    log_r: float | None = None
+    note: str = ""
+
+
+def age_at(epoch: Floats) -> Floats:
+    """Two epochs to a year from the age of 6, as in the paper on development."""
+    return 6 + epoch / 2
+
+
+def curves_of(results: Sequence[Result], names: Sequence[str] = ()) -> list[Curve]:
+    """The curves of one task's headline and of the named measures and breakdowns."""
+    ordered = sorted(results, key=lambda result: result.subject.epoch or 0)
+    first, epochs = ordered[0], [result.subject.epoch or 0 for result in ordered]
+    setups = {r.setup.model_dump_json(exclude={"decision_weights"}) + r.protocol.model_dump_json() for r in ordered}
+    if len(setups) > 1 or len(set(epochs)) < len(epochs):
+        raise BenchError(f"The results on {first.task} differ in more than their epoch, so they make no curve.")
+    absent = Measure.undefined("the result does not have it")
+    curves = []
+    for name in dict.fromkeys([first.about.headline, *names]):
+        info = first.about.measures.get(name.partition("_by_")[0])
+        chance = info.chance if info else None
+        if any(name in result.measures for result in ordered):
+            curves.append(Curve(first.task, name, "", epochs, [r.measures.get(name, absent) for r in ordered], chance))
+        for part in dict.fromkeys(part for result in ordered for part in result.breakdowns.get(name, {})):
+            points = [result.breakdowns.get(name, {}).get(part, absent) for result in ordered]
+            curves.append(Curve(first.task, name, part, epochs, points, chance))
+    return curves
+
+
+def power_law(curve: Curve) -> Fit:
+    """The power law over epochs from 1, and r with log epoch. Epochs are not independent, so there is no p."""
+    x, y = curve.defined(first=1)
+    if len(x) < FEWEST_POINTS:
+        return Fit(len(x), note=f"too short: a fit needs {FEWEST_POINTS} epochs")
+    if y.std() <= 1e-9 * max(1, np.abs(y).max()):
+        return Fit(len(x), note="flat")
+
+    def scale(b: float) -> float:
+        return float(x**b @ y / (x**b @ x**b))
+
+    def residual(b: float) -> float:
+        return float(((y - scale(b) * x**b) ** 2).sum())
+
+    # For a given exponent the best scale is exact, so only the exponent is searched, from the best of a grid.
+    start, step = min(_EXPONENTS, key=residual), _EXPONENTS[1] - _EXPONENTS[0]
+    b = float(minimize_scalar(residual, bounds=(start - step, start + step), options={"xatol": 1e-10}).x)
+    _, low, high = series([point for epoch, point in zip(curve.epochs, curve.points, strict=True) if epoch in x])
+    notes = {
+        "flat within its intervals": low.max() <= high.min(),
+        "changes sign, which a power law cannot": y.min() < 0 < y.max(),
+        "the exponent is at the search's limit": abs(b) >= _EXPONENTS[-1],
+    }
+    r2 = 1 - residual(b) / ((y - y.mean()) ** 2).sum()
+    note = "; ".join(text for text, applies in notes.items() if applies)
+    return Fit(len(x), scale(b), b, float(r2), float(stats.pearson(np.log(x), y)), note)
+
+
+def match_with_people(curve: Curve, people: AgeCurve) -> Measure:
+    """r over the ages that both have. Neither curve is interpolated."""
+    x, y = curve.defined()
+    by_age = dict(zip(people.ages, people.values, strict=True))
+    pairs = [(value, by_age[age]) for age, value in zip(age_at(x), y, strict=True) if age in by_age]
+    if len(pairs) < FEWEST_POINTS:
+        return Measure(None, reason=f"fewer than {FEWEST_POINTS} ages fall on a scored epoch", n=len(pairs))
+    r = float(stats.pearson(*np.array(pairs).T))
+    return Measure(r, reason=stats.CONSTANT if np.isnan(r) else None, n=len(pairs))

@@ -1,0 +1,115 @@
+"""`bench trajectory`: a series' curves as CSV, Markdown and figures."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bench.api.result import Result
+from bench.api.spec import Epochs
+from bench.api.tables import to_csv
+from bench.api.task import AgeCurve, Task
+from bench.report import curve_plots
+from bench.report.curves import Curve, curves_of, match_with_people, power_law
+from bench.report.pictures import png
+from bench.report.text import markdown, markdown_table, number, with_interval
+from bench.store.folders import write_folder
+from bench.store.names import slug
+from bench.store.results import Failure
+
+MOST_IN_FULL = 6
+METHOD = (
+    "Each curve is fitted by a·epoch^b over the epochs from 1, by least squares. r is the correlation with log epoch, "
+    "over n epochs. Epochs are not independent, so there is no p value. Brackets and bands are 95% intervals."
+)
+
+
+def default_epochs(epochs: Sequence[int]) -> list[int]:
+    """1, 2, 10 and the last, as in the paper on development; or four spread evenly, where those are missing."""
+    if {1, 2, 10} <= set(epochs):
+        return sorted({1, 2, 10, max(epochs)})
+    return sorted({epochs[round(place)] for place in np.linspace(0, len(epochs) - 1, 4)})
+
+
+def _label(curve: Curve) -> str:
+    return markdown(f"{curve.measure.partition('_by_')[0]}: {curve.part}" if curve.part else curve.measure)
+
+
+def _fits_table(curves: Sequence[Curve]) -> str:
+    rows = []
+    for curve in curves:
+        fit = power_law(curve)
+        ends = [with_interval(curve.points[place]) for place in (0, -1)]
+        rows.append([_label(curve), *ends, *map(number, (fit.a, fit.b, fit.r2, fit.log_r)), str(fit.n), fit.note])
+    epochs = curves[0].epochs
+    return markdown_table(
+        ["curve", f"epoch {epochs[0]}", f"epoch {epochs[-1]}", "a", "b", "R²", "r", "n", "note"], rows
+    )
+
+
+def _people_table(pairs: Sequence[tuple[Curve, Sequence[AgeCurve]]]) -> str:
+    matches = [(curve, group, match_with_people(curve, group)) for curve, groups in pairs for group in groups]
+    rows = [[_label(c), markdown(g.label), number(m.value), str(m.n), m.reason or ""] for c, g, m in matches]
+    return markdown_table(["curve", "people", "r with people", "ages in common", "note"], rows)
+
+
+def _section(
+    task: Task, results: list[Result], curves: list[Curve], human: pd.DataFrame | None, at: Epochs | None
+) -> Iterator[str | tuple[str, Any]]:
+    """Markdown blocks, and figures with their captions."""
+    yield f"## {markdown(results[0].about.title)} ({markdown(task.name)})"
+    yield _fits_table(curves)
+    yield from curve_plots.task_figures(curves).items()
+    people = task.age_curves(human)
+    pairs = [(c, [group for group in people if (group.measure, group.part) == (c.measure, c.part)]) for c in curves]
+    if pairs := [(curve, groups) for curve, groups in pairs if groups]:
+        yield "Beside people, by age", curve_plots.age_figure(pairs)
+    if human is not None:
+        yield _people_table(pairs) if pairs else "The human table has no ages for these curves, so there is no r."
+    epochs = list(curves[0].epochs)
+    chosen = at.select(epochs, "The trajectory")[:MOST_IN_FULL] if at else default_epochs(epochs)
+    by_epoch = {result.subject.epoch: result for result in results}
+    yield from task.trajectory_figures([by_epoch[epoch] for epoch in chosen]).items()
+
+
+def write_trajectory(
+    results: Sequence[Result],
+    tasks: Sequence[Task],
+    folder: Path,
+    human: pd.DataFrame | None = None,
+    at: Epochs | None = None,
+    failures: Sequence[Failure] = (),
+) -> None:
+    first = results[0]
+    name, setup, protocol = first.subject.series or first.model, first.setup, first.protocol
+    how = [f"{setup.size} px", setup.precision, f"layer {setup.layer or 'default'}", f"seed {protocol.seed}"]
+    how += ["the quick subset"] * protocol.quick + ["a lab's own stimuli"] * protocol.own_stimuli
+    blocks = [f"# {markdown(name)} over training", f"Scored with: {markdown(', '.join(how))}. {METHOD}"]
+    blocks += [
+        f"**Missing:** {markdown(each.model)} on {markdown(each.task)} could not be scored." for each in failures
+    ]
+    files: dict[str, str | bytes] = {}
+    points, fits = [], []
+    for task in tasks:
+        if not (own := [result for result in results if result.task == task.name]):
+            continue
+        curves, drawn = curves_of(own, task.curves), 0
+        for block in _section(task, own, curves, human, at):
+            if not isinstance(block, str):
+                drawn += 1
+                path, caption = f"{slug(task.name)[:-9]}-{drawn}.png", markdown(block[0])
+                files[path], block = png(block[1]), f"**{caption}**\n\n![{caption}]({path})"
+            blocks.append(block)
+        for curve in curves:
+            which = {"series": name, "task": curve.task, "measure": curve.measure, "part": curve.part}
+            fits.append(which | asdict(power_law(curve)))
+            points += [
+                which | {"epoch": epoch, "value": m.value, "low": m.low, "high": m.high, "reason": m.reason}
+                for epoch, m in zip(curve.epochs, curve.points, strict=True)
+            ]
+    files["curves.csv"], files["fits.csv"] = (to_csv(pd.DataFrame(rows), digits=6) for rows in (points, fits))
+    files["README.md"] = "\n\n".join(blocks) + "\n"
+    write_folder(folder, "trajectory", files)

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+import bench
+from toys import Counting, tiny_net
+
+RNG = np.random.default_rng(0)
+sound = Counting()
+
+
+def unseeded():
+    weights = RNG.normal(size=(224, 4))
+    return lambda images: sound(images) @ weights
+
+
+FAULTS = {
+    "One image": (lambda: lambda images: sound(images).squeeze(), "do not squeeze"),
+    "Maps": (lambda: lambda images: images, "pool or flatten"),
+    "Text": (lambda: lambda images: "cat", "no array of numbers"),
+    "NaN": (lambda: lambda images: sound(images) * np.nan, "not finite"),
+    "Noise": (lambda: lambda images: RNG.normal(size=(len(images), 4)), "Turn off dropout"),
+    "Batch": (lambda: lambda images: sound(images) / sound(images).mean(), "other images in its batch"),
+    "Constant": (lambda: lambda images: np.ones((len(images), 4)), "every cosine is the same"),
+    "Scalar": (lambda: lambda images: sound(images).sum(axis=1, keepdims=True), "more than one feature"),
+    "Unseeded": (unseeded, "seed the initialisation"),
+    "Nothing": (lambda: None, "Return a bench.Network"),
+}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_each_fault_is_found_with_its_remedy(name, cli, install):
+    load, remedy = FAULTS[name]
+    install(bench.Model(name, load))
+    run = cli("check", name)
+    (failed,) = (line for line in run.out.splitlines() if "FAIL" in line)
+    assert (run.status, remedy in failed) == (1, True), failed
+
+
+@pytest.mark.parametrize("spec", ["net", "pixels", "lowlevel", "untrained:test_resnet"])
+def test_a_sound_model_passes(spec, cli, install):
+    install(bench.Model("net", tiny_net))
+    assert cli("check", spec).status == 0
+
+
+def test_a_run_refuses_features_that_depend_on_the_batch(cli, install):
+    install(bench.Model("Batch", FAULTS["Batch"][0]))
+    run = cli("run", "-m", "Batch", "-t", "bars")
+    assert (run.status, "other images in its batch" in run.err) == (1, True)

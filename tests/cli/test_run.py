@@ -1,0 +1,103 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bench
+from toys import Bars, Counting, command
+
+
+def broken():
+    print("noise on standard output")
+    raise KeyError("no such weights")
+
+
+def test_a_failed_pairing_is_named_and_the_others_are_scored_and_saved(cli, install, tmp_path):
+    install(bench.Model("broken", broken), bench.Model("flat", lambda: lambda images: np.ones((len(images), 3))))
+    run = cli("run", "-m", "broken", "-m", "pixels", "-m", "flat", "-t", "bars", "--json")
+    failed, scored, flat = run.json()
+    assert run.status == 1
+    assert "failed: broken on bars: KeyError: 'no such weights'" in run.err
+    assert (failed["model"], failed["task"], failed["measures"]) == ("broken", "bars", {})
+    assert scored["measures"]["r"]["low"] <= scored["measures"]["r"]["value"] <= scored["measures"]["r"]["high"]
+    assert (flat["measures"]["r"]["value"], flat["measures"]["hit"]["value"]) == (None, pytest.approx(1 / 6))
+    assert len(pd.read_csv(scored["file"].replace(".json", ".responses.csv"))) == 12
+    assert len(bench.load_results(tmp_path / "results")) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("-m pixles -t bars", "Did you mean pixels"),
+        ("-m resnet50.tv_in1 -t bars", "resnet50.tv_in1k"),
+        ("-m untrained:resnt50 -t bars", "Did you mean resnet50"),
+        ("-m pixels -t odball", "Did you mean oddball"),
+        ("-m pixels@ep3 -t bars", "single model"),
+        ("-m resnet50.tv_in1k#seed=1 -t bars", "takes no #seed"),
+        ("-m pixels -t all --human x.csv", "exactly one task"),
+        ("-m pixels -t bars --human x.csv", "x.csv is not a file"),
+        ("-m pixels -t oddball --stimuli .", "does not take --stimuli"),
+        ("-m pixels -t bars --option ink=red", "one of black, grey"),
+        ("-m pixels -t bars --option inc=grey", "Did you mean ink"),
+        ("-m pixels -t bars --size 99999", "--size must be"),
+        ("-m pixels -t bars --precision int4", "--precision is one of"),
+        ("-m pixels -t bars --device cuda:99", "no such device"),
+        ("-t bars", "Missing option"),
+    ],
+)
+def test_a_wrong_call_exits_with_2_before_any_work(arguments, cause, cli, tmp_path):
+    run = cli("run", *arguments.split())
+    assert (run.status, cause in run.err) == (2, True), run.err
+    assert not (tmp_path / "results").exists()
+
+
+def test_the_table_shows_value_interval_people_and_chance_with_names_as_text(cli, install):
+    install(Counting().model("[bold]:smile:\x1b[2J"))
+    run = cli("run", "-m", "[bold]:smile:\x1b[2J", "-t", "bars")
+    (measure,) = (result.headline for result in bench.load_results())
+    assert r"[bold]:smile:\x1b[2J (32 px" in run.out
+    expected = f"bars r * {measure.value:.2f} [{measure.low:.2f}, {measure.high:.2f}] 1.00 0.00"
+    assert expected in " ".join(run.out.split())
+
+
+@pytest.mark.parametrize(("item", "call"), [(Counting().model("pixels"), "-t bars"), (Bars("dmts"), "-t dmts")])
+def test_two_plugins_that_claim_one_name_are_both_named(item, call, cli, install):
+    install(item, name="rival")
+    run = cli("run", "-m", "pixels", *call.split())
+    assert run.status == 2
+    assert "'rival' both claim" in run.err
+    assert "(mathsense-bench" in run.err
+
+
+def test_broken_plugins_are_named_and_everything_else_runs(site, tmp_path):
+    site("raises", "raise ImportError('needs tensorflow')")
+    site("exits", "raise SystemExit(3)")
+    site("hookless", "def bench_models(): return []")
+    env = site("misnamed", "import bench\n@bench.hookimpl\ndef bench_model(): return []")
+    run = command("run", "-m", "pixels", "-t", "dmts", "--quick", env=env, cwd=tmp_path)
+    assert (run.returncode, "choice_time_r" in run.stdout, "Traceback" in run.stderr) == (0, True, False)
+    for part in ("'raises'", "needs tensorflow", "'exits'", "'hookless'", "hookimpl missing", "'misnamed'"):
+        assert part in run.stderr
+
+
+def test_a_traceback_comes_on_request(site, tmp_path):
+    env = site("mine", "import bench\n@bench.hookimpl\ndef bench_models(): return [bench.Model('m', lambda: 1 / 0)]")
+    assert "Traceback" in command("--debug", "run", "-m", "m", "-t", "dmts", "--quick", env=env, cwd=tmp_path).stderr
+
+
+def imported(*arguments, cwd):
+    command = [sys.executable, "-X", "importtime", "-m", "bench", *arguments]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True, cwd=cwd).stderr.splitlines()
+    return {line.rpartition("|")[2].strip() for line in lines}
+
+
+def test_help_a_repeat_run_and_the_board_import_no_torch(cli, tmp_path):
+    run = ("run", "-m", "untrained:test_resnet", "-t", "dmts", "--quick", "--size", "32", "--eager")
+    assert cli(*run).status == 0
+    repeat = imported(*run, cwd=tmp_path)
+    assert "bench.engine.pairing" in repeat
+    assert not {"torch", "bench_dmts.drawing"} & repeat
+    assert not {"torch", "numpy"} & imported("--help", cwd=tmp_path)
+    assert "torch" not in imported("leaderboard", "--no-published", cwd=tmp_path)

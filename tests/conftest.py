@@ -1,0 +1,81 @@
+import json
+import os
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from bench.cli.main import main
+from bench.engine.registry import Plugin, registry
+from toys import ROOT, Bars
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _session_cache(tmp_path_factory):
+    """No test reads or writes the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("BENCH_CHECKPOINT_MIRROR", raising=False)
+        patch.delenv("BENCH_DEBUG", raising=False)
+        registry().model_names()
+        yield
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """An empty cache for one test."""
+    monkeypatch.setenv("BENCH_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def originals():
+    """Other people's stimuli and trials, which lie beside the checkout and never in it."""
+    folder = ROOT.parent / "shared" / "originals"
+    if not folder.is_dir():
+        pytest.skip("the original stimuli are not on this machine")
+    return folder
+
+
+@pytest.fixture
+def install(monkeypatch):
+    """Adds a plugin for one test."""
+
+    def add(*items, name="toys"):
+        monkeypatch.setattr(registry(), "plugins", [*registry().plugins, Plugin(name, items=list(items))])
+
+    return add
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path, install):
+    """Runs the command in this process and in a scratch folder, with the toy task installed."""
+    install(Bars(), name="bars")
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["bench", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capsys.readouterr()
+        assert "Traceback" not in out + err
+        return SimpleNamespace(status=stopped.value.code or 0, out=out, err=err, json=lambda: json.loads(out))
+
+    return call
+
+
+@pytest.fixture
+def site(tmp_path):
+    """Installs a plugin's source as a real distribution, and gives the environment of a process that sees it."""
+    folder = tmp_path / "site"
+
+    def add(name, source):
+        info = folder / f"{name}-1.0.dist-info"
+        info.mkdir(parents=True, exist_ok=True)
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
+        (info / "entry_points.txt").write_text(f"[bench]\n{name} = {name}\n")
+        (folder / f"{name}.py").write_text(source)
+        paths = os.pathsep.join([str(folder), str(ROOT / "tests" / "support")])
+        return {**os.environ, "PYTHONPATH": paths, "PYTHONDONTWRITEBYTECODE": "1"}
+
+    return add

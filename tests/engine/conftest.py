@@ -1,0 +1,45 @@
+import json
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+
+import bench
+from bench.store.results import scan_results
+from sweep_plugin import Series
+from toys import BENCH, Bars, wait_for
+
+
+@pytest.fixture
+def sweep(site, tmp_path):
+    """Starts real sweeps over four toy checkpoints, and knows what a serial run gives."""
+    gate, started = tmp_path / "gate", []
+    env = site("toyseries", "from sweep_plugin import *") | {"GATE": str(gate), "BENCH_CACHE": str(tmp_path / "cache")}
+    env.pop("OMP_NUM_THREADS", None)
+    serial = bench.run(Series().resolve(bench.Spec.parse("toy@all")), Bars())
+
+    def start(*options, **more):
+        arguments = [*BENCH, "run", "--model=toy@all", "--task=bars", "--json", "--device=cpu", *options]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        started.append(subprocess.Popen(arguments, env=env | more, cwd=tmp_path, **pipes))
+        return started[-1]
+
+    def finish(process):
+        out, err = process.communicate(timeout=180)
+        assert "Traceback" not in err
+        return SimpleNamespace(status=process.returncode, pairings=json.loads(out or "[]"), err=err)
+
+    def held():
+        wait_for(lambda: list(tmp_path.glob("held-*")))
+        return int(next(tmp_path.glob("held-*")).name.removeprefix("held-"))
+
+    def saved():
+        results, damaged = scan_results(tmp_path / "results")
+        assert not damaged
+        return {result.model: result.measures for result in results}
+
+    expected = {result.model: result.measures for result in serial}
+    yield SimpleNamespace(start=start, finish=finish, held=held, saved=saved, gate=gate, expected=expected)
+    gate.unlink(missing_ok=True)
+    for process in started:
+        process.kill()

@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+import torch
+
+import bench
+from bench.engine import fast
+from bench.engine.eager import Eager
+from toys import Bars, features, tiny_net
+
+
+def engine(model, **options):
+    return bench.run(model, Bars(), force=True, device="cpu", **options)[0].provenance.engine
+
+
+@pytest.mark.parametrize(("arch", "size"), [("test_resnet", 64), ("test_vit", 160), ("test_convnext", 96)])
+def test_the_default_is_the_fast_path_and_agrees_with_eager(arch, size, capsys):
+    quick, exact = (features(f"untrained:{arch}", size=size, eager=eager) for eager in (False, True))
+    assert "plain torch" not in capsys.readouterr().err
+    assert 0 < np.abs(quick - exact).max() <= 1e-4 * np.abs(exact).max()
+
+
+class Then(torch.nn.Module):
+    def __init__(self, step):
+        super().__init__()
+        self.net, self.step = tiny_net(), step
+
+    def forward(self, images):
+        return self.step(self.net(images))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda x: x * 2 if x.sum() > 1e9 else x,
+        lambda x: torch.special.bessel_j0(x),
+        lambda x: x + torch.jit.is_tracing(),
+    ],
+    ids=["branches on a value", "has no ONNX operator", "exports wrongly"],
+)
+def test_a_model_that_cannot_take_it_runs_eagerly_with_the_same_results(step):
+    model = bench.Model("odd", lambda: bench.Network(Then(step), 32))
+    assert engine(model) == "torch on cpu"
+    np.testing.assert_array_equal(features(model, eager=False), features(model, eager=True))
+
+
+def test_the_check_holds_the_stated_tolerance():
+    exact = np.array([[10.0, 0.0]], dtype=np.float32)
+    assert [fast.agrees(exact + error, exact) for error in (9e-4, 11e-4, np.nan)] == [True, False, False]
+
+
+def test_lower_precision_is_only_ever_asked_for():
+    model = bench.Model("net", lambda: bench.Network(tiny_net(), 32))
+    with torch.autocast("cpu", torch.bfloat16):
+        inside = features(model)
+    np.testing.assert_array_equal(inside, features(model))
+    assert np.abs(features(model, precision="bfloat16") - inside).max() > 1e-4
+    assert (engine(model), engine(model, precision="bfloat16")) == ("onnxruntime on cpu", "torch on cpu")
+
+
+def test_tf32_is_off_inside_and_the_callers_setting_returns():
+    seen = []
+    before = torch.backends.cudnn.conv.fp32_precision
+
+    def note(x):
+        seen.append((torch.backends.cudnn.conv.fp32_precision, torch.backends.cuda.matmul.fp32_precision))
+        return x
+
+    features(bench.Model("net", lambda: bench.Network(Then(note), 32)))
+    assert set(seen) == {("ieee", "ieee")}
+    assert torch.backends.cudnn.conv.fp32_precision == before
+
+
+@pytest.mark.parametrize("room", [3, 0])
+def test_running_out_of_memory_halves_the_batch(room):
+    def squeeze(x):
+        if len(x) > room:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return x
+
+    pixels = np.random.default_rng(0).integers(0, 256, (13, 32, 32, 3), dtype=np.uint8)
+    cramped = Eager(bench.Network(Then(squeeze), 32))
+    if room:
+        np.testing.assert_allclose(cramped(pixels), Eager(bench.Network(tiny_net(), 32))(pixels), atol=1e-6)
+        assert cramped.most == 3
+    else:
+        with pytest.raises(bench.BenchError, match="One image does not fit"):
+            cramped(pixels)
+
+
+@pytest.mark.parametrize(("cuda", "mps", "chosen"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")])
+def test_auto_takes_the_best_device(cuda, mps, chosen, monkeypatch):
+    from bench.api.devices import pick_device
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: int(cuda))
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    assert pick_device("auto") == chosen

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+import torch
+
+import bench
+from bench_baselines.encoders import cues, lowlevel, pixels
+
+
+def picture(*boxes, background=255):
+    image = np.full((200, 200, 3), background, dtype=np.uint8)
+    for x, y, side in boxes:
+        image[y : y + side, x : x + side] = 255 - background
+    return image
+
+
+def test_pixels_is_the_ink_whatever_the_background():
+    dark, light = pixels(np.stack([picture((10, 10, 20), background=level) for level in (0, 255)]))
+    np.testing.assert_array_equal(dark, light)
+    assert dark.sum() == pytest.approx(400)
+
+
+def test_the_cues_of_two_squares():
+    assert cues(picture((20, 20, 40), (140, 20, 40))) == pytest.approx((0.08, 1.6, 0.16), rel=0.02)
+
+
+def test_lowlevel_sees_ratios_and_not_places():
+    images = [picture((20, 20, 20)), picture((150, 90, 20)), picture((20, 20, 40)), picture((20, 20, 80)), picture()]
+    near = bench.Subject(lowlevel(np.stack(images))).similarity(range(5))
+    assert near[0, 1] == pytest.approx(1)
+    assert near[0, 2] == pytest.approx(near[2, 3], abs=0.01)
+    assert near[0, 3] < near[0, 2] < 0.9
+
+
+def test_untrained_weights_follow_their_seed_and_keep_their_residual_branches():
+    first, again, other = (
+        bench.resolve(f"untrained:test_resnet{s}")[0].load().module for s in ("", "#seed=0", "#seed=1")
+    )
+    torch.testing.assert_close(first.state_dict(), again.state_dict())
+    assert not torch.equal(first.net.layer1[0].conv1.weight, other.net.layer1[0].conv1.weight)
+    assert (first.net.layer1[0].bn2.weight == 1).all()
+
+
+def test_pixels_lands_on_an_independent_implementations_values():
+    oddball, dmts = bench.run("pixels", ["oddball", "dmts"])
+    expected = [
+        (oddball, {"accuracy": 0.33, "human_r": 0.35, "baboon_r": 0.79, "search_rsa_r": 0.09, "human_match": 0.09}),
+        (dmts, {"accuracy": 0.29, "choice_time_r": -0.03, "encoding_time_r": -0.24, "mdl_r": -0.39}),
+    ]
+    for result, values in expected:
+        assert {name: result.measures[name].value for name in values} == pytest.approx(values, abs=0.03)

@@ -1,0 +1,81 @@
+import datetime
+import io
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+import torchvision
+from PIL import Image
+
+
+@pytest.fixture(scope="session")
+def composer_file():
+    """A ResNet-18 with torchvision's keys, saved as Composer does under NumPy 1, and its plain weights."""
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        weights = torchvision.models.resnet18().state_dict()
+    state = {
+        "model": type(weights)((f"module.{key}", value) for key, value in weights.items()),
+        "optimizers": {"DecoupledSGDW": {"state": {0: {"momentum_buffer": torch.ones(3)}}}},
+        "timestamp": {"Timestamp": {"epoch": 45, "total_wct": datetime.timedelta(hours=3)}},
+        "metadata": {"torch_version": torch.__version__},
+    }
+    rng = [{"torch": torch.get_rng_state(), "numpy": np.random.RandomState(0).get_state()}]
+    saved, rewritten = io.BytesIO(), io.BytesIO()
+    torch.save({"state": state, "rng": rng}, saved)
+    with zipfile.ZipFile(saved) as old, zipfile.ZipFile(rewritten, "w") as new:
+        for name in old.namelist():
+            data = old.read(name)
+            new.writestr(name, data.replace(b"numpy._core.", b"numpy.core.") if name.endswith(".pkl") else data)
+    return SimpleNamespace(content=rewritten.getvalue(), weights=weights)
+
+
+@pytest.fixture
+def mirror(monkeypatch, cache):
+    """A loopback mirror. `files` maps a path to its body, or to its body and the length to announce."""
+    served = SimpleNamespace(files={}, asked=[])
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            served.asked.append(self.path)
+            if self.path not in served.files:
+                self.send_error(404)
+                return
+            entry = served.files[self.path]
+            body, length = entry if isinstance(entry, tuple) else (entry, len(entry))
+            self.send_response(200)
+            if length:
+                self.send_header("Content-Length", str(length))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        monkeypatch.setenv("BENCH_CHECKPOINT_MIRROR", f"http://lab:secret@127.0.0.1:{server.server_port}/m/")
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        yield served
+        server.shutdown()
+
+
+@pytest.fixture
+def photos(tmp_path):
+    """An ImageFolder of reddish and bluish noise, with a file manager's clutter."""
+    rng = np.random.default_rng(0)
+    for split, count in (("train", 18), ("val", 5)):
+        for name, tint in (("red", [120, 0, 0]), ("blue", [0, 0, 120])):
+            folder = tmp_path / "photos" / split / name
+            folder.mkdir(parents=True)
+            for place in range(count):
+                Image.fromarray((rng.integers(0, 130, (40, 48, 3)) + tint).astype(np.uint8)).save(
+                    folder / f"{place}.JPEG"
+                )
+            (folder / "._0.JPEG").write_text("clutter")
+        (folder.parent / "__MACOSX").mkdir()
+    return tmp_path / "photos"

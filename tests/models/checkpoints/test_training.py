@@ -1,0 +1,124 @@
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import torch
+from filelock import FileLock
+from safetensors.torch import load_file
+
+import bench
+from bench_checkpoints.training import folder as run_folder
+from bench_checkpoints.training.photos import shuffled_batches
+from toys import BENCH, ROOT, wait_for
+
+
+@pytest.fixture
+def train(photos):
+    """The arguments of a tiny run."""
+
+    def arguments(out, *more, epochs=4):
+        options = f"--size 32 --batch 8 --lr 0.02 --lr-step 2 --device cpu --epochs {epochs}".split()
+        return ["train", "test_resnet", "--data", str(photos), "--out", str(out), *options, *more]
+
+    return arguments
+
+
+def same_weights(one, other, epoch):
+    torch.testing.assert_close(*(load_file(run / f"ep{epoch:03}.safetensors") for run in (one, other)), rtol=0, atol=0)
+
+
+def test_a_run_learns_logs_and_becomes_a_series_with_a_trajectory(train, cli, tmp_path):
+    run = cli(*train("run", "--save", "1,2,4", "--lr-step", "4", epochs=6))
+    assert run.status == 0, run.err
+    assert run.err.startswith("This run needs 0.0")
+    log = pd.read_csv("run/log.csv")
+    assert log["lr"].tolist()[1:] == pytest.approx([0.02] * 4 + [0.002] * 2)
+    assert log["val_accuracy"].iloc[-1] == 1
+    assert cli("trajectory", "run@all", "-t", "bars", "--out", "curves").status == 0
+    assert pd.read_csv("curves/curves.csv")["epoch"].tolist() == [0, 1, 2, 4, 6]
+    assert {(r.subject.series, r.setup.size, r.setup.default_size) for r in bench.load_results()} == {
+        ("test_resnet-photos", 32, True)
+    }
+    assert "already finished" in cli(*train("run", "--lr-step", "4", epochs=6)).err
+
+
+def test_a_killed_run_ends_with_the_weights_of_one_that_never_stopped(train, cli, tmp_path):
+    assert cli(*train("whole", epochs=8)).status == 0
+    env = os.environ | {"OMP_NUM_THREADS": str(torch.get_num_threads())}
+    with subprocess.Popen([*BENCH, *train("killed", epochs=8)], cwd=tmp_path, env=env) as process:
+        wait_for((tmp_path / "killed" / "ep002.safetensors").exists)
+        process.kill()
+    assert not (tmp_path / "killed" / "ep008.safetensors").exists()
+    assert "Resuming after epoch" in cli(*train("killed", epochs=8)).err
+    same_weights(tmp_path / "whole", tmp_path / "killed", 8)
+
+
+def test_a_run_stopped_between_its_weights_and_its_state_resumes(train, cli, tmp_path, monkeypatch):
+    cli(*train("whole", epochs=2))
+    save_state = run_folder.save_state
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            run_folder, "save_state", lambda to, state: save_state(to, state) if len(state["log"]) < 2 else 1 / 0
+        )
+        assert cli(*train("stopped", epochs=2)).status == 1
+    assert cli(*train("stopped", epochs=2)).status == 0
+    same_weights(tmp_path / "whole", tmp_path / "stopped", 2)
+
+
+def test_another_run_is_never_overwritten(train, cli, tmp_path, photos):
+    cli(*train("run", epochs=1))
+    before = {path: path.read_bytes() for path in (tmp_path / "run").glob("[!.]*")}
+    assert "seed is 0, not 1" in cli(*train("run", "--seed", "1", epochs=1)).err
+    assert "holds other files" in cli(*train(photos)).err
+    with FileLock(tmp_path / "run" / ".lock"):
+        assert "Another process" in cli(*train("run", epochs=1)).err
+    (photos / "train" / "red" / "0.JPEG").unlink()
+    assert "other photos" in cli(*train("run", epochs=1)).err
+    assert before == {path: path.read_bytes() for path in (tmp_path / "run").glob("[!.]*")}
+
+
+def test_bad_input_is_named(train, cli, photos):
+    assert "public model's name" in cli(*train("run", "--name", "resnet50")).err
+    assert "Did you mean resnet50" in cli("train", "resnt50").err
+    (photos / "val" / "red" / "3.JPEG").write_text("not a photo")
+    assert "3.JPEG cannot be read" in cli(*train("run")).err
+    (photos / "val").rename(photos / "test")
+    assert "needs train/ and val/" in cli(*train("run")).err
+
+
+def test_processes_share_out_each_batch():
+    whole = list(shuffled_batches(22, 8, 0, 1, 0, 1))
+    halves = zip(*(shuffled_batches(22, 8, 0, 1, rank, 2) for rank in (0, 1)), strict=True)
+    assert [first + second for first, second in halves] == whole
+    assert sorted(index for batch in whole for index in batch) == list(range(22))
+    assert whole != list(shuffled_batches(22, 8, 0, 2, 0, 1))
+
+
+def test_two_processes_under_torchrun_learn_what_one_does(train, cli, tmp_path):
+    # ConvNeXt has no BatchNorm, so splitting a batch changes its gradient by rounding only.
+    def arguments(out):
+        return ["train", "test_convnext", *train(out, epochs=2)[2:]]
+
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+    env = os.environ | {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
+    subprocess.run(
+        [*torchrun, "--nproc-per-node=2", "-m", "bench", *arguments("two")], cwd=tmp_path, env=env, check=True
+    )
+    assert cli(*arguments("one")).status == 0
+    one, two = (pd.read_csv(tmp_path / run / "log.csv") for run in ("one", "two"))
+    pd.testing.assert_frame_equal(one.drop(columns="seconds"), two.drop(columns="seconds"), atol=1e-3)
+    torch.testing.assert_close(
+        *(load_file(tmp_path / run / "ep002.safetensors") for run in ("one", "two")), atol=1e-4, rtol=0
+    )
+
+
+def test_the_development_study_runs_on_any_image_folder(photos, tmp_path):
+    options = ["--name", "tiny", "--arch", "test_resnet", "--size", "32", "--epochs", "1", "--batch", "8", "--per-class", "8", "--task", "dmts", "--quick"]
+    study = [sys.executable, ROOT / "studies" / "development.py", "--data", photos, "--run", "run", *options]
+    subprocess.run(study, cwd=tmp_path, check=True)
+    assert {(r.model, r.setup.size) for r in bench.load_results(tmp_path / "results")} == {
+        (f"tiny@ep{epoch}", size) for epoch in (0, 1) for size in (32, 224)
+    }
+    assert "too short" in (tmp_path / "trajectory" / "224px" / "README.md").read_text()

@@ -1,0 +1,98 @@
+import csv
+from html.parser import HTMLParser
+
+import pytest
+from markdown_it import MarkdownIt
+
+from bench.api.plots import new_figure, plain
+from bench.report.pictures import png
+from bench.report.text import latex
+from bench.store.results import save_result
+from fakes import result
+from toys import Bars
+
+NAMES = ["a|b", "<script>x</script>", "=1+1", "*a* _b_ `c` [d](e) ~~f~~ &amp; \\", "$\\frac$ 50% #1", '"><img src=x>']
+TEXT_FILES = ("README.md", "index.html", "measures.csv", "table.tex")
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+@pytest.fixture
+def board(cli, tmp_path):
+    def write(results, *options, folder="results"):
+        for each in results:
+            save_result(tmp_path / folder, each, {})
+        return cli("leaderboard", "--no-published", "--results", folder, *options)
+
+    return write
+
+
+def test_names_stay_text_in_every_format(board, tmp_path):
+    assert board([result(name, "one", 0.1, note=name) for name in NAMES]).status == 0
+    read = {name: (tmp_path / "leaderboard" / name).read_text(encoding="utf-8") for name in TEXT_FILES}
+    markdown = Page(MarkdownIt("gfm-like", {"linkify": False}).render(read["README.md"]))
+    page = Page(read["index.html"])
+    for name in NAMES:
+        assert "".join(markdown.texts).count(name) == 4  # Two tables, and the note with its heading.
+        assert name in page.texts
+    assert not {"script", "img", "code", "s"} & set(markdown.tags)
+    assert (page.tags.count("script"), page.tags.count("img")) == (1, 0)
+    models = {row["model"] for row in csv.DictReader(read["measures.csv"].splitlines())}
+    assert models == set(NAMES) - {"=1+1"} | {"'=1+1"}
+    assert latex(NAMES[4]) == r"\$\textbackslash{}frac\$ 50\% \#1"
+    assert all(latex(name) in read["table.tex"] for name in NAMES)
+
+
+def test_names_stay_text_in_plots():
+    figure, (ax,) = new_figure()
+    for name in [*NAMES, "_hidden"]:
+        ax.plot([0, 1], label=plain(name))
+    assert len(ax.legend().get_texts()) == len(NAMES) + 1
+    assert png(figure).startswith(b"\x89PNG")
+
+
+def test_the_same_results_give_the_same_bytes(board, tmp_path):
+    results = [result(name, task, 0.1 * place) for place, name in enumerate("abc") for task in ("one", "two")]
+    board(results, "--out", "first")
+    board(results[::-1], "--out", "second", folder="elsewhere")
+    for name in TEXT_FILES:
+        assert (tmp_path / "first" / name).read_bytes() == (tmp_path / "second" / name).read_bytes()
+
+
+def test_one_model_with_an_undefined_measure_beside_a_damaged_file(board, tmp_path):
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results" / "cut.json").write_text('{"format": 1, "mod')
+    run = board([result("alone", "one", None)])
+    assert (run.status, "cut.json is left out" in run.err) == (0, True)
+    for name in ("README.md", "index.html"):
+        text = (tmp_path / "leaderboard" / name).read_text(encoding="utf-8")
+        for said in ("cut.json", "score is undefined (it is constant)", "no overall score without gt", "No baseline"):
+            assert said in text
+
+
+def test_no_results_and_a_foreign_readme_are_errors(board, tmp_path, cli):
+    assert "no results" in cli("leaderboard", "--no-published").err
+    (tmp_path / "README.md").write_text("my project")
+    assert board([result("a", "one", 0.1)], "--out", ".").status == 1
+    assert (tmp_path / "README.md").read_text() == "my project"
+
+
+def test_check_fails_when_pages_or_task_versions_fall_behind(board, monkeypatch):
+    board([result("a", "bars", 0.1)])
+    assert board([], "--check").status == 0
+    with monkeypatch.context() as patch:
+        patch.setattr(Bars, "version", "2")
+        assert "version 2 is installed" in board([], "--check").err
+    stale = board([result("b", "bars", 0.2)], "--check")
+    assert (stale.status, "README.md does not match" in stale.err) == (1, True)

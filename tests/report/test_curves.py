@@ -1,0 +1,71 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import bench
+from bench import AgeCurve, Measure
+from bench.report.curves import Curve, curves_of, match_with_people, power_law
+from fakes import result
+from sweep_plugin import Series
+from toys import Bars
+
+EPOCHS = [*range(11), 15, 20, 45, 90]
+
+
+def curve(values, epochs=EPOCHS, spread=0.001):
+    return Curve("t", "m", "", epochs, [Measure(v, v - spread, v + spread) for v in values])
+
+
+@pytest.mark.parametrize(("a", "b"), [(0.2, 0.15), (-0.4, 0.33), (0.9, -0.5), (0.01, 1)])
+def test_a_known_exponent_is_recovered_and_epoch_0_is_left_out(a, b):
+    fit = power_law(curve([99, *(a * epoch**b for epoch in EPOCHS[1:])]))
+    assert (fit.a, fit.b, fit.r2, fit.n, fit.note) == (pytest.approx(a), pytest.approx(b), pytest.approx(1), 14, "")
+    assert np.sign(fit.log_r) == np.sign(a * b)
+
+
+def test_an_exponent_is_recovered_through_noise():
+    epochs = np.arange(1, 91)
+    fit = power_law(curve(0.2 * epochs**0.15 + np.random.default_rng(0).normal(0, 0.01, 90), epochs.tolist()))
+    assert fit.b == pytest.approx(0.15, abs=0.01)
+    assert 0.9 < fit.r2 < 0.99
+
+
+def test_flat_short_and_undefined_curves_are_reported_as_such():
+    flat, short = power_law(curve([1 / 6] * 15)), power_law(curve([0.1, 0.2, 0.3, np.nan, 0.4], [0, 1, 2, 3, 4]))
+    assert (flat.note, flat.r2, flat.log_r) == ("flat", None, None)
+    assert (short.note.startswith("too short"), short.n, short.b) == (True, 3, None)
+    assert "flat within" in power_law(curve(0.3 + 0.001 * np.arange(15), spread=0.05)).note
+    assert "changes sign" in power_law(curve(np.linspace(-1, 1, 15))).note
+
+
+def test_people_are_matched_at_six_plus_half_the_epoch_without_interpolation():
+    model = curve(np.sqrt(EPOCHS))
+    ages = [3, 7, 8, 11, 12, 51]
+    found = match_with_people(model, AgeCurve("people", "m", ages, [0.9, *np.sqrt([2, 4, 10]), 0.1, np.sqrt(90)]))
+    assert (found.value, found.n, found.p) == (pytest.approx(1), 4, None)
+    assert match_with_people(model, AgeCurve("people", "m", [7, 8], [1, 2])).value is None
+
+
+@pytest.mark.parametrize("change", [{"setup": {"size": 64}}, {"protocol": {"seed": 1}}, {"epoch": 1}])
+def test_a_trajectory_varies_nothing_but_the_epoch(change):
+    with pytest.raises(bench.BenchError, match="more than their epoch"):
+        curves_of([result("a", "t", 0.1, epoch=1), result("b", "t", 0.2, **{"epoch": 2} | change)])
+
+
+class Aged(Bars):
+    def age_curves(self, human):
+        return [] if human is None else [AgeCurve("children", "r", human["age"].tolist(), human["r"].tolist())]
+
+
+def test_a_third_party_tasks_trajectory_scores_what_is_missing_and_outlives_its_weights(cli, install, tmp_path):
+    install(Series(), Aged("aged"))
+    cli("run", "-m", "toy@ep2", "-t", "aged")
+    assert cli("trajectory", "toy@all", "-t", "aged", "--out", "a").status == 0
+    points = pd.read_csv("a/curves.csv")
+    assert points["value"].tolist() == pytest.approx([r.headline.value for r in bench.load_results()], abs=1e-5)
+    pd.DataFrame({"age": 6 + points["epoch"] / 2, "r": -points["value"]}).to_csv("ages.csv")
+    bench.engine.registry.registry().plugins[-1].items.pop(0)
+    assert cli("trajectory", "toy@all", "-t", "aged", "--out", "b", "--human", "ages.csv").status == 0
+    assert (tmp_path / "a" / "curves.csv").read_text() == (tmp_path / "b" / "curves.csv").read_text()
+    assert "| r | children | -1.00 | 4 |" in " ".join((tmp_path / "b" / "README.md").read_text().split())
+    assert sorted(path.name for path in (tmp_path / "b").glob("*.png")) == ["aged-1.png", "aged-2.png"]

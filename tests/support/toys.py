@@ -1,0 +1,94 @@
+"""A tiny task and tiny models, so that tests of the core take milliseconds."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import bench
+
+ROOT = Path(__file__).parents[2]
+BENCH = [sys.executable, "-m", "bench"]
+
+
+class Bars(bench.Task):
+    name = "bars"
+    headline = "r"
+    paradigm = "odd_one_out"
+
+    def __init__(self, name="bars"):
+        self.name = name
+        self.measures = {"r": bench.MeasureInfo("r with length", 0, 1), "hit": bench.MeasureInfo("one choice")}
+        self.options = {"ink": ("black", "grey")}
+
+    def stimuli(self, settings):
+        pixels = np.full((8 if settings.quick else 12, 32, 32), 255, dtype=np.uint8)
+        for place, image in enumerate(pixels):
+            image[10 + settings.seed : 20, 2 : 6 + 2 * place] = 128 * (settings.options["ink"] == "grey")
+        return bench.Stimuli.from_images({"length": range(len(pixels))}, map(Image.fromarray, pixels))
+
+    def read_stimuli(self, folder, settings):
+        paths = sorted(folder.glob("*.png"))
+        return bench.Stimuli.from_files({"file": [path.name for path in paths], "length": range(len(paths))}, paths)
+
+    def read_human(self, path):
+        import pandas as pd
+
+        return pd.read_csv(path)
+
+    def score(self, subject, stimuli, settings):
+        from bench.api import stats
+
+        near, length = subject.similarity([0], range(len(stimuli)))[0], -stimuli.table["length"]
+        replicates = stats.pearson(near, length, stats.resample_counts(settings.rng("resamples"), len(near), 100))
+        hit = subject.odd_one_out([[0, 1, 2, 3, 4, len(near) - 1]])[0, -1]
+        measures = {"r": stats.bootstrap(stats.pearson(near, length), replicates), "hit": bench.Measure(hit, hit, hit)}
+        return bench.Score(measures, stimuli.table.assign(similarity=near), replicates)
+
+
+class Counting:
+    """An encoder that counts the stimuli that it is shown, probes apart."""
+
+    def __init__(self, power=1.0):
+        self.power, self.seen = power, 0
+
+    def __call__(self, images):
+        self.seen += len(images) * (len(images) > 3 or (images[:, 0] == 255).all())
+        return (255.0 - images.mean(axis=(1, 3))) ** self.power + 1
+
+    def model(self, name="counting", fingerprint="w1", **facts):
+        return bench.Model(name, lambda: bench.Encoder(self, 32), fingerprint and (lambda: fingerprint), **facts)
+
+
+def tiny_net(seed=0):
+    import torch
+
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        layers = [torch.nn.Conv2d(3, 6, 5, 4), torch.nn.BatchNorm2d(6), torch.nn.ReLU(), torch.nn.Dropout(0.5)]
+        return torch.nn.Sequential(*layers, torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
+
+
+def features(model, **compute):
+    """A model's features for the toy task's stimuli."""
+    from bench.engine.backends import Compute
+    from bench.engine.features import Features
+
+    model = bench.resolve(model)[0] if isinstance(model, str) else model
+    computer = Features(model, Compute(**{"device": "cpu", "eager": True} | compute), force=True)
+    return computer.of(Bars().stimuli(Bars().settings()), "test")
+
+
+def command(*arguments, **options):
+    """Runs `bench` in a process of its own."""
+    return subprocess.run([*BENCH, *map(str, arguments)], capture_output=True, text=True, check=False, **options)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
