@@ -26,6 +26,9 @@ def _spindle(rng: Rng, odd: bool) -> Panel:
             for spike in rng.permutation([1, 3, 5, 7])[:3]:
                 long, short = (left, right) if rng.random() < 0.5 else (right, left)
                 long[spike, 0], short[spike, 0] = rng.uniform(0.68, 0.8), rng.uniform(0.25, 0.32)
+            # Nor may it be nearly symmetric from top to bottom, as an E is.
+            if max(np.hypot(*(side - side[::-1] * (1, -1)).T).max() for side in (left, right)) < 0.25:
+                continue
         outline = centred(np.vstack([right, left[-2:0:-1] * (-1, 1)]))
         # A lean would give the odd panel away. It must have little, and a shear removes the rest.
         lean = product_moment(outline) / _height_variance(outline)
