@@ -1,0 +1,70 @@
+"""From `cornet-s` or `cornet-s=FILE` to the network with its weights."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import bench
+from bench.api.files import cache_dir, file_digest
+
+NAME = "cornet-s"
+HOST, FILE = "https://s3.amazonaws.com/cornet-models", "cornet_s-1d3f7974.pth"
+_ADVICE = (
+    f"Set BENCH_CORNET_MIRROR to the http(s) address of a folder that holds {FILE}, "
+    f"or copy that file here and use --model {NAME}=FILE."
+)
+
+
+class Cornet(bench.ModelFamily):
+    summary = "CORnet-S, with its makers' weights or from a file: cornet-s, cornet-s=FILE"
+
+    def claims(self, spec: bench.Spec) -> bool:
+        return spec.epochs is None and spec.base.partition("=")[0] == NAME
+
+    def names(self) -> list[str]:
+        return [NAME]
+
+    def resolve(self, spec: bench.Spec) -> list[bench.Model]:
+        if spec.base == NAME:
+            return [_model(NAME, _fetch, "A recurrent model of the ventral stream (Kubilius et al. 2019).")]
+        path = Path(spec.base.partition("=")[2]).expanduser()
+        if not path.is_file():
+            raise bench.UsageError(f"{path} is not a file. Write {NAME}=FILE, with the path of a weights file.")
+        return [_model(f"{NAME}={path.name}", lambda: path, "")]
+
+
+def _model(name: str, find: Callable[[], Path], note: str) -> bench.Model:
+    return bench.Model(name, partial(_load, find), lambda: file_digest(find()), note=note)
+
+
+def _fetch() -> Path:
+    from bench_checkpoints.download import download
+
+    path = cache_dir("downloads") / FILE
+    base = os.environ.get("BENCH_CORNET_MIRROR", "").strip().rstrip("/") or HOST
+    download(f"{base}/{FILE}", path, _read, _ADVICE)
+    return path
+
+
+def _load(find: Callable[[], Path]) -> bench.Network:
+    path = find()
+    try:
+        return _read(path)
+    except bench.BenchError as error:
+        if find is not _fetch:
+            raise
+        raise bench.BenchError(f"{error} Delete {path} to download it again.") from error
+
+
+def _read(path: Path) -> bench.Network:
+    import torch
+
+    from bench_checkpoints.weights import load_weights, read_tensors
+    from bench_cornet.network import CornetS
+
+    # The file fills every weight, so drawing 53 million random ones first would be wasted.
+    with torch.device("meta"):
+        net = CornetS()
+    load_weights(net.to_empty(device="cpu"), read_tensors(path), ["decoder"])
+    return bench.Network(net.eval().features(), layers=net.areas(), details={"architecture": NAME})
