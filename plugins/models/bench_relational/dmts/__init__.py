@@ -1,0 +1,1 @@
+"""The nets for delayed match to sample: a frozen encoder, an LSTM, and a decision."""

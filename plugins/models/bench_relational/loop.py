@@ -1,0 +1,116 @@
+"""The training loop that all the nets share. It saves after each epoch, and resumes to the very same weights."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from bench.api.errors import BenchError
+from bench.api.files import atomic, file_digest, write_atomic
+from bench.api.progress import progress, say
+from bench_relational.runs import Check, is_intact, stage_file
+
+RESUME = "resume.pt"
+
+
+class Learner(ABC):
+    """A net with its data. All that changes in training must lie in `net` and `optimizer`."""
+
+    net: torch.nn.Module
+    optimizer: torch.optim.Optimizer
+    seed: int
+    epochs: int
+    steps: int
+
+    @abstractmethod
+    def loss(self, rng: np.random.Generator) -> torch.Tensor:
+        """The loss on a fresh batch."""
+
+    @abstractmethod
+    def check(self) -> tuple[float, float]:
+        """Accuracy on training and on validation trials, with the net made ready for use."""
+
+    @abstractmethod
+    def rate(self, done: float) -> float:
+        """The learning rate once this share of all steps is done."""
+
+    def may_stop(self, validation_accuracy: float) -> bool:
+        return False
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed torch for the block, and leave the caller's random state as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    # Sums round differently with each number of threads, and nets this small gain little from more.
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def train(make: Callable[[], Learner], folder: Path, name: str) -> list[Check]:
+    with torch.inference_mode(False), torch.enable_grad():
+        learner = make()
+        history = _resume(learner, folder)
+        if history:
+            say(f"Resuming {name} after epoch {history[-1].epoch}.")
+        with one_thread(), progress(f"training {name}", learner.epochs + 1 - len(history)) as advance:
+            for epoch in range(len(history), learner.epochs + 1):
+                if history and learner.may_stop(history[-1].validation_accuracy):
+                    break
+                start = time.thread_time() - (history[-1].cpu_seconds if history else 0)
+                if epoch:
+                    _run_epoch(learner, epoch, name)
+                learner.net.eval()
+                accuracies = learner.check()
+                weights = {key: value.contiguous() for key, value in learner.net.state_dict().items()}
+                write_atomic(file := stage_file(folder, epoch), safetensors.torch.save(weights))
+                history.append(Check(epoch, *accuracies, round(time.thread_time() - start, 2), file_digest(file)))
+                with atomic(folder / RESUME) as scratch, scratch.open("wb") as state:
+                    torch.save((list(map(asdict, history)), learner.optimizer.state_dict()), state)
+                advance(1)
+    return history
+
+
+def _run_epoch(learner: Learner, epoch: int, name: str) -> None:
+    # Each epoch has its own stream, so that resuming needs no random state.
+    rng = np.random.default_rng([learner.seed, epoch])
+    learner.net.train()
+    for step in range(learner.steps):
+        for group in learner.optimizer.param_groups:
+            group["lr"] = learner.rate((epoch - 1 + (step + 0.5) / learner.steps) / learner.epochs)
+        loss = learner.loss(rng)
+        if not loss.isfinite():
+            raise BenchError(f"The training of {name} diverged in epoch {epoch}. Try a lower lr.")
+        learner.optimizer.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(learner.net.parameters(), 1)
+        learner.optimizer.step()
+
+
+def _resume(learner: Learner, folder: Path) -> list[Check]:
+    try:
+        rows, optimizer = torch.load(folder / RESUME, weights_only=True)
+    except Exception:  # Missing or damaged in whatever way, training starts afresh.
+        return []
+    history = [Check(**row) for row in rows]
+    if not is_intact(folder, history):
+        return []
+    learner.net.load_state_dict(safetensors.torch.load_file(stage_file(folder, history[-1].epoch)))
+    learner.optimizer.load_state_dict(optimizer)
+    return history

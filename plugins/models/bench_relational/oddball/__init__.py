@@ -1,0 +1,1 @@
+"""The nets for the oddball: a contrastively trained ResNet, and a decision from its cosines."""
