@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Sequence
 from itertools import cycle
@@ -48,7 +49,7 @@ def _people(ax: Any, people: dict[str, Any], classes: list[str]) -> None:
     if known:
         groups[people["who"]] = groups.get(people["who"], {}) | known
     for (group, points), marker in zip(groups.items(), cycle(_MARKERS)):
-        label = plots.plain(f"people: {group.replace('_', ' ')}")
+        label = plots.plain(re.sub(r"(?<=\d)_(?=\d)", " to ", group).replace("_", " ").capitalize())
         ax.scatter(
             points.keys(), points.values(), 48, plots.PEOPLE, marker=marker, edgecolors="white", zorder=3, label=label
         )

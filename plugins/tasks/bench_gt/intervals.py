@@ -68,7 +68,7 @@ def mean(estimates: Sequence[Estimate]) -> Measure:
     variances = np.array([effects @ effects for effects in sources]) / count**2
     # Near 0 or 1, ten odd panels that score alike do not prove that the next one will. So there the interval is at
     # least that of one trial for each odd panel. The power makes this floor fade well before chance.
-    floor = (2 * accuracy - 1) ** 8 / sum(len(each.odd_effects) for each in estimates)
+    floor = (2 * accuracy - 1) ** 16 / sum(len(each.odd_effects) for each in estimates)
     spread = 0.0
     if variances.sum() > stats.FLAT**2:
         freedom = variances.sum() ** 2 / (variances**2 / [len(effects) - 1 for effects in sources]).sum()

@@ -12,6 +12,8 @@ from bench_gt import intervals, people
 from bench_gt.concepts import CHANCE, CLASSES, CONCEPTS, PANELS, TRAINING
 from bench_gt.trials import Floats, Trials, deal
 
+_NO_LEVEL = "the table's adults are not above chance"
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -66,9 +68,6 @@ def score(subject: Subject, stimuli: Stimuli, settings: Settings) -> Score:
         },
         trials=partial(_single_trials, outcomes, stimuli.table),
     )
-
-
-_NO_LEVEL = "the table's adults are not above chance"
 
 
 def _run(subject: Subject, table: pd.DataFrame, settings: Settings) -> list[Outcome]:

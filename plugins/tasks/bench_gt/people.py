@@ -74,15 +74,15 @@ def by_class(human: pd.DataFrame) -> pd.DataFrame:
 
     A class that is not given is the mean of its concepts; `all` likewise, but only from all seven classes.
     """
-    samples = {}
+    samples = []
     for sample, rows in human.groupby(["group", "age"], dropna=False):
         given = rows["concept"] == ""
         figures = rows[~given].groupby("class")["accuracy"].mean().to_dict()
         figures |= dict(zip(rows["class"][given], rows["accuracy"][given], strict=True))
         classes = [figures.get(name, np.nan) for name in CLASSES]
         overall = np.average(classes, weights=[len(ITEMS[name]) for name in CLASSES])
-        samples[len(samples)] = [*sample, figures.get(ALL, overall), *classes]
-    return pd.DataFrame.from_dict(samples, orient="index", columns=["group", "age", ALL, *CLASSES])
+        samples.append([*sample, figures.get(ALL, overall), *classes])
+    return pd.DataFrame(samples, columns=["group", "age", ALL, *CLASSES])
 
 
 def adult_accuracy(figures: pd.DataFrame) -> float | None:

@@ -21,7 +21,8 @@ class Observer:
 
     def features(self, rng: np.random.Generator, good: int, odd: int) -> Floats:
         noise = rng.normal(size=(good + odd, self.dimensions))
-        noise[:, 0] += self.signal * np.append(np.ones(good), rng.random(odd) < self.blind)
+        noise[:good, 0] += self.signal
+        noise[good:, 0] += self.signal * (rng.random(odd) < self.blind)
         return noise
 
     def true_accuracy(self, rng: np.random.Generator, trials: int = 200_000) -> float:

@@ -111,7 +111,7 @@ def _inked_share(panel: Panel) -> float:
 
 
 def _bar_tilt(panel: Panel) -> float:
-    sides = _sides(*_marks(panel, fills=1), count=4)
+    sides = _sides(_marks(panel, fills=1)[0], count=4)
     return _slant(sides[np.hypot(*sides.T).argmax()], (0, 1))
 
 
@@ -179,13 +179,13 @@ def _branch_skew(panel: Panel) -> float:
 
 
 def _clear_corners(panel: Panel) -> int:
-    angles = _angles(_sides(*_marks(panel, fills=1)))
+    angles = _angles(_sides(_marks(panel, fills=1)[0]))
     _need(angles.max() < 140, "no flat corner")
     return len(angles)
 
 
 def _opposite_slants(panel: Panel) -> list[float]:
-    sides = _sides(*_marks(panel, fills=1), count=4)
+    sides = _sides(_marks(panel, fills=1)[0], count=4)
     return sorted((_slant(sides[0], sides[2]), _slant(sides[1], sides[3])))
 
 
@@ -209,13 +209,13 @@ def _off_rectangle(panel: Panel) -> float:
 
 
 def _off_square(panel: Panel) -> float:
-    sides = _sides(*_marks(panel, fills=1), count=4)
+    sides = _sides(_marks(panel, fills=1)[0], count=4)
     _need(np.allclose(_angles(sides), 90), "right angles")
     return _elongation(sides)
 
 
 def _off_equilateral(panel: Panel) -> float:
-    return _elongation(_sides(*_marks(panel, fills=1), count=3))
+    return _elongation(_sides(_marks(panel, fills=1)[0], count=3))
 
 
 def _off_right_triangle(panel: Panel) -> float:

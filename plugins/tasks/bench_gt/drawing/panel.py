@@ -21,7 +21,8 @@ DOT = 0.025
 def turn(points: ArrayLike, angle: float) -> Points:
     """Points turned anticlockwise about the origin."""
     cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
-    return np.asarray(points, dtype=np.float64) @ np.array([[cos, sin], [-sin, cos]])
+    turned: Points = np.asarray(points, dtype=np.float64) @ np.array([[cos, sin], [-sin, cos]])
+    return turned
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ def points(*coordinates: ArrayLike) -> Points:
 
 def polar(radius: ArrayLike, angle: ArrayLike) -> Points:
     radians = np.radians(np.asarray(angle, dtype=np.float64))
-    return np.asarray(radius, dtype=np.float64)[..., None] * np.stack([np.cos(radians), np.sin(radians)], axis=-1)
+    directions: Points = np.stack([np.cos(radians), np.sin(radians)], axis=-1)
+    return np.asarray(radius, dtype=np.float64)[..., None] * directions
 
 
 def oblique(rng: Rng) -> float:
@@ -54,7 +55,7 @@ def corners(outline: Points) -> Points:
     """A convex polygon's angles."""
     heading = headings(outline)
     bends: Points = (heading - np.roll(heading, 1) + 180) % 360 - 180
-    return 180 - bends * np.sign(bends.sum())
+    return 180 - bends if bends.sum() > 0 else 180 + bends
 
 
 def headings(outline: Points) -> Points:

@@ -1,0 +1,190 @@
+import io
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from bench import BenchError
+from bench.api.tables import to_csv
+from bench_gt import people
+from bench_gt.concepts import CLASS_OF, CLASSES
+
+SLIDES = [
+    ("(training)", "Color", 1),
+    ("Topology", "Holes", 6),
+    ("euclidean geometry", "Right angle", 2),
+    ("Euclidean geometry", "Right angle", 3),
+    ("Geometric Transformations", "Rotation", 4),
+]
+
+
+def read(task, folder):
+    return task.read_stimuli(folder, task.settings())
+
+
+def edit(folder, **changes):
+    info = json.loads((folder / "stiminfo.json").read_text())
+    info[1] |= changes
+    (folder / "stiminfo.json").write_text(json.dumps(info))
+
+
+@pytest.fixture
+def written(tmp_path, full):
+    """Writes some concepts as `bench stimuli` does, but with the manifest's rows shuffled."""
+
+    def write(*concepts):
+        table = full.table[full.table["concept"].isin(concepts)]
+        for index, file in table["file"].items():
+            (tmp_path / file).parent.mkdir(exist_ok=True)
+            (tmp_path / file).write_bytes(full.sources[index])
+        (tmp_path / "sheets").mkdir()
+        full.image(0).save(tmp_path / "sheets" / "holes.png")
+        (tmp_path / "manifest.csv").write_text(to_csv(table.sample(frac=1, random_state=0)))
+        return tmp_path
+
+    return write
+
+
+def test_written_stimuli_score_as_the_generated_ones(task, full, quick, written, by_pixels):
+    folder = written("holes", "inside", "square")
+    for stimuli, settings in ((full, task.settings()), (quick, task.settings(quick=True))):
+        own = task.read_stimuli(folder, settings)
+        ours, theirs = (task.score(by_pixels(pool), pool, settings) for pool in (stimuli, own))
+        expected = [(name, ours.breakdowns["accuracy_by_concept"][name]) for name in ("inside", "holes", "square")]
+        assert list(theirs.breakdowns["accuracy_by_concept"].items()) == expected
+        assert theirs.measures["accuracy"].value == pytest.approx(np.mean([measure.value for _, measure in expected]))
+        assert "(3) are not the 43" in theirs.measures["adult_level"].reason
+        assert "there are 2" in theirs.measures["class_r"].reason
+
+
+def test_a_manifest_without_enough_panels(task, written):
+    manifest = written("holes") / "manifest.csv"
+    manifest.write_text("".join(line for line in manifest.read_text().splitlines(True) if "odd" not in line))
+    with pytest.raises(BenchError, match="'holes' has 40 good and 0 odd"):
+        read(task, manifest.parent)
+
+
+def test_original_slides(task, lab, knowing):
+    stimuli = read(task, lab(*SLIDES))
+    odd = stimuli.table[stimuli.table["role"] == "odd"]
+    assert odd["file"].tolist() == ["1_1.png", "2_6.png", "3_2.png", "4_3.png", "5_4.png"]
+    score = task.score(knowing(stimuli, ["Euclidean geometry"]), stimuli, task.settings())
+    by_concept = score.breakdowns["accuracy_by_concept"]
+    assert list(by_concept) == ["Holes", "Right angle (3)", "Right angle (4)", "Rotation"]
+    assert list(score.breakdowns["accuracy_by_class"]) == [CLASSES[0], CLASSES[1], CLASSES[6]]
+    accuracy = score.measures["accuracy"]
+    assert (accuracy.value, accuracy.n) == (pytest.approx((2 + 2 / 6) / 4), 4)
+    assert accuracy.high - accuracy.low > 0.6
+    assert all(measure.low is None and "no interval" in measure.reason for measure in by_concept.values())
+    assert score.measures["concepts_above_chance"].value is None
+    assert (len(score.replicates), score.units) == (1000, 4)
+
+
+@pytest.mark.parametrize("answer", [lambda g, p: p, lambda g, p: str(p), lambda g, p: f"{g}_{p}"])
+def test_ways_to_name_the_odd_panel(task, lab, answer):
+    table = read(task, lab(*SLIDES[1:3], answer=answer)).table
+    assert table["file"][table["role"] == "odd"].tolist() == ["1_6.png", "2_2.png"]
+
+
+def test_clutter_and_other_suffixes(task, lab):
+    folder = lab(*SLIDES[:2])
+    clean = read(task, folder)
+    (folder / "2_1.png").rename(folder / "2_1.PNG")
+    with Image.open(folder / "2_2.png") as image:
+        image.save(folder / "2_2.jpeg")
+    (folder / "2_2.png").unlink()
+    (folder / "__MACOSX").mkdir()
+    for name in (".DS_Store", "._2_1.png", "Thumbs.db", "__MACOSX/2_2.png"):
+        (folder / name).write_bytes(b"not an image")
+    messy = read(task, folder)
+    assert messy.table["file"].tolist()[6:8] == ["2_1.PNG", "2_2.jpeg"]
+    assert [a == b for a, b in zip(clean.digests, messy.digests, strict=True)] == [n != 7 for n in range(12)]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda f: (f / "2_3.png").unlink(), r"2_3\.png is missing"),
+        (lambda f: (f / "2_3.png").write_bytes(b"\x89PNG"), r"2_3\.png cannot be read"),
+        (lambda f: (f / "stiminfo.json").unlink(), "either a stiminfo.json or"),
+        (lambda f: (f / "stiminfo.json").write_text("[{"), "cannot be read as JSON"),
+        (lambda f: (f / "stiminfo.json").write_text("{}"), "must be a list"),
+        (lambda f: (f / "stiminfo.json").write_text("[]"), "no concept to score"),
+        (lambda f: edit(f, correct_image=0), "group 2: correct_image is 0"),
+        (lambda f: edit(f, paper_label=None), "entry 2 has no paper_label"),
+        (lambda f: edit(f, filenames=["2_6.png"]), "group 2: filenames must list 6"),
+        (lambda f: edit(f, filenames=["2_1.png"] * 5 + ["2_6.png"]), r"2_1\.png twice"),
+        (lambda f: edit(f, group_number=1), "group 1 twice"),
+    ],
+)
+def test_a_faulty_folder_is_named(task, lab, spoil, message):
+    folder = lab(*SLIDES[:2])
+    spoil(folder)
+    with pytest.raises(BenchError, match=message):
+        read(task, folder)
+
+
+def test_a_labs_labels_stay_text_in_figures(task, lab, knowing, stored, human):
+    stimuli = read(task, lab((r"$\bad{$", r"$\worse{$", 1)))
+    settings = task.settings(human=human("group,class,accuracy\nadults,all,0.9\n"))
+    by_class, by_concept = task.figures([stored("m", task.score(knowing(stimuli), stimuli, settings))]).values()
+    assert by_class.axes[0].get_xticklabels()[1].get_text() == r"\$\bad{\$"
+    assert by_concept.axes[0].get_yticklabels()[0].get_text() == r"\$\worse{\$"
+    by_concept.savefig(io.BytesIO(), dpi=30)
+
+
+def test_the_published_table_as_a_spreadsheet_saves_it(human):
+    rows = people.published()[["group", "class", "accuracy"]].to_numpy()[::-1]
+    lines = [f"{group.upper()};{name.upper()};{100 * value:.2f}%".replace(".", ",") for group, name, value in rows]
+    assert human("\n".join(["\ufeffOur data", "Group;Class;Accuracy", ";;", *lines])).equals(people.published())
+
+
+def test_a_table_by_concept_sets_the_adult_level_and_the_classes(task, quick, knowing, human):
+    rows = [f"adults,{concept},{0.9 if name == 'Topology' else 0.5}" for concept, name in CLASS_OF.items()]
+    settings = task.settings(quick=True, human=human("\n".join(["group,concept,accuracy", *rows])))
+    measures = task.score(knowing(quick, ["Topology"]), quick, settings).measures
+    assert measures["adult_level"].value == pytest.approx((4 * 5 / 6) / (4 * 0.9 + 39 * 0.5 - 43 / 6))
+    assert (measures["class_r"].value, measures["class_r"].n) == (pytest.approx(1), 7)
+
+
+@pytest.mark.parametrize(
+    ("text", "level", "reason"),
+    [
+        ("class,age,accuracy\nall,6,0.4\nall,20,0.7\nall,30,0.8", (5 / 6) / (0.75 - 1 / 6), "adults (0.750)"),
+        ("group,class,accuracy\nchildren,all,0.4", (5 / 6) / (0.851 - 1 / 6), "published 0.851"),
+        ("group,class,accuracy\nadults,Topology,0.4", (5 / 6) / (0.851 - 1 / 6), "published 0.851"),
+        ("group,class,accuracy\nadults,all,0.1", None, "not above chance"),
+    ],
+)
+def test_the_headline_says_which_adults_it_uses(task, lab, knowing, human, text, level, reason):
+    stimuli = read(task, lab(*SLIDES))
+    measures = task.score(knowing(stimuli, ["Topology"]), stimuli, task.settings(human=human(text))).measures
+    assert measures["adult_level"].value == (level and pytest.approx(level / 4))
+    assert reason in measures["adult_level"].reason
+    assert measures["class_r"].value is None
+
+
+def test_age_curves(task, human):
+    table = human("age,class,concept,accuracy\n9,all,,60\n6,all,,40\n6,,holes,50\n6,Topology,Knots,70\n,all,,80")
+    found = [(c.measure, c.part, c.ages, c.values) for c in task.age_curves(table)]
+    assert found == [("accuracy", "", [6, 9], [0.4, 0.6]), ("accuracy_by_class", "Topology", [6], [0.6])]
+    assert not task.age_curves(None)
+    assert not task.age_curves(people.published())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("group,accuracy\nadults,0.8", "class or concept"),
+        ("class,accuracy\nTopolgy,0.8", "line 2.*Did you mean Topology"),
+        ("concept,accuracy\nsqare,0.8", "line 2.*Did you mean square"),
+        ("class,concept,accuracy\nTopology,square,0.8", "belongs to Geometrical figures"),
+        ("class,accuracy\nall,0.8\nAll,0.7", "line 3: an earlier row"),
+        ("class,accuracy\n,0.8", "no class or concept"),
+        ("concept,accuracy\ncolor,0.8", "only training items"),
+    ],
+)
+def test_a_faulty_table_is_explained(human, text, message):
+    with pytest.raises(BenchError, match=message):
+        human(text)
