@@ -53,12 +53,12 @@ def _read(setting: Field[Any], text: str) -> Any:
 class MatchSettings(Settings):
     encoder: str = _setting("resnet18.tv_in1k", "The spec of the frozen encoder: any one model.")
     drawings: int = _setting(2400, "Training drawings. An eighth as many more are for validation.", 48, 20_000)
-    width: int = _setting(64, "Principal components kept of the encoder's features, and the LSTM's size.", 2, 2048)
-    whiten: float = _setting(0.5, "From 0, components as they are, to 1, all with the same variance.", 0, 1)
+    width: int = _setting(128, "Principal components kept of the encoder's features, and the LSTM's size.", 2, 2048)
+    whiten: float = _setting(0.0, "From 0, components as they are, to 1, all with the same variance.", 0, 1)
     epochs: int = _setting(20, "Epochs to train.", 1, 1000)
     steps: int = _setting(200, "Steps an epoch, of 128 trials each.", 1, 100_000)
-    lr: float = _setting(0.01, "AdamW's highest learning rate.", 1e-6, 1)
-    decay: float = _setting(0.1, "AdamW's weight decay.", 0, 10)
+    lr: float = _setting(0.003, "AdamW's highest learning rate.", 1e-6, 1)
+    decay: float = _setting(1.0, "AdamW's weight decay.", 0, 10)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,6 +98,8 @@ class SimCLR(OddballSettings):
     net = "relnet-simclr"
     summary = "a ResNet trained with SimCLR, choosing from a cosine matrix"
 
+    # It learns so fast that, with longer epochs, the first check past the rule would lie far past it.
+    steps: int = _setting(2, "Steps an epoch, of 110 images each.", 1, 100_000)
     temperature: float = _setting(0.1, "The temperature of the contrastive loss.", 0.01, 10)
 
 
