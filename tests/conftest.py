@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from bench.api.files import cache_dir, write_atomic
 from bench.cli.main import main
 from bench.engine.registry import Plugin, registry
 from toys import ROOT, Bars
@@ -23,8 +24,11 @@ def _session_cache(tmp_path_factory):
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    """An empty cache for one test."""
+    """A cache with no stimuli or embeddings, for one test."""
+    (names,) = cache_dir("models").glob("timm-*.json")
     monkeypatch.setenv("BENCH_CACHE", str(tmp_path / "cache"))
+    # With timm's names at hand, a test's processes need not spend seconds importing torch.
+    write_atomic(cache_dir("models") / names.name, names.read_bytes())
     return tmp_path / "cache"
 
 

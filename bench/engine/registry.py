@@ -40,7 +40,7 @@ class Registry:
         for point in sorted(entry_points(group="bench"), key=lambda point: (point.name, point.value)):
             plugin = Plugin(point.name, f"{point.dist.name} {point.dist.version}" if point.dist else "")
             try:
-                plugin.items = _collect(point.load())
+                plugin.items = collect(point.load())
             except (Exception, SystemExit) as error:
                 plugin.error = explain(error)
                 warn(f"the plugin {plugin} is skipped: {plugin.error}")
@@ -109,7 +109,8 @@ class Registry:
         return _only(f"the training of '{name}'", claims)
 
 
-def _collect(module: object) -> list[object]:
+def collect(module: object) -> list[object]:
+    """All that one plugin provides, checked."""
     manager = pluggy.PluginManager("bench")
     manager.add_hookspecs(Hooks)
     manager.register(module)

@@ -29,5 +29,5 @@ def test_a_malformed_spec_is_a_wrong_call(text):
 
 def test_a_range_takes_what_exists_and_a_single_epoch_must_exist():
     assert Epochs.parse("8-21").select([1, 10, 15, 20, 25], "run") == [10, 15, 20]
-    with pytest.raises(UsageError, match="no epoch 12. Nearest: @ep10, @ep15"):
+    with pytest.raises(UsageError, match=r"no epoch 12\. Nearest: @ep10, @ep15"):
         Epochs.parse("12").select([1, 10, 15, 20], "run")

@@ -1,5 +1,7 @@
 import json
+import signal
 import subprocess
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -11,17 +13,20 @@ from toys import BENCH, Bars, wait_for
 
 
 @pytest.fixture
-def sweep(site, tmp_path):
+def sweep(site, tmp_path, request):
     """Starts real sweeps over four toy checkpoints, and knows what a serial run gives."""
-    gate, started = tmp_path / "gate", []
-    env = site("toyseries", "from sweep_plugin import *") | {"GATE": str(gate), "BENCH_CACHE": str(tmp_path / "cache")}
-    env.pop("OMP_NUM_THREADS", None)
     serial = bench.run(Series().resolve(bench.Spec.parse("toy@all")), Bars())
+    request.getfixturevalue("cache")
+    gate, started = tmp_path / "gate", []
+    env = site("toyseries", "from sweep_plugin import *") | {"GATE": str(gate)}
+    env.pop("OMP_NUM_THREADS", None)
 
     def start(*options, **more):
         arguments = [*BENCH, "run", "--model=toy@all", "--task=bars", "--json", "--device=cpu", *options]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        started.append(subprocess.Popen(arguments, env=env | more, cwd=tmp_path, **pipes))
+        # A shell's background job passes on that it ignores Ctrl-C.
+        listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        started.append(subprocess.Popen(arguments, env=env | more, cwd=tmp_path, preexec_fn=listen, **pipes))
         return started[-1]
 
     def finish(process):

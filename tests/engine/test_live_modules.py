@@ -38,7 +38,7 @@ def test_a_torchvision_model_is_read_before_its_classifier():
 
 
 def test_a_timm_model_brings_its_own_size_and_normalisation():
-    net = timm.create_model("test_vit").eval()
+    net = timm.create_model("test_vit", dynamic_img_size=False).eval()
     with torch.no_grad():
         expected = net.forward_head(net.forward_features(normalised(160, [0.5] * 3, [0.5] * 3)), pre_logits=True)
     np.testing.assert_allclose(features(bench.Model("net", lambda: net)), expected, atol=1e-4)

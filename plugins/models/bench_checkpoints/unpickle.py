@@ -47,7 +47,8 @@ def read_file(path: Path) -> Any:
         return _unpickle(path)
     except Exception as error:
         raise BenchError(
-            f"{path.name} cannot be read as weights: it is cut short, is no checkpoint, or holds more than data. {CONVERT}"
+            f"{path.name} cannot be read as weights: it is cut short, is no checkpoint, or holds more than data. "
+            + CONVERT
         ) from error
 
 

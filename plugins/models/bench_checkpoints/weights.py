@@ -16,7 +16,7 @@ _EMA = re.compile(r"(?<![a-z])ema(?![a-z])|EMA|Ema(?![a-z])")
 
 
 def read_tensors(path: Path) -> Tensors:
-    """Every tensor in a file, under its dotted path, so that a wrapping dict is only one more prefix."""
+    """Every tensor in a file, under a path such as `state/model/module.fc.bias`: a wrapping dict is one more prefix."""
     tensors = dict(_flatten(read_file(path), "", 0))
     if not tensors:
         raise BenchError(f"{path.name} holds no weights that can be read: it may be a whole pickled model. {CONVERT}")
@@ -30,7 +30,7 @@ def _flatten(node: object, prefix: str, depth: int) -> Iterator[tuple[str, torch
             if isinstance(value, torch.Tensor):
                 yield name, value
             elif isinstance(key, str):
-                yield from _flatten(value, f"{name}.", depth + 1)
+                yield from _flatten(value, f"{name}/", depth + 1)
 
 
 def load_weights(module: torch.nn.Module, tensors: Tensors, classifiers: Sequence[str], choice: str = "plain") -> str:
@@ -43,6 +43,7 @@ def load_weights(module: torch.nn.Module, tensors: Tensors, classifiers: Sequenc
     backbone = [key for key in own if not key.startswith(heads) and not key.endswith("num_batches_tracked")]
     prefix, variant = _choose(tensors, backbone, choice)
     given = {key.removeprefix(prefix): value for key, value in tensors.items() if key.startswith(prefix)}
+    given = {key: value for key, value in given.items() if "/" not in key}
     # The other copies, and what averaging and old releases leave, are not layers of another architecture.
     others = tuple(other.removeprefix(prefix) for other in _copies(tensors, backbone) if len(other) > len(prefix))
     buffers = {name for name, _ in module.named_buffers()}
@@ -52,7 +53,7 @@ def load_weights(module: torch.nn.Module, tensors: Tensors, classifiers: Sequenc
         "unexpected": [
             key
             for key, value in given.items()
-            if key not in own and key not in buffers and value.ndim and not key.startswith(heads + others)
+            if key not in own and key not in buffers and _is_weight(value) and not key.startswith(heads + others)
         ],
     }
     if any(faults.values()):
@@ -70,7 +71,7 @@ def _copies(tensors: Tensors, backbone: list[str]) -> list[str]:
     counts = Counter(
         key[:start]
         for key in tensors
-        for start in [0, *(dot.end() for dot in re.finditer(r"\.", key))]
+        for start in [0, *(dot.end() for dot in re.finditer("[./]", key))]
         if key[start:] in wanted
     )
     most = max(counts.values(), default=0)
@@ -86,9 +87,9 @@ def _choose(tensors: Tensors, backbone: list[str], choice: str) -> tuple[str, st
         )
     averaged = [prefix for prefix in copies if _EMA.search(prefix)]
     plain = [prefix for prefix in copies if prefix not in averaged]
-    named = [prefix for prefix in copies if f".{choice}." in f".{prefix}"]
+    named = [prefix for prefix in copies if f".{choice}." in f".{prefix}".replace("/", ".")]
     found = {"plain": plain or averaged, "ema": averaged}.get(choice, named)
-    listed = ", ".join(prefix.rstrip(".") or "(top level)" for prefix in copies)
+    listed = ", ".join(prefix.replace("/", ".").rstrip(".") or "(top level)" for prefix in copies)
     if not found:
         raise BenchError(f"The file has no '{choice}' weights. It has: {listed}.")
     for other in found[1:]:
@@ -96,6 +97,11 @@ def _choose(tensors: Tensors, backbone: list[str], choice: str) -> tuple[str, st
         if not all(a is not None and b is not None and torch.equal(a, b) for a, b in pairs):
             raise BenchError(f"The file holds several networks ({listed}). Choose one with #weights=NAME.")
     return found[0], "ema" if found[0] in averaged else choice
+
+
+def _is_weight(value: torch.Tensor) -> bool:
+    """Counters, scores and random states lie among the weights in some files."""
+    return value.ndim > 0 and value.is_floating_point()
 
 
 def _some(keys: list[str]) -> str:

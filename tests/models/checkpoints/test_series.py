@@ -45,7 +45,7 @@ def names(spec):
 
 def test_a_folder_sorts_by_number_and_never_matches_a_part_of_one(folder):
     assert names(f"resnet50={folder}@all") == [f"resnet50=my run@ep{epoch}" for epoch in (2, 10, 45)]
-    with pytest.raises(bench.UsageError, match="no epoch 4. Nearest: @ep2, @ep10"):
+    with pytest.raises(bench.UsageError, match=r"no epoch 4\. Nearest: @ep2, @ep10"):
         names(f"resnet50={folder}@ep4")
 
 

@@ -115,7 +115,8 @@ def test_two_processes_under_torchrun_learn_what_one_does(train, cli, tmp_path):
 
 
 def test_the_development_study_runs_on_any_image_folder(photos, tmp_path):
-    options = ["--name", "tiny", "--arch", "test_resnet", "--size", "32", "--epochs", "1", "--batch", "8", "--per-class", "8", "--task", "dmts", "--quick"]
+    options = ["--name=tiny", "--arch=test_resnet", "--size=32", "--epochs=1", "--batch=8", "--per-class=8"]
+    options += ["--task=dmts", "--quick"]
     study = [sys.executable, ROOT / "studies" / "development.py", "--data", photos, "--run", "run", *options]
     subprocess.run(study, cwd=tmp_path, check=True)
     assert {(r.model, r.setup.size) for r in bench.load_results(tmp_path / "results")} == {

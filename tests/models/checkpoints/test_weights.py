@@ -53,7 +53,7 @@ FILES = {
     },
     "model.pt": {"model": PLAIN, "rng": np.random.RandomState(0).get_state(), "best": np.float64(0.7)},
     "tutorial.pt": {"model_state_dict": PLAIN, "log": collections.defaultdict(list, a=[1]), "seen": {1, 2}},
-    "beside.pt": PLAIN | {"optimizer": {"slots": {"a": torch.ones(3)}}},
+    "beside.pt": PLAIN | {"optimizer": {"slots": {"a": torch.ones(3)}}, "rng": torch.get_rng_state()},
     "ten-classes.pt": BACKBONE | {"fc.weight": torch.ones(10, 96), "fc.bias": torch.ones(10)},
     "projector.pt": BACKBONE | {"fc.0.weight": torch.ones(10, 96)},
     "headless.pt": BACKBONE,

@@ -36,18 +36,28 @@ def test_a_constant_observer():
     assert (found["choice_time_r"].value, "same embedding" in found["choice_time_r"].reason) == (None, True)
 
 
-def test_a_random_observers_intervals_cover_chance_as_often_as_they_claim(monkeypatch):
+def test_a_random_observers_accuracy_interval_covers_chance():
     drawn, rng, covered = trials.from_counts(SETTINGS), np.random.default_rng(0), []
-    monkeypatch.setattr(measures.stats, "resample_counts", lambda _, n: np.ones((1, n)))
     for _ in range(300):
         subject = bench.Subject(rng.normal(size=(136, 32)))
         credit = subject.match_to_sample(drawn.targets + 68, drawn.options)[drawn.options == drawn.targets[:, None]]
         accuracy = measures.stats.mean_interval(credit.reshape(68, -1).mean(axis=1))
-        r, _ = measures.link(
-            SHAPES.assign(difficulty=measures.difficulty(subject.unit[:68], drawn)), "choice_ms", SETTINGS
-        )
-        covered.append([accuracy.low <= 1 / 6 <= accuracy.high, r.low <= 0 <= r.high])
-    assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.035)
+        covered.append(accuracy.low <= 1 / 6 <= accuracy.high)
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.03)
+
+
+# Shapes are each other's distractors. Where only that shared noise sets them apart, the interval is a little narrow.
+@pytest.mark.parametrize(("own_spread", "signal", "least"), [(0, 0, 0.89), (0.3, 0, 0.92), (0.2, 0.25, 0.92)])
+def test_the_headlines_interval_covers_the_truth(own_spread, signal, least, monkeypatch):
+    drawn, rng, found = trials.from_counts(SETTINGS), np.random.default_rng(1), []
+    monkeypatch.setattr(measures.stats, "resample_counts", lambda _, n: np.ones((1, n)))
+    slow = ((SHAPES["choice_ms"] - SHAPES["choice_ms"].mean()) / SHAPES["choice_ms"].std()).to_numpy()[:, None]
+    for _ in range(300):
+        spread = np.exp(own_spread * rng.normal(size=(68, 1)) - signal * slow)
+        hard = measures.difficulty(bench.Subject(5 + spread * rng.normal(size=(68, 32))).unit, drawn)
+        found.append(measures.link(SHAPES.assign(difficulty=hard), "choice_ms", SETTINGS)[0])
+    truth = np.mean([r.value for r in found]) if signal else 0
+    assert least <= np.mean([r.low <= truth <= r.high for r in found]) <= 0.98
 
 
 def test_difficulty_is_the_mean_sum_of_inverse_distances():

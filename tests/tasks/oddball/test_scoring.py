@@ -67,16 +67,17 @@ def test_peoples_pattern_near_chance_wins_little(pool):
     assert (found["human_r"].value, found["human_match"].value) == pytest.approx((1, 0.1), abs=0.005)
 
 
-def test_embeddings_laid_out_as_people_search_score_high():
+def test_embeddings_laid_out_as_people_search_score_1():
     pairs = human.search_dissimilarity()
     apart = pairs.pivot(index="shape_a", columns="shape_b", values="dissimilarity").reindex(
         KNOWN.index, columns=KNOWN.index
     )
-    squared = (apart.fillna(0) + apart.fillna(0).T).to_numpy() ** 2 + 1 - np.eye(11)
+    # A constant added to every distance makes them Euclidean, and changes no r.
+    squared = ((apart.fillna(0) + apart.fillna(0).T).to_numpy() + 1 - np.eye(11)) ** 2
     centring = np.eye(11) - 1 / 11
     sizes, axes = np.linalg.eigh(-centring @ squared @ centring / 2)
     means = pd.DataFrame(axes * np.sqrt(sizes.clip(0)), KNOWN.index)
-    assert measures.search_rsa(means, stats.resample_counts(np.random.default_rng(0), 11)).value > 0.98
+    assert measures.search_rsa(means, stats.resample_counts(np.random.default_rng(0), 11)).value == pytest.approx(1)
 
 
 def test_full_trials_deal_every_scale_and_rotation_once():

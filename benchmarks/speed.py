@@ -1,0 +1,176 @@
+"""Times the product beside a plain timm loop on the CPU, in one run, and prints the ratios beside their targets.
+
+Weights are downloaded before anything is timed. Every product run is a whole process, with a cache of its own.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tabulate import tabulate
+
+HERE = Path(__file__).parent
+FIRST, SECOND = "resnet50.tv_in1k", "resnet50.a1_in1k"
+OTHERS = ("convnext_tiny.fb_in1k", "vit_base_patch16_224.augreg2_in21k_ft_in1k")
+ODDBALL_IMAGES, RESNET50_GFLOP = 1980, 8.2
+Row = tuple[str, str, str]
+
+
+class Lab:
+    def __init__(self, folder: Path, sample: int) -> None:
+        self.folder, self.sample = folder, sample
+        self.bench("tools", "stimuli", "oddball", "--out=oddball")
+
+    def timed(self, cache: str, *command: object) -> tuple[float, str]:
+        env = os.environ | {"BENCH_CACHE": str(self.folder / cache)}
+        started = time.perf_counter()
+        done = subprocess.run(
+            [sys.executable, *map(str, command)], cwd=self.folder, env=env, capture_output=True, text=True
+        )
+        if done.returncode:
+            sys.exit(done.stderr)
+        return time.perf_counter() - started, done.stdout
+
+    def bench(self, cache: str, *arguments: object) -> dict[str, Any]:
+        seconds, report = self.timed(cache, HERE / "timed_bench.py", *arguments)
+        found: dict[str, Any] = json.loads(report) | {"seconds": seconds}
+        print(*arguments, found, file=sys.stderr)
+        return found
+
+    def run(self, cache: str, *options: object) -> dict[str, Any]:
+        return self.bench(cache, "run", "--device=cpu", f"--out={cache}-results", *options)
+
+    def loop(self, model: str, sample: int, images: int, batches: tuple[int, ...]) -> dict[int, float]:
+        """The plain loop's whole process for `images` images: its start-up, plus its rate on a sample of them."""
+        seconds, report = self.timed("tools", HERE / "plain_loop.py", model, "oddball", sample, *batches)
+        passes = {int(batch): spent for batch, spent in json.loads(report).items()}
+        start_up = seconds - sum(passes.values())
+        print(
+            model,
+            f"loop: start-up {start_up:.1f} s",
+            {b: f"{sample / s:.1f}/s" for b, s in passes.items()},
+            file=sys.stderr,
+        )
+        return {batch: start_up + spent * images / sample for batch, spent in passes.items()}
+
+
+def against_loop(what: str, seconds: float, loop: dict[int, float], targets: tuple[str, str]) -> Iterator[Row]:
+    for batch, name, target in zip((32, min(loop, key=loop.__getitem__)), ("", "best, "), targets, strict=True):
+        times = f"{loop[batch] / seconds:.2f} times ({seconds:.1f} s against {loop[batch]:.1f} s)"
+        yield f"{what}, against the loop at {name}batch {batch}", times, target
+
+
+def peak_gflops() -> float:
+    """The fastest float32 matrix product that ONNX Runtime reaches on all cores."""
+    import onnxruntime
+    from onnx import TensorProto, helper, numpy_helper
+
+    side, rng = 1024, np.random.default_rng(0)
+    weights = numpy_helper.from_array(rng.random((side, side), dtype=np.float32), "w")
+    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, (side, side))] for name in "xy"]
+    graph = helper.make_graph([helper.make_node("MatMul", ["x", "w"], ["y"])], "peak", *ends, [weights])
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    session, x = onnxruntime.InferenceSession(model.SerializeToString()), rng.random((side, side), dtype=np.float32)
+    marks = []
+    for _ in range(200):
+        marks.append(time.perf_counter())
+        session.run(None, {"x": x})
+    return float(2 * side**3 / np.diff(marks).min() / 1e9)
+
+
+def main_job(lab: Lab) -> Iterator[Row]:
+    # A shared machine's speed drifts, so the loop is timed on both sides of the product.
+    before = lab.loop(FIRST, lab.sample, ODDBALL_IMAGES, (32, 1, 4))
+    cold, again = (lab.run("main", f"--model={FIRST}", "--task=oddball") for _ in range(2))
+    after = lab.loop(FIRST, lab.sample, ODDBALL_IMAGES, (32, 1, 4))
+    loop = {batch: (before[batch] + after[batch]) / 2 for batch in before}
+    yield from against_loop("ResNet-50 on oddball from an empty cache", cold["seconds"], loop, ("2.5", "1.2"))
+    rest = cold["seconds"] - cold["network"] - cold["pools"]
+    yield "of which", f"network {cold['network']:.1f} s, drawing {cold['pools']:.1f} s, all else {rest:.1f} s", ""
+    work = f"torch {'imported' if again['torch'] else 'not imported'}, {'drew' if again['drew'] else 'nothing drawn'}"
+    yield "the same command again", f"{again['seconds'] / cold['seconds']:.1%} of the first; {work}", "under 8%"
+    rate, peak = RESNET50_GFLOP * ODDBALL_IMAGES / cold["network"], peak_gflops()
+    yield "the network's arithmetic", f"{rate:.0f} GFLOP/s, {rate / peak:.0%} of a matrix product's {peak:.0f}", ""
+    fastest = min(lab.timed("main", "-m", "bench", "--help")[0] for _ in range(3))
+    yield "bench --help", f"{fastest:.2f} s", "under 0.5 s"
+
+
+def second_model(lab: Lab) -> Iterator[Row]:
+    lab.run("main", "--model=pixels", "--task=all")
+    run = lab.run("main", f"--model={SECOND}", "--task=all")
+    outside = (
+        f"{1 - run['network'] / run['seconds']:.0%} of {run['seconds']:.0f} s; peak memory {run['megabytes']:.0f} MB"
+    )
+    yield "four tasks for a second model: time outside the network", outside, "under 20%"
+
+
+def other_architectures(lab: Lab) -> Iterator[Row]:
+    for model in OTHERS:
+        loop = lab.loop(model, 32, ODDBALL_IMAGES // 6, (32, 1, 4))
+        run = lab.run(model, f"--model={model}", "--task=oddball", "--quick")
+        yield from against_loop(f"{model.partition('.')[0]} on oddball --quick", run["seconds"], loop, ("1", "1"))
+
+
+def growth(what: str, few: dict[str, Any], many: dict[str, Any]) -> Row:
+    memory = f"peak memory {few['megabytes']:.0f} MB, then {many['megabytes']:.0f} MB"
+    return what, f"{many['seconds'] / few['seconds']:.1f} times the time; {memory}", "at most 11"
+
+
+def scaling(lab: Lab) -> Iterator[Row]:
+    from PIL import Image
+    from safetensors.torch import save_file
+
+    from bench_timm.build import create_untrained
+
+    # Small inputs leave the costs that could grow, loading and scoring, little to hide behind.
+    (lab.folder / "series").mkdir()
+    weights = create_untrained("resnet50", 0).state_dict()
+    for epoch in range(1, 21):
+        save_file(
+            weights | {"bn1.bias": weights["bn1.bias"] + epoch / 100}, lab.folder / "series" / f"ep{epoch}.safetensors"
+        )
+    options = ("--task=dmts", "--quick", "--size=64")
+    yield growth(
+        "20 checkpoints against 2", *(lab.run(f"ep{n}", f"--model=resnet50=series@ep1-{n}", *options) for n in (2, 20))
+    )
+    shutil.rmtree(lab.folder / "series")
+    rng = np.random.default_rng(0)
+    for each in (40, 400):
+        for count in range(1, 10):
+            (folder := lab.folder / f"dots{each}" / "squares" / str(count)).mkdir(parents=True)
+            for place in range(each):
+                pixels = np.full((128, 128), 255, dtype=np.uint8)
+                for cell in rng.choice(36, count, replace=False):
+                    pixels[6 + cell // 6 * 20 :, 6 + cell % 6 * 20 :][: rng.integers(5, 15), : rng.integers(5, 15)] = 0
+                Image.fromarray(pixels).save(folder / f"{place}.png")
+    options = ("--model=resnet18.tv_in1k", "--task=numerosity", "--size=64")
+    yield growth(
+        "3,600 images against 360, through --stimuli",
+        *(lab.run(f"n{n}", *options, f"--stimuli=dots{n}") for n in (40, 400)),
+    )
+
+
+PARTS = {"main": main_job, "second": second_model, "others": other_architectures, "scaling": scaling}
+
+if __name__ == "__main__":
+    from huggingface_hub import hf_hub_download
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
+    parser.add_argument("--sample", type=int, default=96, help="images on which the plain loop's rate is timed")
+    args = parser.parse_args()
+    for name in (FIRST, SECOND, *OTHERS, "resnet18.tv_in1k"):
+        hf_hub_download(f"timm/{name}", "model.safetensors")
+    with tempfile.TemporaryDirectory() as scratch:
+        lab = Lab(Path(scratch), args.sample)
+        rows = [row for part in args.part or PARTS for row in PARTS[part](lab)]
+    print(tabulate(rows, ("what", "measured", "target"), tablefmt="github", disable_numparse=True))

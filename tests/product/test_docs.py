@@ -1,0 +1,80 @@
+"""The code in the manual runs, and its links lead somewhere."""
+
+import re
+import shlex
+import sys
+import types
+
+import pytest
+
+import bench
+from bench.engine.registry import collect
+from toys import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.fixture
+def follow(cli, install, monkeypatch):
+    """Runs a page's Python in order, installs each block that is a plugin, then runs its `bench` commands."""
+
+    def run(page):
+        for place, code in enumerate(blocks(page, "python")):
+            module = types.ModuleType(f"block{place}")
+            monkeypatch.setitem(sys.modules, module.__name__, module)
+            exec(code, vars(module))
+            if "hookimpl" in code:
+                install(*collect(module), name=module.__name__)
+        commands = [line for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("bench ")]
+        assert commands
+        for line in commands:
+            arguments = shlex.split(line, comments=True)[1:]
+            # The same commands, at a size for a test.
+            smaller = {"run": ["--quick", "--size=32"], "leaderboard": ["--no-published"]}.get(arguments[0], [])
+            done = cli(*arguments, *smaller)
+            assert done.status == 0, f"{line}\n{done.out}{done.err}"
+        return {(result.model, result.task) for result in bench.load_results()}
+
+    return run
+
+
+def test_adding_a_model(follow):
+    assert {("gabor", "gt"), ("gabor", "oddball"), ("projection", "dmts")} <= follow("docs/adding-a-model.md")
+    assert (ROOT / "examples/gabor-model/bench_gabor.py").read_text() in blocks("docs/adding-a-model.md", "python")
+
+
+def test_adding_a_task(follow):
+    assert ("lowlevel", "length") in follow("docs/adding-a-task.md")
+    assert (ROOT / "examples/length-task/bench_length.py").read_text() in blocks("docs/adding-a-task.md", "python")
+
+
+def test_reading_the_board(follow, tmp_path):
+    assert ("pixels", "dmts") in follow("docs/reading-the-board.md")
+    assert (tmp_path / "leaderboard" / "index.html").exists()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_ci_runs_the_readmes_test_command():
+    (command,) = (line for block in blocks("README.md", "sh") for line in block.splitlines() if "pytest" in line)
+    assert command in (ROOT / ".ci" / "run").read_text().splitlines()
+
+
+def test_the_readme_shows_the_top_of_the_published_board():
+    def rows(path):
+        lines = (ROOT / path).read_text(encoding="utf-8").splitlines()
+        return [
+            re.sub(r"<br><sub>.*?</sub>|<br>|\s", "", line).split("|")[1:8]
+            for line in lines
+            if re.match(r"\| \d", line)
+        ]
+
+    assert rows("README.md") == rows("leaderboard/README.md")[:3]
