@@ -18,7 +18,7 @@ IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
 def overview() -> Image.Image:
     """A sample trial of each task, two by two."""
-    sheet = Image.new("RGB", (1240, 250), "white")
+    sheet = Image.new("RGB", (1240, 254), "white")
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(17)
     for place, task in enumerate((GeometryTask(), Numerosity(), Oddball(), MatchToSample())):
         example = task.example()

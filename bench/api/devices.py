@@ -1,5 +1,7 @@
 """Choosing where torch computes."""
 
+from collections.abc import Callable
+
 from bench.api.errors import UsageError
 
 
@@ -13,7 +15,7 @@ def pick_device(name: str) -> str:
         device = torch.device(name)
     except RuntimeError:
         raise UsageError(f"--device {name} is not a device. Use auto, cpu, cuda, cuda:N or mps.") from None
-    present = {
+    present: dict[str, Callable[[], bool]] = {
         "cpu": lambda: True,
         "cuda": lambda: (device.index or 0) < torch.cuda.device_count(),
         "mps": torch.backends.mps.is_available,

@@ -44,8 +44,8 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
             nonlocal logged
             bar.advance(job, amount)
             # A log file cannot show a bar, so it gets a line now and then.
-            if not live and time.monotonic() - logged > LOG_EVERY_SECONDS:
-                logged, state = time.monotonic(), bar.tasks[0]
-                say(f"{label}: {state.percentage:.0f}%, about {state.time_remaining or 0:.0f} s left")
+            if not live and time.monotonic() - logged > LOG_EVERY_SECONDS and (state := bar.tasks[0]).time_remaining:
+                logged = time.monotonic()
+                say(f"{label}: {state.percentage:.0f}%, about {state.time_remaining:.0f} s left")
 
         yield advance

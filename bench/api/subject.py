@@ -51,7 +51,8 @@ class Subject:
     def similarity(self, rows: ArrayLike, columns: ArrayLike | None = None) -> Floats:
         """The cosines between two lists of images, or within one."""
         left = self.unit[np.asarray(rows)]
-        return left @ (left if columns is None else self.unit[np.asarray(columns)]).T
+        cosines: Floats = left @ (left if columns is None else self.unit[np.asarray(columns)]).T
+        return cosines
 
     def odd_one_out(self, trials: ArrayLike) -> Floats:
         """Each position's share of the choice (trials x positions). By default: the lowest mean cosine."""
@@ -81,7 +82,8 @@ class Subject:
         cosines, place = self.similarity(np.flatnonzero(present)), np.cumsum(present) - 1
         local = place[shown]
         if samples is not None:
-            return cosines[place[samples][:, None], local]
+            to_sample: Floats = cosines[place[samples][:, None], local]
+            return to_sample
         total = np.zeros(shown.T.shape)
         columns = np.ascontiguousarray(local.T)
         for a, b in zip(*np.triu_indices(shown.shape[1], 1), strict=True):

@@ -82,7 +82,8 @@ class Table:
                 f"{column} has {cells[large.argmax()]} here but {cells[small.argmax()]} on line "
                 f"{self.cells.index[small.argmax()]}. Write all as proportions, or put % after each percentage.",
             )
-        return self._within(column, np.round(np.where(marked | large, values / 100, values), 12), 0, 1)
+        values[marked | large] /= 100
+        return self._within(column, values.round(12), 0, 1)
 
     def _parse(self, column: str, cells: list[str], blank: bool, grouping: bool = True) -> NDArray[np.float64]:
         cells = [re.sub(r"\s", " ", cell).replace("\N{MINUS SIGN}", "-") for cell in cells]

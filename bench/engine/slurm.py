@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.api.errors import UsageError
+from bench.api.files import write_atomic
 from bench.api.progress import progress, say
 from bench.engine.plan import Plan
 from bench.engine.registry import registry
@@ -48,6 +49,7 @@ def run_on_slurm(plan: Plan, works: Sequence[Work], resources: Resources, logs: 
     if not works:
         say("Nothing is missing, so nothing was submitted.")
         return
+    write_atomic(logs / ".gitignore", "*\n")  # Results get committed, and logs hold local paths.
     executor = submitit.SlurmExecutor(logs)
     executor.update_parameters(
         job_name="bench",

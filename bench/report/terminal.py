@@ -62,7 +62,8 @@ def _print_model(results: Sequence[Result]) -> None:
     how = [f"{setup.size} px", setup.precision, *([f"layer {setup.layer}"] if setup.layer else [])]
     how += ["quick subset"] * results[0].protocol.quick
     console.print(f"\n{one_line(results[0].model)} ({', '.join(how)})", style="bold")
-    rows, bold, notes = [], [], []
+    rows: list[Sequence[str]] = []
+    bold, notes = [], []
     for result in results:
         headline = result.about.headline
         for name in sorted(result.measures, key=lambda name: name != headline):
@@ -103,7 +104,7 @@ def print_failures(outcomes: Sequence[Outcome]) -> None:
 
 
 def print_json(outcomes: Sequence[Outcome], folder: Path) -> None:
-    objects = [
+    objects: list[dict[str, object]] = [
         asdict(outcome) | {"measures": {}}
         if isinstance(outcome, Failure)
         else outcome.model_dump(mode="json", exclude={"replicates", "details", "about", "units"})

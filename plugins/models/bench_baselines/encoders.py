@@ -15,9 +15,8 @@ TUNING_WIDTH = 0.5
 
 def pixels(images: NDArray[np.uint8]) -> NDArray[np.float32]:
     """The absolute difference from the background, in grey."""
-    return (
-        np.stack([np.abs((image.astype(np.float32) - border_colour(image)) @ LUMA).ravel() for image in images]) / 255
-    )
+    ink = [np.abs((image.astype(np.float32) - border_colour(image)) @ LUMA).ravel() / 255 for image in images]
+    return np.array(ink, dtype=np.float32)
 
 
 def cues(image: NDArray[np.uint8]) -> tuple[float, float, float]:

@@ -42,9 +42,8 @@ class LocalCheckpoints(bench.ModelFamily):
         manifest = _manifest(path if path.is_dir() else path.parent, arch, strict=path.is_dir())
 
         def model(name: str, file: Path, series: str | None = None, epoch: int | None = None) -> bench.Model:
-            load, fingerprint = (
-                partial(use, file, manifest, choice) for use in (checkpoint.load, checkpoint.fingerprint)
-            )
+            load = partial(checkpoint.load, file, manifest, choice)
+            fingerprint = partial(checkpoint.fingerprint, file, manifest, choice)
             return bench.Model(name + suffix, load, fingerprint, series=series, epoch=epoch, note=_note(manifest))
 
         if spec.epochs is None:

@@ -8,7 +8,7 @@ import torch
 from timm.models import ResNet
 
 
-def create(name: str, size: int | None = None, **options: Any) -> torch.nn.Module:
+def create(name: str, size: int | None = None, **options: Any) -> Any:
     """`timm.create_model`, built for `size` where the architecture is tied to one size."""
     config = timm.models.get_pretrained_cfg(name)
     if size and config and config.fixed_input_size and config.input_size[-1] != size:
@@ -24,4 +24,5 @@ def create_untrained(arch: str, seed: int, size: int | None = None, **options: A
         options["zero_init_last"] = False
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        return create(arch, size, pretrained=False, **options)
+        net: torch.nn.Module = create(arch, size, pretrained=False, **options)
+    return net

@@ -39,4 +39,4 @@ def slide(concept: str, answer: int, settings: Settings) -> list[Image.Image]:
 
 
 def example(settings: Settings) -> Image.Image:
-    return plots.tile(slide("parallel_lines", 4, settings), columns=3, answer=4)
+    return plots.tile(slide("parallel_lines", 4, settings), columns=6, answer=4)

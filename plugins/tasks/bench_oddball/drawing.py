@@ -39,7 +39,8 @@ def coverage(points: Vertices, side: int) -> Vertices:
         row, column = np.clip(y, 0, side - 1).astype(int), x.astype(int)
         np.add.at(steps, (row, column), height * (1 - (x - column)))
         np.add.at(steps, (row, column + 1), height * (x - column))
-    return np.minimum(np.abs(steps.cumsum(axis=1)[:, :side]), 1)
+    covered: Vertices = np.minimum(np.abs(steps.cumsum(axis=1)[:, :side]), 1)
+    return covered
 
 
 def pool(quick: bool = False) -> bench.Stimuli:
