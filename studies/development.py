@@ -7,6 +7,7 @@ study of "Computer Vision Modeling of the Development of Geometric and Numerical
 import argparse
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -89,10 +90,11 @@ def main() -> None:
             if not ready:
                 time.sleep(1)
                 continue
-            epoch, size = ready[0]
-            command = [*BENCH, "run", f"--model={series}@ep{epoch}", f"--size={size}", f"--out={args.results}"]
+            size = min(size for _, size in ready)
+            epochs = [epoch for epoch, own in ready if own == size]
+            command = [*BENCH, "run", f"--model={series}@ep{listed(epochs)}", f"--size={size}", f"--out={args.results}"]
             subprocess.run([*command, *protocol], check=True, env=with_threads(cores if finished else 1))
-            left.remove(ready[0])
+            left = [(epoch, own) for epoch, own in left if own != size or epoch not in epochs]
         if training.wait():
             sys.exit("Training failed.")
     finally:
@@ -106,7 +108,10 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that training is stopped too.
     try:
         main()
     except subprocess.CalledProcessError as error:
         sys.exit(error.returncode)
+    except KeyboardInterrupt:
+        sys.exit("Interrupted. The same command goes on from here.")

@@ -4,6 +4,7 @@ import sys
 from types import SimpleNamespace
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 from bench.api.files import cache_dir, write_atomic
 from bench.cli.main import main
@@ -18,7 +19,13 @@ def _session_cache(tmp_path_factory):
         patch.setenv("BENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.delenv("BENCH_CHECKPOINT_MIRROR", raising=False)
         patch.delenv("BENCH_DEBUG", raising=False)
+        # Tests run side by side, and torch's threads crawl when they share a core.
+        patch.setenv("OMP_NUM_THREADS", "1")
+        threadpool_limits(1)
         registry().model_names()
+        import torch
+
+        torch.set_num_threads(1)
         yield
 
 

@@ -30,22 +30,17 @@ def models(search: Annotated[str | None, typer.Argument(help="List every name th
 
 @listing.command()
 def tasks() -> None:
-    """The tasks, their headline measures and their options."""
+    """The tasks, their options, and what their measures mean."""
+    from bench.api.progress import printable
     from bench.api.task import Task
     from bench.engine.registry import registry
     from bench.report.terminal import print_table
 
-    rows = [
-        (
-            task.name,
-            task.version,
-            task.title,
-            task.headline,
-            " ".join(f"{k}={'|'.join(v)}" for k, v in task.options.items()),
-        )
-        for _, task in registry().provided(Task)
-    ]
-    print_table(("task", "version", "title", "headline", "options"), rows)
+    for _, task in registry().provided(Task):
+        options = "".join(f"; --option {key}={'|'.join(values)}" for key, values in task.options.items())
+        print(printable(f"\n{task.name}: {task.title} (version {task.version}{options})"))
+        rows = [(name + " (headline)" * (name == task.headline), info.meaning) for name, info in task.measures.items()]
+        print_table(("measure", "meaning"), rows)
 
 
 @listing.command()

@@ -53,7 +53,7 @@ def print_results(outcomes: Sequence[Outcome], folder: Path) -> None:
             _print_model(results)
     else:
         _print_headlines(list(by_model.values()))
-    print("* The task's headline: 1 is human-like, 0 is unrelated or chance.")
+    print("* The task's headline: 1 is human-like, 0 is unrelated or chance. `bench list tasks` explains each measure.")
     print(f"Saved in {folder}. `bench leaderboard` sets these beside other models and the baselines.")
 
 
@@ -71,11 +71,13 @@ def _print_model(results: Sequence[Result]) -> None:
             if name == headline:
                 bold.append(len(rows))
             value = "undefined" if measure.value is None else number(measure.value)
-            label = (result.task, f"{name} *") if name == headline else ("", name)
+            label = (result.task, f"{name} *") if name == headline else ("", name + " (lower)" * info.lower_is_better)
             rows.append((*label, value, interval(measure), number(info.people), number(info.chance)))
             if measure.reason:
                 notes.append(f"{result.task} {name}: {measure.reason}")
     print_table(("task", "measure", "value", "95% interval", "people", "chance"), rows, bold)
+    if any(info.lower_is_better for result in results for info in result.about.measures.values()):
+        notes.append("(lower): a lower value is more human-like.")
     if results[0].protocol.human:
         notes.append("The column 'people' holds the published figures, not those of your table.")
     for note in notes:

@@ -51,6 +51,9 @@ def test_sort_filter_and_choose_a_measure(page):
     page.get_by_label("Measure").select_option(label="numerosity: weber_fraction")
     assert page.locator(".scores").first.locator("thead th:visible").count() == 2
     assert values(page, 0) == sorted(values(page, 0))
+    page.get_by_label("Measure").select_option(label="oddball: human_match")
+    assert page.locator(".scores").first.locator("thead th:visible").last.inner_text().endswith("on oddball")
+    assert page.locator(".rank:visible").first.inner_text().strip() == "1"
     page.get_by_label("Measure").select_option(label="all headlines")
     assert names(page) == overall
     page.get_by_label("Filter").fill("RESNET18")

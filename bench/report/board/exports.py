@@ -13,7 +13,7 @@ def measures_csv(board: Board) -> str:
 
 
 def _maths(text: str) -> str:
-    return latex(text).replace("-0", "$-$0").replace("-1", "$-$1").replace("\N{DAGGER}", r"$^\dagger$")
+    return "$-$".join(map(latex, text.split("-"))).replace("\N{DAGGER}", r"$^\dagger$")
 
 
 def _cell(cell: Cell) -> str:

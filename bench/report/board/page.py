@@ -13,6 +13,10 @@ def _all_columns(ranking: Ranking) -> list[Column]:
     return ranking.headlines + [column for task in ranking.tasks for column in ranking.columns_of(task)[1:]]
 
 
+def _standings(ranking: Ranking) -> list[dict[str, Place]]:
+    return [{place.entrant.name: place for place in ranking.places(column)} for column in ranking.headlines]
+
+
 def _scale(ranking: Ranking, column: Column) -> tuple[float, float]:
     """The range that a column's bars are drawn on."""
     measures = [ranking.cell(each, column).measure for each in ranking.entrants]
@@ -54,4 +58,5 @@ def page(board: Board, pictures: Pictures) -> str:
     )
     environment.filters |= {"number": number, "with_interval": with_interval, "unranked": Place}
     environment.globals |= {"all_columns": _all_columns, "scale": _scale, "bar": _bar, "how": _how, "wording": wording}
+    environment.globals["standings_of"] = _standings
     return environment.get_template("index.html").render(board=board, main=board.rankings[0], pictures=pictures)

@@ -14,15 +14,19 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from PIL import Image
 
+_ADULTS, _GROUPS = 0.851, {"Mundurucu": 0.6534, "children of 3 to 6": 0.3772}
 _MEASURES = {
     "adult_level": bench.MeasureInfo(
-        "Accuracy on a scale from chance (0) to Western adults (1), capped at 1.", chance=0, people=1
+        "Accuracy on a scale from chance (0) to Western adults (1), capped at 1.",
+        chance=0,
+        people=1,
+        references={group: round((value - CHANCE) / (_ADULTS - CHANCE), 4) for group, value in _GROUPS.items()},
     ),
     "accuracy": bench.MeasureInfo(
         "How often the odd panel is picked, as the mean over the concepts.",
         chance=CHANCE,
-        people=0.851,
-        references={"Mundurucu": 0.6534, "children of 3 to 6": 0.3772},
+        people=_ADULTS,
+        references=_GROUPS,
     ),
     "concepts_above_chance": bench.MeasureInfo(
         "How many concepts have an interval above chance. Published counts rest on another test."

@@ -34,7 +34,9 @@ MEASURES = {
     "ratio_r2": bench.MeasureInfo("Ratio effect: R² of a falling exponential of larger / smaller count"),
     "neural_r": bench.MeasureInfo("r with how alike two counts are to single neurons in the human brain", chance=0),
     "weber_fraction": bench.MeasureInfo(
-        "Acuity in judging which image has more, along a learnt number axis; smaller is sharper", lower_is_better=True
+        "Acuity in judging which image has more, along a learnt number axis; smaller is sharper",
+        people=0.108,
+        lower_is_better=True,
     ),
     "line_linear_r2": bench.MeasureInfo("R² of the reconstructed number line with evenly spaced numbers"),
     "line_log_r2": bench.MeasureInfo("R² of the reconstructed number line with logarithmically spaced numbers"),

@@ -31,8 +31,8 @@ function showMeasure() {
     for (const cell of all("[data-column]", table)) {
       cell.hidden = chosen === "" ? !("headline" in cell.dataset) : cell.dataset.column !== chosen;
     }
-    // Ranks and ties belong to the first column, and would mislead beside another.
-    for (const part of all(".standing", table)) part.hidden = Number(chosen) !== 0;
+    // Only the overall score and the headlines have ranks and ties.
+    for (const part of all("[data-standing]", table)) part.hidden = Number(part.dataset.standing) !== Number(chosen);
     for (const row of all("tfoot tr", table)) row.hidden = !row.querySelector("[data-known]:not([hidden])");
     const heading = table.querySelector(`thead [data-column="${Number(chosen)}"]`);
     sortBy(heading, heading.dataset.better);
