@@ -6,6 +6,7 @@ from io import BytesIO
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from scipy.ndimage import distance_transform_edt
 
 from bench_numerosity.design import SIDE
 from bench_numerosity.drawing import scatter
@@ -75,11 +76,11 @@ def _masks(icon: str) -> tuple[Image.Image, ...]:
     """The icon with and without its outline, in a square whose inscribed circle holds it at any tilt."""
     path = files("fontawesomefree") / "static" / "fontawesomefree" / "webfonts" / "fa-solid-900.ttf"
     font = ImageFont.truetype(BytesIO(path.read_bytes()), _EM, layout_engine=ImageFont.Layout.BASIC)
-    masks = []
-    for stroke in (_STROKE, 0):
-        mask = Image.new("L", (2 * _EM, 2 * _EM))
-        ImageDraw.Draw(mask).text((_EM, _EM), chr(ICONS[icon]), 255, font, anchor="mm", stroke_width=stroke)
-        masks.append(mask)
+    body = Image.new("L", (2 * _EM, 2 * _EM))
+    ImageDraw.Draw(body).text((_EM, _EM), chr(ICONS[icon]), 255, font, anchor="mm")
+    # FreeType's own outlines differ between its releases, and results are ranked together only if all pixels agree.
+    away = distance_transform_edt(np.asarray(body) < 128)
+    masks = [Image.fromarray((np.clip(_STROKE + 1 - away, 0, 1) * 255).astype(np.uint8)), body]
     rows, columns = np.nonzero(np.asarray(masks[0]))
     reach = int(np.hypot(rows - _EM, columns - _EM).max()) + 3
     return tuple(mask.crop((_EM - reach, _EM - reach, _EM + reach, _EM + reach)) for mask in masks)
