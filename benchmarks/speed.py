@@ -167,10 +167,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
     parser.add_argument("--sample", type=int, default=96, help="images on which the plain loop's rate is timed")
+    parser.add_argument("--keep", type=Path, help="a new folder in which to keep the caches and results")
     args = parser.parse_args()
     for name in (FIRST, SECOND, *OTHERS, "resnet18.tv_in1k"):
         hf_hub_download(f"timm/{name}", "model.safetensors")
     with tempfile.TemporaryDirectory() as scratch:
-        lab = Lab(Path(scratch), args.sample)
+        if args.keep:
+            args.keep.mkdir(parents=True)
+        lab = Lab(Path(args.keep or scratch).resolve(), args.sample)
         rows = [row for part in args.part or PARTS for row in PARTS[part](lab)]
     print(tabulate(rows, ("what", "measured", "target"), tablefmt="github", disable_numparse=True))
