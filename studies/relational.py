@@ -167,10 +167,12 @@ def summary(read: dict[str, pd.DataFrame]) -> Iterator[tuple[str, str, bench.Mea
             for column in ("regularities", "adult_error", "baboon_error"):
                 r = stats.correlation(rows[people.index].mean(), people[column])
                 yield net, f"r of mean errors with {column}, over shapes", r
-    finished = scores[scores["stage"] == 1].pivot(index="seed", columns="net")
-    for other, column in product(("SimCLR", "transfer"), ("human_r", "regularity_r")):
-        difference = finished[column, "geometric"] - finished[column, other]
-        yield f"geometric less {other}", column, stats.mean_interval(difference, (-2, 2))
+    # A seed gives every net the same first weights, so differences are paired by seed.
+    nets = {net: rows.set_index("seed") for net, rows in scores[scores["stage"] == 1].groupby("net")}
+    nets["untrained"] = scores[scores["stage"] == 0].set_index("seed")
+    pairs = [("geometric", "SimCLR"), ("geometric", "transfer"), ("transfer", "untrained")]
+    for (one, other), column in product(pairs, MEASURES):
+        yield f"{one} less {other}", column, stats.mean_interval(nets[one][column] - nets[other][column], (-2, 2))
 
 
 def band(ax: Any, rows: pd.DataFrame, x: str, y: str, colour: str, label: str, style: str = "-") -> None:
@@ -231,9 +233,9 @@ def oddball_figure(scores: pd.DataFrame) -> Any:
         band(stages, scores[scores["net"] == "geometric"], "stage", measure, colour, "", "s--")
     errors.set(title="Errors, most regular shape first", ylabel="error rate", ylim=(0, None))
     errors.set_xticks(range(len(people)), people.index.str.replace("_", " "), rotation=45, ha="right")
-    fits.set(title="At the stopping rule", ylabel="r over the 11 shapes", xticks=range(3), ylim=(-1, 1))
+    fits.set(title="At the stopping rule", ylabel="r over the 11 shapes", xticks=range(3), ylim=(None, 1))
     fits.set_xticklabels(["people", "baboons", "regularity"])
-    stages.set(title="Geometric net's r in training", xlabel="share of the way to the stop", ylim=(-1, 1))
+    stages.set(title="Geometric net's r in training", xlabel="share of the way to the stop", ylim=(None, 1))
     for ax in (fits, stages):
         ax.axhline(0, color="black", linewidth=0.6)
     plots.legend(figure, 5)

@@ -19,10 +19,11 @@ def command(defaults: Settings) -> typer.Typer:
     from bench.api.progress import say
 
     def train(name: str, **values: Any) -> None:
-        net = trained(defaults.changed(values))
+        settings = defaults.changed(values)
+        net = trained(settings)
         say(tabulate([check.row() for check in net.history], headers="keys", floatfmt=".3f"))
         say("Score it by giving this spec to `bench run --model`:")
-        print(net.settings.spec())
+        print(settings.spec())
 
     parameters = [Parameter("name", Parameter.KEYWORD_ONLY, annotation=Annotated[str, typer.Argument(hidden=True)])]
     for each in defaults.fields():

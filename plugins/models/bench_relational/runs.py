@@ -68,7 +68,7 @@ class Trained(ABC):
         """The finished net, or a stage of its training."""
 
     def is_current(self) -> bool:
-        """Whether a finished run still fits what it was trained on."""
+        """Whether the stored weights still fit what they were trained on."""
         return True
 
     def stage(self, epoch: int | None) -> tuple[Path, str]:
@@ -77,11 +77,10 @@ class Trained(ABC):
         return stage_file(self.folder, check.epoch), check.sha256
 
     def _finished(self) -> list[Check]:
+        history = []
         with suppress(OSError, ValueError, TypeError, KeyError):
             history = [Check(**row) for row in json.loads((self.folder / "run.json").read_bytes())["history"]]
-            if is_intact(self.folder, history) and self.is_current():
-                return history
-        return []
+        return history if is_intact(self.folder, history) and self.is_current() else []
 
     def _train(self) -> list[Check]:
         spec, record = self.settings.spec(), self.folder / "run.json"
@@ -95,7 +94,7 @@ class Trained(ABC):
         try:
             if history := self._finished():
                 return history
-            if record.exists():
+            if record.exists() or (stage_file(self.folder, 0).exists() and not self.is_current()):
                 say(f"The cached {spec} is damaged, or its encoder has changed.")
                 shutil.rmtree(self.folder)
             say(f"Training {spec}. This happens once: the net is cached, and an interrupted training resumes.")

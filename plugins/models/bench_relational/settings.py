@@ -37,7 +37,8 @@ class Settings:
 
 
 def _read(setting: Field[Any], text: str) -> Any:
-    kind, low, high = type(setting.default), setting.metadata["low"], setting.metadata["high"]
+    kind: Any = type(setting.default)
+    low, high = setting.metadata["low"], setting.metadata["high"]
     if kind is str:
         return text
     try:

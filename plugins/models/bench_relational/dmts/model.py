@@ -15,7 +15,7 @@ from PIL import Image
 import bench
 from bench.api.subject import MATCH_TO_SAMPLE, Floats, Indices
 from bench_dmts.drawing import SIDE, draw
-from bench_relational.runs import Trained
+from bench_relational.runs import Trained, stage_file
 from bench_relational.settings import BaselineMatch, MatchSettings
 
 if TYPE_CHECKING:
@@ -43,7 +43,10 @@ class TrainedMatch(Trained):
 
     def is_current(self) -> bool:
         # A fingerprint does not cover the encoder's code, and some encoders have none.
-        weights = safetensors.numpy.load_file(self.folder / "ep0.safetensors")
+        try:
+            weights = safetensors.numpy.load_file(stage_file(self.folder, 0))
+        except safetensors.SafetensorError:
+            return False
         then, now = np.stack([weights["blank"], weights["probe"]]), self.probes
         return then.shape == now.shape and bool(np.abs(then - now).max() <= 1e-3 * np.abs(now).max())
 

@@ -50,7 +50,7 @@ def relations(cosines: Tensor) -> Tensor:
     rows = rows - rows.mean(dim=1, keepdim=True)
     spread = rows.square().mean(dim=1, keepdim=True).sqrt()
     rows = torch.where(spread > TIE, rows / spread, 0)
-    return rows.unflatten(1, (PANELS, PANELS - 1)).sort(dim=2).values
+    return rows.reshape(-1, PANELS, PANELS - 1).sort(dim=2).values
 
 
 def cosine_matrices(embeddings: Tensor, trials: Tensor) -> Tensor:
