@@ -163,10 +163,10 @@ def summary(read: dict[str, pd.DataFrame]) -> Iterator[tuple[str, str, bench.Mea
         for column in MEASURES:
             yield net, f"{column}, stage {stage}", over_seeds(rows[column])
         yield net, f"human_r less baboon_r, stage {stage}", stats.mean_interval(rows["human_less_baboon_r"], (-2, 2))
-        if stage == 1:
+        if stage in (0, 1):
             for column in ("regularities", "adult_error", "baboon_error"):
                 r = stats.correlation(rows[people.index].mean(), people[column])
-                yield net, f"r of mean errors with {column}, over shapes", r
+                yield net, f"r of mean errors with {column} over shapes, stage {stage}", r
     # A seed gives every net the same first weights, so differences are paired by seed.
     nets = {net: rows.set_index("seed") for net, rows in scores[scores["stage"] == 1].groupby("net")}
     nets["untrained"] = scores[scores["stage"] == 0].set_index("seed")
