@@ -22,13 +22,15 @@ def main(name: str, folder: str, count: int, batches: list[int]) -> None:
                     torch.stack([transform(Image.open(path).convert("RGB")) for path in paths[start : start + batch]])
                 )
 
-    embed(files[:1], 1)
-    seconds = {}
+    rates, began = {}, time.perf_counter()
     for batch in batches:
+        # The first batch pays for its memory, so it is not timed. Small batches settle on fewer images.
+        timed = files if batch >= 32 else files[: count // 4]
+        embed(timed[:batch], batch)
         started = time.perf_counter()
-        embed(files, batch)
-        seconds[batch] = time.perf_counter() - started
-    print(json.dumps(seconds))
+        embed(timed, batch)
+        rates[batch] = len(timed) / (time.perf_counter() - started)
+    print(json.dumps({"rates": rates, "seconds": time.perf_counter() - began}))
 
 
 if __name__ == "__main__":

@@ -52,15 +52,10 @@ class Lab:
     def loop(self, model: str, sample: int, images: int, batches: tuple[int, ...]) -> dict[int, float]:
         """The plain loop's whole process for `images` images: its start-up, plus its rate on a sample of them."""
         seconds, report = self.timed("tools", HERE / "plain_loop.py", model, "oddball", sample, *batches)
-        passes = {int(batch): spent for batch, spent in json.loads(report).items()}
-        start_up = seconds - sum(passes.values())
-        print(
-            model,
-            f"loop: start-up {start_up:.1f} s",
-            {b: f"{sample / s:.1f}/s" for b, s in passes.items()},
-            file=sys.stderr,
-        )
-        return {batch: start_up + spent * images / sample for batch, spent in passes.items()}
+        found = json.loads(report)
+        start_up = seconds - found["seconds"]
+        print(model, f"loop: start-up {start_up:.1f} s, images a second by batch", found["rates"], file=sys.stderr)
+        return {int(batch): start_up + images / rate for batch, rate in found["rates"].items()}
 
 
 def against_loop(what: str, seconds: float, loop: dict[int, float], targets: tuple[str, str]) -> Iterator[Row]:
@@ -70,21 +65,26 @@ def against_loop(what: str, seconds: float, loop: dict[int, float], targets: tup
 
 
 def peak_gflops() -> float:
-    """The fastest float32 matrix product that ONNX Runtime reaches on all cores."""
+    """The best that one core does on 3 x 3 convolutions that fit its cache, times the cores that the product uses."""
     import onnxruntime
+    import torch
     from onnx import TensorProto, helper, numpy_helper
 
-    side, rng = 1024, np.random.default_rng(0)
-    weights = numpy_helper.from_array(rng.random((side, side), dtype=np.float32), "w")
-    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, (side, side))] for name in "xy"]
-    graph = helper.make_graph([helper.make_node("MatMul", ["x", "w"], ["y"])], "peak", *ends, [weights])
+    channels, side, depth, rng = 64, 56, 6, np.random.default_rng(0)
+    weights = numpy_helper.from_array(rng.random((channels, channels, 3, 3), dtype=np.float32) / 300, "w")
+    nodes = [helper.make_node("Conv", [f"x{n}", "w"], [f"x{n + 1}"], kernel_shape=(3, 3)) for n in range(depth)]
+    shapes = {n: (1, channels, side - 2 * n, side - 2 * n) for n in (0, depth)}
+    first, last = ([helper.make_tensor_value_info(f"x{n}", TensorProto.FLOAT, shape)] for n, shape in shapes.items())
+    graph = helper.make_graph(nodes, "peak", first, last, [weights])
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
-    session, x = onnxruntime.InferenceSession(model.SerializeToString()), rng.random((side, side), dtype=np.float32)
-    marks = []
-    for _ in range(200):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session, marks = onnxruntime.InferenceSession(model.SerializeToString(), options), []
+    for _ in range(300):
         marks.append(time.perf_counter())
-        session.run(None, {"x": x})
-    return float(2 * side**3 / np.diff(marks).min() / 1e9)
+        session.run(None, {"x0": np.ones(shapes[0], dtype=np.float32)})
+    operations = sum(2 * 9 * channels**2 * (side - 2 * n) ** 2 for n in range(1, depth + 1))
+    return float(torch.get_num_threads() * operations / np.diff(marks).min() / 1e9)
 
 
 def main_job(lab: Lab) -> Iterator[Row]:
@@ -99,7 +99,7 @@ def main_job(lab: Lab) -> Iterator[Row]:
     work = f"torch {'imported' if again['torch'] else 'not imported'}, {'drew' if again['drew'] else 'nothing drawn'}"
     yield "the same command again", f"{again['seconds'] / cold['seconds']:.1%} of the first; {work}", "under 8%"
     rate, peak = RESNET50_GFLOP * ODDBALL_IMAGES / cold["network"], peak_gflops()
-    yield "the network's arithmetic", f"{rate:.0f} GFLOP/s, {rate / peak:.0%} of a matrix product's {peak:.0f}", ""
+    yield "the network's arithmetic", f"{rate:.0f} GFLOP/s, {rate / peak:.0%} of a measured peak of {peak:.0f}", ""
     fastest = min(lab.timed("main", "-m", "bench", "--help")[0] for _ in range(3))
     yield "bench --help", f"{fastest:.2f} s", "under 0.5 s"
 
@@ -166,7 +166,7 @@ if __name__ == "__main__":
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
-    parser.add_argument("--sample", type=int, default=96, help="images on which the plain loop's rate is timed")
+    parser.add_argument("--sample", type=int, default=256, help="images on which the plain loop's rate is timed")
     parser.add_argument("--keep", type=Path, help="a new folder in which to keep the caches and results")
     args = parser.parse_args()
     for name in (FIRST, SECOND, *OTHERS, "resnet18.tv_in1k"):

@@ -40,6 +40,10 @@ def _table(
     return markdown_table(["rank", "model", *map(markdown, labels), "ties with"][shown], [row[shown] for row in rows])
 
 
+def _notes(entrants: Sequence[Entrant]) -> str:
+    return "\n".join(f"- **{markdown(each.name)}**: {markdown(each.info.note)}" for each in entrants if each.info.note)
+
+
 def _pictures(shown: Shown) -> Iterator[str]:
     for caption, path in shown.items():
         yield f"**{markdown(caption)}**\n\n![{markdown(caption)}]({path})"
@@ -58,6 +62,7 @@ def _main_tables(ranking: Ranking, level: str) -> Iterator[str]:
         if group:
             yield f"{level} {title}\n\n{reason}"
             yield _table(ranking, [Place(each) for each in group], shown, [c.label for c in shown], ranks=False)
+            yield _notes(group if group is ranking.trained else [])
     if gaps := ranking.gaps():
         yield "Missing here:\n\n" + "\n".join(f"- *{markdown(gap)}*" for gap in gaps)
 
@@ -97,10 +102,8 @@ def _blocks(board: Board, pictures: Pictures) -> Iterator[str]:
             yield from _pictures(shown)
     for task in main.tasks:
         yield from _task(main, task, pictures)
-    if notes := [
-        f"- **{markdown(each.name)}**: {markdown(each.info.note)}" for each in main.entrants if each.info.note
-    ]:
-        yield "## About the models\n\n" + "\n".join(notes)
+    if notes := _notes(main.contenders):
+        yield f"## About the models\n\n{notes}"
     if board.rankings[1:]:
         yield f"## Other protocols\n\n{OTHER_PROTOCOLS}"
     for other in board.rankings[1:]:
