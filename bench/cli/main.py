@@ -1,5 +1,7 @@
 """The entry point: every command, and errors as one clear line."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -40,6 +42,9 @@ def root(
 
 
 def main() -> None:
+    # Importing torch makes millions of lasting objects. Searching them for cycles, then and at exit, costs seconds.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     # Leave through the `finally` blocks, which remove half-written files and stop workers.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
