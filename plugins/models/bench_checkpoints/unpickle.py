@@ -2,6 +2,7 @@
 
 import pickle
 import pickletools
+import re
 import warnings
 import zipfile
 from collections import OrderedDict
@@ -39,6 +40,13 @@ class PlainDict:
         return OrderedDict()
 
 
+class PlainList:
+    """The same for a subclass of list, which older releases of torch do not append to."""
+
+    def __new__(cls, *_: object) -> Any:
+        return []
+
+
 def read_file(path: Path) -> Any:
     """The file's content on the CPU, with every foreign object replaced by an inert one."""
     try:
@@ -53,7 +61,7 @@ def read_file(path: Path) -> Any:
 
 
 def _unpickle(path: Path) -> Any:
-    # One class for each name, so that torch's refusal shows which name was a dict.
+    # One class for each name, so that torch's refusal shows which name was a dict or a list.
     stand_ins: dict[str, Any] = {name: type(f"Inert{n}", (Inert,), {}) for n, name in enumerate(_foreign_names(path))}
     while True:
         try:
@@ -63,10 +71,10 @@ def _unpickle(path: Path) -> Any:
             ):
                 return torch.load(path, map_location="cpu", weights_only=True)
         except pickle.UnpicklingError as error:
-            dicts = [name for name, kind in stand_ins.items() if kind is not PlainDict and repr(kind) in str(error)]
-            if not dicts:
+            refused = [name for name, kind in stand_ins.items() if issubclass(kind, Inert) and repr(kind) in str(error)]
+            if not refused:
                 raise
-            stand_ins[dicts[0]] = PlainDict
+            stand_ins[refused[0]] = PlainList if re.search("(append to|extend) lists", str(error)) else PlainDict
 
 
 def _foreign_names(path: Path) -> list[str]:

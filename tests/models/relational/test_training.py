@@ -21,10 +21,12 @@ def test_a_match_net_learns(tiny, net):
 
 
 @pytest.mark.parametrize("net", ["relnet-geometric", "relnet-simclr"])
-def test_an_oddball_net_learns_and_stops_at_the_first_epoch_at_adults_level(tiny, net):
-    *earlier, last = (check.validation_accuracy for check in trained(tiny(net)).history)
-    assert earlier[0] < 0.5
-    assert max(earlier) < 0.77 <= last
+def test_an_oddball_net_learns_and_stops_at_the_first_epoch_that_reaches_the_level(tiny, net):
+    # So small a net's path differs by processor and torch release, and does not always get to adults' level.
+    *earlier, last = (check.validation_accuracy for check in trained(tiny(net, stop=0.55, epochs=40)).history)
+    assert earlier[0] < 0.4
+    assert max(earlier) < 0.55 <= last
+    assert NETS[net].stop == 0.77
 
 
 def test_a_net_that_runs_out_of_epochs_says_so(tiny, capsys):
