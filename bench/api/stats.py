@@ -104,9 +104,14 @@ def mean_interval(values: ArrayLike, bounds: tuple[float, float] = (0, 1)) -> Me
     return Measure(sample.mean(), low, high, n=len(sample))
 
 
+def wilson(rate: float, per_trial: float) -> tuple[float, float]:
+    """Wilson's interval for 1 / `per_trial` trials, which need not be a whole or even a finite number."""
+    pull = Z95**2 * per_trial
+    half = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    low, high = ((rate + pull / 2 + side) / (1 + pull) for side in (-half, half))
+    return float(np.clip(low, 0, rate)), float(np.clip(high, rate, 1))
+
+
 def proportion(hits: float, trials: int) -> Measure:
     """A proportion of independent trials, with Wilson's interval."""
-    rate, pull = hits / trials, Z95**2 / trials
-    half = Z95 * np.sqrt(max(rate * (1 - rate), 0) / trials + pull / (4 * trials))
-    low, high = ((rate + pull / 2 + side) / (1 + pull) for side in (-half, half))
-    return Measure(rate, max(0, min(low, rate)), min(1, max(high, rate)), n=trials)
+    return Measure(hits / trials, *wilson(hits / trials, 1 / trials), n=trials)

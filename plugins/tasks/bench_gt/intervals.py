@@ -63,7 +63,7 @@ def mean(estimates: Sequence[Estimate]) -> Measure:
         if count == 1:
             return Measure(accuracy, reason=TOO_FEW)
         # No score from 0 to 1 varies more than a single trial does, so this errs on the wide side.
-        return Measure(accuracy, *_wilson(accuracy, 1 / count), reason=OVER_CONCEPTS, n=count)
+        return Measure(accuracy, *stats.wilson(accuracy, 1 / count), reason=OVER_CONCEPTS, n=count)
     sources = [effects for each in estimates for effects in (each.odd_effects, each.good_effects)]
     variances = np.array([effects @ effects for effects in sources]) / count**2
     # Near 0 or 1, ten odd panels that score alike do not prove that the next one will. So there the interval is at
@@ -73,12 +73,4 @@ def mean(estimates: Sequence[Estimate]) -> Measure:
     if variances.sum() > stats.FLAT**2:
         freedom = variances.sum() ** 2 / (variances**2 / [len(effects) - 1 for effects in sources]).sum()
         spread = variances.sum() / (accuracy * (1 - accuracy)) * (special.stdtrit(freedom, 0.975) / stats.Z95) ** 2
-    return Measure(accuracy, *_wilson(accuracy, max(spread, floor)))
-
-
-def _wilson(rate: float, per_trial: float) -> tuple[float, float]:
-    """Wilson's interval for 1 / `per_trial` trials, which need not be a whole or even a finite number."""
-    pull = stats.Z95**2 * per_trial
-    half = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
-    low, high = ((rate + pull / 2 + side) / (1 + pull) for side in (-half, half))
-    return float(np.clip(low, 0, rate)), float(np.clip(high, rate, 1))
+    return Measure(accuracy, *stats.wilson(accuracy, max(spread, floor)))
