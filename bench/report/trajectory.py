@@ -17,7 +17,7 @@ from bench.report.curves import Curve, curves_of, match_with_people, power_law
 from bench.report.pictures import png
 from bench.report.text import markdown, markdown_table, number, with_interval
 from bench.store.folders import write_folder
-from bench.store.names import slug
+from bench.store.names import readable
 from bench.store.results import Failure
 
 MOST_IN_FULL = 6
@@ -100,7 +100,7 @@ def write_trajectory(
         for block in _section(task, own, curves, human, at):
             if not isinstance(block, str):
                 drawn += 1
-                path, caption = f"{slug(task.name)[:-9]}-{drawn}.png", markdown(block[0])
+                path, caption = f"{readable(task.name)}-{drawn}.png", markdown(block[0])
                 files[path], block = png(block[1]), f"**{caption}**\n\n![{caption}]({path})"
             blocks.append(block)
         for curve in curves:

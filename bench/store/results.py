@@ -13,7 +13,7 @@ from bench.api.errors import BenchError
 from bench.api.files import digest, is_clutter, write_atomic
 from bench.api.progress import warn
 from bench.api.result import FORMAT, Result
-from bench.store.names import slug
+from bench.store.names import readable, slug
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,7 +70,7 @@ def _rows(result: Result, breakdowns: bool) -> list[dict[str, Any]]:
 
 
 def result_path(folder: Path, model: str, task: str, key: str) -> Path:
-    return folder / slug(model) / f"{slug(task).rpartition('-')[0]}-{key[:12]}.json"
+    return folder / slug(model) / f"{readable(task)}-{key[:12]}.json"
 
 
 def table_path(result_file: Path, kind: str) -> Path:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from bench.api.files import digest
 from bench.api.result import ModelInfo, Protocol, Result
-from bench.store.names import slug
+from bench.store.names import readable
 
 
 @dataclass
@@ -42,7 +42,7 @@ class Entrant:
 
     @property
     def anchor(self) -> str:
-        return f"{slug(self.name)[:-9]}-{digest(self.name, sorted(r.key for r in self.results.values()))[:6]}"
+        return f"{readable(self.name)}-{digest(self.name, sorted(r.key for r in self.results.values()))[:6]}"
 
 
 def entrants(results: Sequence[Result]) -> list[Entrant]:

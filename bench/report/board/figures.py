@@ -18,7 +18,7 @@ from bench.report.board.entrants import Entrant
 from bench.report.board.ranking import Ranking
 from bench.report.curve_plots import headline_figure
 from bench.report.pictures import png
-from bench.store.names import slug
+from bench.store.names import readable
 
 MOST_MODELS = 6
 Shown = dict[str, str]
@@ -40,7 +40,7 @@ def draw_pictures(ranking: Ranking, tasks: Mapping[str, Task]) -> Pictures:
     jobs: list[tuple[Shown, str, str, Sequence[Result], Callable[[], Mapping[str, Any]]]] = []
     for name in ranking.tasks:
         if task := tasks.get(name):
-            stem, chosen = slug(name)[:-9], _featured(ranking, name)
+            stem, chosen = readable(name), _featured(ranking, name)
             jobs.append(
                 (pictures.examples.setdefault(name, {}), f"{stem}-trial", code[name], [], partial(_example, task))
             )
