@@ -15,6 +15,10 @@ class Recipe(BaseModel):
     batch: int = 256
     lr: float = 0.1
     lr_step: int = 30
+    warmup: int = 0
+    """Epochs over which the rate climbs from 0, step by step."""
+    zero_init: bool = False
+    """Start each residual branch of a ResNet at zero (Goyal et al. 2017)."""
     momentum: float = 0.9
     weight_decay: float = 1e-4
     precision: str = "float32"
@@ -22,6 +26,11 @@ class Recipe(BaseModel):
     processes: int = 1
     data: str = ""
     """A hash of the photos' names and sizes."""
+
+    def rate(self, epoch: int, done: float = 1.0) -> float:
+        """The learning rate once the share `done` of an epoch's steps is taken. Epochs count from 1."""
+        climbed = min(1.0, (epoch - 1 + done) / self.warmup) if self.warmup else 1.0
+        return self.lr * 0.1 ** ((epoch - 1) // self.lr_step) * climbed
 
 
 class Manifest(BaseModel):

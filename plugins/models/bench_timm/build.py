@@ -7,6 +7,8 @@ import timm
 import torch
 from timm.models import ResNet
 
+from bench.api.errors import UsageError
+
 
 def create(name: str, size: int | None = None, **options: Any) -> Any:
     """`timm.create_model`, built for `size` where the architecture is tied to one size."""
@@ -16,12 +18,16 @@ def create(name: str, size: int | None = None, **options: Any) -> Any:
     return timm.create_model(name, **options)
 
 
-def create_untrained(arch: str, seed: int, size: int | None = None, **options: Any) -> torch.nn.Module:
-    """Random weights from `seed` alone, in the classic initialisation."""
+def create_untrained(
+    arch: str, seed: int, size: int | None = None, *, zero_init: bool = False, **options: Any
+) -> torch.nn.Module:
+    """Random weights from `seed` alone, in the classic initialisation unless `zero_init`."""
     family = inspect.getmodule(timm.models.model_entrypoint(arch.partition(".")[0]))
     if getattr(family, "ResNet", None) is ResNet:
         # timm zeroes each block's last BatchNorm, which silences every residual branch.
-        options["zero_init_last"] = False
+        options["zero_init_last"] = zero_init
+    elif zero_init:
+        raise UsageError(f"--zero-init is for ResNets, and {arch} is none.")
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         net: torch.nn.Module = create(arch, size, pretrained=False, **options)

@@ -27,6 +27,8 @@ def train(
     batch: Annotated[int, typer.Option(min=2, help="Photos a step, over all processes.")] = PAPER.batch,
     lr: Annotated[float, typer.Option(min=0, help="The first learning rate.")] = PAPER.lr,
     lr_step: Annotated[int, typer.Option(min=1, help="Divide the rate by ten after this many epochs.")] = PAPER.lr_step,
+    warmup: Annotated[int, typer.Option(min=0, help="Raise the rate from 0 over this many epochs.")] = PAPER.warmup,
+    zero_init: Annotated[bool, typer.Option("--zero-init", help="Start a ResNet's residual branches at 0.")] = False,
     save: Annotated[str, typer.Option(help="Epochs to keep, such as 1-10,15,45. 0 and the last always are.")] = "all",
     precision: Annotated[str, typer.Option(help="float32, or bfloat16 for mixed precision.")] = PAPER.precision,
     seed: Annotated[int, typer.Option(min=0)] = PAPER.seed,
@@ -39,7 +41,16 @@ def train(
     name = name or f"{arch}-{data.resolve().name}"
     if name.strip().lower() in catalogue():
         raise UsageError(f"--name {name} is a public model's name. Add what it was trained on.")
-    recipe = Recipe(epochs=epochs, batch=batch, lr=lr, lr_step=lr_step, precision=precision, seed=seed)
+    recipe = Recipe(
+        epochs=epochs,
+        batch=batch,
+        lr=lr,
+        lr_step=lr_step,
+        warmup=warmup,
+        zero_init=zero_init,
+        precision=precision,
+        seed=seed,
+    )
     kept = Epochs.parse(save)
 
     from bench_checkpoints.training.loop import Job, Training

@@ -59,7 +59,9 @@ class Training:
         self.recipe = job.recipe.model_copy(
             update={"processes": self.world, "data": digest(self.photos.identity(), self.held_out.identity())}
         )
-        self.network = create_untrained(job.arch, self.recipe.seed, job.size, num_classes=len(self.classes))
+        self.network = create_untrained(
+            job.arch, self.recipe.seed, job.size, zero_init=self.recipe.zero_init, num_classes=len(self.classes)
+        )
         self.network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.optimiser = torch.optim.SGD(
             self.network.parameters(),
@@ -138,22 +140,22 @@ class Training:
         started = time.monotonic()
         row: dict[str, float] = {"epoch": epoch}
         if epoch:
-            row["lr"] = self.recipe.lr * 0.1 ** ((epoch - 1) // self.recipe.lr_step)
-            row["train_loss"], row["train_accuracy"] = self._learn(model, epoch, row["lr"])
+            row["lr"] = self.recipe.rate(epoch)
+            row["train_loss"], row["train_accuracy"] = self._learn(model, epoch)
         row["val_loss"], row["val_accuracy"] = self._validate()
         return row | {"seconds": time.monotonic() - started}
 
-    def _learn(self, model: torch.nn.Module, epoch: int, lr: float) -> tuple[float, float]:
+    def _learn(self, model: torch.nn.Module, epoch: int) -> tuple[float, float]:
         recipe = self.recipe
-        for group in self.optimiser.param_groups:
-            group["lr"] = lr
         torch.manual_seed(stream_seed(recipe.seed, epoch, 1, self.rank))
         batches = list(shuffled_batches(len(self.photos), recipe.batch, recipe.seed, epoch, self.rank, self.world))
         totals = torch.zeros(3, device=self.device)
         model.train()
         bar = progress(f"epoch {epoch}", len(batches)) if self.rank == 0 else nullcontext(lambda _: None)
         with bar as advance:
-            for images, labels in self._load(self.photos, epoch, batches):
+            for step, (images, labels) in enumerate(self._load(self.photos, epoch, batches), start=1):
+                for group in self.optimiser.param_groups:
+                    group["lr"] = recipe.rate(epoch, step / len(batches))
                 with torch.autocast(self.device.type, torch.bfloat16, enabled=recipe.precision == "bfloat16"):
                     logits = model(images)
                 self.optimiser.zero_grad()
