@@ -9,9 +9,9 @@ from collections.abc import Callable
 from contextlib import redirect_stdout
 from typing import Any
 
+from bench.api import archives
 from bench.cli.main import main
-from bench.engine import features, probes
-from bench.store import pools
+from bench.encoding import features, probes
 
 spent = {"network": 0.0, "pools": 0.0}
 lanes: set[str] = set()
@@ -34,7 +34,7 @@ def timed(part: str, function: Callable[..., Any]) -> Callable[..., Any]:
 
 if __name__ == "__main__":
     vars(features)["vectors"] = timed("network", probes.vectors)
-    pools.cached_pool = timed("pools", pools.cached_pool)
+    archives.cached_pool = timed("pools", archives.cached_pool)
     try:
         with redirect_stdout(sys.stderr):
             main()

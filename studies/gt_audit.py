@@ -12,12 +12,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 from bench import Settings
 from bench.api import plots
-from bench_gt import pool
-from bench_gt.audit import coverage
-from bench_gt.audit import shortcuts as observers
-from bench_gt.audit.geometry import CHECKS
 from bench_gt.concepts import CHANCE, CLASS_OF, CONCEPTS, PANELS
+from bench_gt.drawing import pool
 from bench_gt.drawing.layout import panels
+from gt_checks import coverage
+from gt_checks import shortcuts as observers
+from gt_checks.geometry import CHECKS
 
 app = typer.Typer(help=__doc__, add_completion=False)
 SLIDES_A_PAGE = 7

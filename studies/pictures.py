@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 from bench.api.plots import tile
 from bench_dmts import drawing as programs
 from bench_dmts.task import MatchToSample
-from bench_gt import GeometryTask
+from bench_gt.task import GeometryTask
 from bench_numerosity.task import Numerosity
 from bench_oddball.drawing import draw
 from bench_oddball.shapes import references, variants

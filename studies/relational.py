@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 import typer
-from numpy.typing import NDArray
 
 import bench
 from bench.api import plots, stats
-from bench.api.subject import MATCH_TO_SAMPLE, Floats, Indices
+from bench.api.arrays import Floats, Indices, Vectors
+from bench.api.trials import MATCH_TO_SAMPLE
 from bench_dmts.task import MatchToSample
 from bench_oddball import human as oddball_figures
 from bench_relational.family import trained
-from bench_relational.settings import NETS
+from bench_relational.hyperparameters import NETS
 
 app = typer.Typer(help=__doc__, add_completion=False)
 Row = dict[str, Any]
@@ -60,7 +60,7 @@ def without_memory() -> bench.Model:
     file, sha256 = net.stage(0)
     weights = safetensors.numpy.load_file(file)
 
-    def choose(features: NDArray[np.float32], samples: Indices, options: Indices, delay: int) -> Floats:
+    def choose(features: Vectors, samples: Indices, options: Indices, delay: int) -> Floats:
         unit = bench.Subject((bench.Subject(features).unit - weights["centre"]) @ weights["axes"]).unit
         cosines: Floats = (unit @ unit.T)[samples[:, None], options]
         return cosines

@@ -12,6 +12,10 @@ class UsageError(BenchError):
     """The call itself is wrong: an unknown name, or options that do not go together."""
 
 
+class UnknownModel(UsageError):
+    """Nothing on this machine goes by that spec."""
+
+
 def nearest(name: str, known: Iterable[str]) -> str:
     """A sentence that suggests the known names closest to `name`, or an empty string."""
     names = {candidate.lower(): candidate for candidate in known}
@@ -23,4 +27,6 @@ def explain(error: BaseException) -> str:
     """The cause of any error, without a traceback."""
     if isinstance(error, BenchError):
         return str(error)
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}."
     return f"{type(error).__name__}: {error}"

@@ -1,17 +1,20 @@
 """The cache folder, atomic writes and content hashes."""
 
+import errno
 import hashlib
 import json
 import os
 import sys
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
+_SCRAPS_AFTER_SECONDS = 3600
 
 
 def cache_dir(section: str = "") -> Path:
@@ -24,15 +27,40 @@ def cache_dir(section: str = "") -> Path:
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` only once the block has finished."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         os.replace(scratch, path)
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, str(scratch)):
+            raise
+        # A failed write names no file, and the scratch file's name would mean nothing.
+        raise OSError(error.errno, error.strerror, str(path.parent)) from error
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
+
+
+@contextmanager
+def unless_read_only() -> Iterator[None]:
+    """For writes that only save work later, so that a cache which cannot be written can still be read."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
+            raise
+
+
+def remove_scraps(folder: Path) -> None:
+    """Remove what killed writes left below a folder. A young scratch file may be another run's write in progress."""
+    with suppress(OSError):
+        for path in folder.rglob(f".{'[0-9a-f]' * 32}.part"):
+            with suppress(OSError):
+                if time.time() - path.stat().st_mtime > _SCRAPS_AFTER_SECONDS:
+                    path.unlink()
 
 
 def write_atomic(path: Path, content: str | bytes) -> None:
@@ -49,6 +77,11 @@ def is_clutter(path: Path) -> bool:
 def digest(*parts: object) -> str:
     """The SHA-256 of JSON-like values."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def text_digest(content: bytes) -> str:
+    """A short hash that holds if git changes a committed file's line endings."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
 def file_digest(path: str | Path) -> str:

@@ -4,13 +4,17 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
+from bench.api.arrays import Pixels
 from bench.api.errors import BenchError
 from bench.api.files import is_clutter
 
 MAX_PIXELS = 25_000_000
+_LARGEST_SQUARE = 8000
+_FAINT = 8
+"""Ink within this many grey levels of the background cannot be seen."""
+_PHOTOMETRIC, _WHITE_IS_ZERO = 262, 0
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
 
 
@@ -30,53 +34,79 @@ def find_images(folder: Path) -> list[Path]:
 
 
 def read_image(path: Path, background: int = 255) -> Image.Image:
-    """The upright RGB picture in a file, with transparency laid on the grey `background`."""
-    too_large = f"{path} has more than {MAX_PIXELS:,} pixels. Scale it down."
+    """The upright RGB stimulus in a file, with transparency laid on the grey `background`."""
+    image = _upright(path, MAX_PIXELS)
+    flat = _flatten(image, background)
+    if image.has_transparency_data:
+        alpha = np.asarray(image.convert("RGBA").getchannel("A"))
+        if np.ptp(alpha) > _FAINT and np.ptp(np.asarray(flat)) <= _FAINT:
+            raise BenchError(
+                f"{path} would be blank: its ink lies on transparency, and has the colour of the task's background. "
+                "Save it on a background of its own."
+            )
+    return flat
+
+
+def read_photo(path: Path) -> Image.Image:
+    """A photo to train on. It may be as large as Pillow allows."""
+    return _flatten(_upright(path, None), 255)
+
+
+def _upright(path: Path, most_pixels: int | None) -> Image.Image:
+    too_large = f"{path} has more than {most_pixels or 2 * (Image.MAX_IMAGE_PIXELS or 0):,} pixels. Scale it down."
     try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            opened = Image.open(path)
-        with opened:
-            if opened.width * opened.height > MAX_PIXELS:
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            Image.open(path) as file,
+        ):
+            if most_pixels and file.width * file.height > most_pixels:
                 raise BenchError(too_large)
-            image = _eight_bit(ImageOps.exif_transpose(opened), path)
+            negative = getattr(file, "tag_v2", {}).get(_PHOTOMETRIC) == _WHITE_IS_ZERO
+            return _eight_bit(ImageOps.exif_transpose(file), path, negative=negative)
     except Image.DecompressionBombError:
         raise BenchError(too_large) from None
     except FileNotFoundError:
         raise BenchError(f"{path} is missing.") from None
     except (OSError, ValueError, SyntaxError) as error:
         raise BenchError(f"{path} cannot be read as an image: {error}") from error
+
+
+def _flatten(image: Image.Image, background: int) -> Image.Image:
     if image.has_transparency_data:
         ground = Image.new("RGBA", image.size, (background, background, background, 255))
         image = Image.alpha_composite(ground, image.convert("RGBA"))
     return image.convert("RGB")
 
 
-def _eight_bit(image: Image.Image, path: Path) -> Image.Image:
+def _eight_bit(image: Image.Image, path: Path, *, negative: bool) -> Image.Image:
     if image.mode == "F":
         raise BenchError(f"{path} holds floating-point pixels, whose white is ambiguous. Save it with 8 or 16 bits.")
     if not image.mode.startswith("I"):
         return image
-    # Pillow clips 16-bit grey at 255 instead of scaling it.
+    # Pillow clips 16-bit grey at 255 instead of scaling it, and turns a negative over only at 8 bits or fewer.
     levels = np.asarray(image)
     if levels.min() < 0 or levels.max() > 65535:
         raise BenchError(f"{path} holds 32-bit pixels, whose white is ambiguous. Save it with 8 or 16 bits.")
-    grey = Image.fromarray(np.rint(levels / 257).astype(np.uint8))
+    grey = Image.fromarray(np.rint((65535 - levels if negative else levels) / 257).astype(np.uint8))
     if "transparency" in image.info:
         grey.putalpha(Image.fromarray(levels != image.info["transparency"]).convert("L"))
     return grey
 
 
-def border_colour(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def border_colour(pixels: Pixels) -> Pixels:
     """The background of a picture: the median of its outermost pixels, one value a channel."""
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     return np.atleast_1d(np.median(border, axis=0)).astype(np.uint8)
 
 
-def fit_square(image: Image.Image, size: int) -> NDArray[np.uint8]:
+def fit_square(image: Image.Image, size: int) -> Pixels:
     """The whole picture as RGB of `size` x `size`: padded with its background, never cropped."""
     if image.width != image.height:
+        background = tuple(border_colour(np.asarray(image)).tolist())
+        if max(image.size) > _LARGEST_SQUARE:  # The square around a long strip would take gigabytes.
+            image = image.reduce(-(-max(image.size) // _LARGEST_SQUARE))
         side = max(image.size)
-        square = Image.new(image.mode, (side, side), tuple(border_colour(np.asarray(image)).tolist()))
+        square = Image.new(image.mode, (side, side), background)
         square.paste(image, ((side - image.width) // 2, (side - image.height) // 2))
         image = square
     return np.asarray(image.resize((size, size), Image.Resampling.BICUBIC).convert("RGB"))

@@ -42,7 +42,9 @@ class MeasureInfo:
     people: float | None = None
     """People's own value on this measure, where one exists."""
     ceiling: float | None = None
-    """The reliability of the human data, which a model cannot be expected to pass."""
+    """The most that the noise in the human data lets a model reach."""
     references: dict[str, float] = field(default_factory=dict)
     """Other groups' values, such as `{"baboons": 0.47}`."""
     lower_is_better: bool = False
+    trained_readout: bool = False
+    """It rests on a readout trained with labels, which may do the task itself. It is shown only beside baselines."""

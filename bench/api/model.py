@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    import numpy as np
     import torch
-    from numpy.typing import ArrayLike, NDArray
+    from numpy.typing import ArrayLike
 
+    from bench.api.arrays import Pixels
     from bench.api.spec import Spec
+    from bench.api.subject import Subject
 
 DEFAULT_SIZE = 224
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
@@ -23,7 +24,7 @@ IMAGENET_STD = (0.229, 0.224, 0.225)
 class Encoder:
     """Any function from images (uint8, N x size x size x 3) to vectors (N x D)."""
 
-    embed: Callable[[NDArray[np.uint8]], ArrayLike]
+    embed: Callable[[Pixels], ArrayLike]
     size: int = DEFAULT_SIZE
 
 
@@ -65,12 +66,9 @@ class Model:
 
     name: str
     """As the board shows it: resolved, with its `@epN`, and never a local path."""
-    load: Callable[[], Network | Encoder | torch.nn.Module | Callable[[Any], ArrayLike]]
+    load: Callable[[], Network | Encoder | Subject | torch.nn.Module | Callable[[Any], ArrayLike]]
     fingerprint: Callable[[], str | None] | None = None
-    """A cheap hash of the weights, and of anything else outside the plugin's source that shapes the features.
-
-    With one, a repeat run does not load the model. Without one, a function's vectors are never cached.
-    """
+    """A cheap hash of the weights. Without one, a function's vectors are never cached."""
     decisions: Mapping[str, Decision] = field(default_factory=dict)
     """Its own decisions, by paradigm. Other paradigms, and any `--layer`, use the cosine rule."""
     series: str | None = None
@@ -81,6 +79,15 @@ class Model:
     """Tasks whose kind of stimuli it was trained on. The board lists such a model apart."""
     note: str = ""
     """What a reader of the board should know."""
+    fingerprint_is_complete: bool = False
+    """The fingerprint covers all that shapes the answers and lies outside the plugin's source: config files and
+    environment variables too. Only then does a repeat run not load the model."""
+    has_embeddings: bool = True
+    """False if `load` gives a `Subject` that answers trials itself."""
+    run: str | None = None
+    """For a checkpoint: what tells its training run from others with the same `series`."""
+    validation_accuracy: float | None = None
+    """For a checkpoint: how well it does what it was trained for."""
 
 
 class ModelFamily(ABC):
@@ -98,6 +105,10 @@ class ModelFamily(ABC):
     @abstractmethod
     def resolve(self, spec: Spec) -> Sequence[Model]:
         """The models that a claimed spec stands for: one, or one for each epoch."""
+
+    def is_ready(self, spec: Spec) -> bool:
+        """False if `resolve` would first have to train, which under Slurm is then left to a job."""
+        return True
 
     def names(self) -> Iterable[str]:
         """Specs to search and to suggest."""

@@ -1,8 +1,30 @@
-"""Torch modules that read a vector out of another network."""
+"""Reading a vector out of a torch network, and checking that it can be run as its makers meant."""
 
 from typing import Any
 
 import torch
+
+from bench.api.errors import BenchError
+
+LAYOUTS = {"NCHW": (0, 1, 2, 3), "NHWC": (0, 3, 1, 2), "NTC": (0, 1, 2), "NCT": (0, 2, 1), "TNC": (1, 0, 2)}
+"""Orders of images (N), channels (C), rows and columns (H, W) and tokens (T), and how each becomes NCHW or NTC."""
+
+
+def require_colour(net: torch.nn.Module) -> None:
+    """Refuse a timm network that does not take three channels."""
+    first = (getattr(net, "pretrained_cfg", None) or {}).get("first_conv") or ""
+    stem = dict(net.named_modules()).get(first if isinstance(first, str) else first[0])
+    if (channels := getattr(net, "in_chans", None) or getattr(stem, "in_channels", 3)) != 3:
+        raise BenchError(
+            f"This network takes {channels} channel(s), and stimuli have three. "
+            "Pass it in a bench.Network, behind a module that turns three into what it needs."
+        )
+
+
+def needs_quick_gelu(net: torch.nn.Module) -> bool:
+    """Whether timm built a network with GELU, though its weights' notes say that they were trained with QuickGELU."""
+    notes = (getattr(net, "pretrained_cfg", None) or {}).get("notes")
+    return "quickgelu" in str(notes).lower() and any(type(part).__name__ == "GELU" for part in net.modules())
 
 
 class PreLogits(torch.nn.Module):
@@ -17,26 +39,36 @@ class PreLogits(torch.nn.Module):
 
 
 class Tap(torch.nn.Module):
-    """What leaves a named submodule, or what enters it. A submodule that runs twice gives its last pass."""
+    """What leaves a named submodule, or what enters it. A submodule that runs twice gives its last pass.
 
-    def __init__(self, net: torch.nn.Module, name: str, entering: bool = False) -> None:
+    `layout` names the axes, as a key of `LAYOUTS`. Without it they are worked out, where that is possible.
+    """
+
+    def __init__(self, net: torch.nn.Module, name: str, *, entering: bool = False, layout: str | None = None) -> None:
         super().__init__()
-        self.net, self.name, self.entering = net, name, entering
+        if layout is not None and layout not in LAYOUTS:
+            raise BenchError(f"A layout is one of {', '.join(LAYOUTS)}, not '{layout}'.")
+        self.net, self.name, self.entering, self.layout = net, name, entering, layout
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         seen = []
 
         def keep(_: torch.nn.Module, inputs: tuple[Any, ...], output: Any) -> None:
             value = inputs[0] if self.entering else output
-            # A later in-place ReLU would change it.
-            seen.append((value[0] if isinstance(value, tuple | list) else value).clone())
+            value = value[0] if isinstance(value, tuple | list) else value
+            if not isinstance(value, torch.Tensor):
+                raise BenchError(f"The layer '{self.name}' gives a {type(value).__name__}, not a tensor.")
+            seen.append(value.clone())  # A later in-place ReLU would change it.
 
         with self.net.get_submodule(self.name).register_forward_hook(keep):
             self.net(images)
         if not seen:
-            raise ValueError(f"the layer '{self.name}' never runs")
+            raise BenchError(f"The layer '{self.name}' never runs.")
         last: torch.Tensor = seen[-1]
-        return last
+        return last.permute(LAYOUTS[self.layout]) if self.layout else last
+
+    def extra_repr(self) -> str:
+        return f"{self.name}, entering={self.entering}, layout={self.layout}"
 
 
 class OverPositions(torch.nn.Module):

@@ -1,11 +1,15 @@
 """Progress and messages, on standard error so that standard output stays data."""
 
+import os
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from bench.api.errors import explain
 
 console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 LOG_EVERY_SECONDS = 30
@@ -24,6 +28,13 @@ def say(message: str, style: str | None = None) -> None:
 def warn(message: str) -> None:
     """Tell the user about something that was skipped or worked around."""
     say(f"warning: {message}", "yellow")
+
+
+def cause(error: BaseException) -> str:
+    """An error as a line, after its traceback if the user asked for those."""
+    if os.environ.get("BENCH_DEBUG"):
+        say("".join(traceback.format_exception(error)))
+    return explain(error)
 
 
 @contextmanager

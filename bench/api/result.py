@@ -1,21 +1,28 @@
 """A result: one model on one task, with all that is needed to explain it."""
 
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from bench.api.files import digest
 from bench.api.measures import Measure, MeasureInfo
+from bench.api.model import Model
 
-FORMAT = 1
+FORMAT = 2
+# A field that is added later counts toward a key only where it is not at its default, so no stored result is renamed.
+_FIRST_SETUP = {"layer", "size", "default_size", "resize", "mean", "std", "precision", "decision", "decision_weights"}
+_FIRST_PROTOCOL = {"task_version", "stimuli", "own_stimuli", "human", "seed", "quick", "options"}
 
 
 class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-class ModelInfo(_Record):
-    """Which model it was."""
+class SubjectInfo(_Record):
+    """Who took the test."""
 
     weights: str
     """A hash of the weights."""
@@ -25,6 +32,22 @@ class ModelInfo(_Record):
     trained_on: tuple[str, ...] = ()
     note: str = ""
     details: dict[str, str] = Field(default_factory=dict)
+    run: str | None = None
+    """For a checkpoint: what tells its training run from others of the same name."""
+    validation_accuracy: float | None = None
+    probes: tuple[float, ...] = ()
+    """A few numbers from its features of three fixed images, which show whether two results are of one network."""
+
+    @classmethod
+    def of(cls, model: Model, **found: Any) -> Self:
+        """What a plugin says of its model, with what was `found` out about it."""
+        told = ("series", "epoch", "baseline", "trained_on", "note", "run", "validation_accuracy")
+        return cls(**{name: getattr(model, name) for name in told}, **found)
+
+
+def same_probes(one: Sequence[float], other: Sequence[float]) -> bool:
+    """Whether they differ by no more than two machines' rounding. Without probes, nothing shows a difference."""
+    return all(abs(a - b) <= 1e-3 * max(one) for a, b in zip(one, other, strict=False))
 
 
 class Setup(_Record):
@@ -32,7 +55,8 @@ class Setup(_Record):
 
     layer: str | None = None
     """None is the vector before the classifier."""
-    size: int
+    size: int | None
+    """None for a subject that takes the pictures as they are."""
     default_size: bool = True
     resize: str = "pad to a square, bicubic, no crop"
     mean: tuple[float, ...] | None = None
@@ -40,6 +64,18 @@ class Setup(_Record):
     precision: str = "float32"
     decision: str = "cosine"
     decision_weights: str | None = None
+    network: str | None = None
+    """For a live module: a hash of its layers and output, since its name and weights may be another's too."""
+
+
+@dataclass(frozen=True)
+class Description:
+    """What is known of a subject before it answers."""
+
+    subject: SubjectInfo
+    setup: Setup
+    content: str | None
+    """A hash of all that its answers depend on; None if some of that is out of sight."""
 
 
 class Protocol(_Record):
@@ -55,10 +91,11 @@ class Protocol(_Record):
     quick: bool = False
     options: dict[str, str] = Field(default_factory=dict)
     """The task's options that are not at their defaults."""
+    budget: int | None = None
 
     @property
-    def is_default(self) -> bool:
-        return not (self.own_stimuli or self.human or self.seed or self.quick or self.options)
+    def version_order(self) -> list[int]:
+        return [int(part) for part in re.findall(r"\d+", self.task_version)]
 
 
 class TaskInfo(_Record):
@@ -78,16 +115,27 @@ class Provenance(_Record):
     """A hash of the features' and the task's code and content; a stored result is reused only while it holds."""
     engine: str
     libraries: dict[str, str]
+    trials: str | None = None
+    """A hash of the trials that a choice task dealt."""
+    rescored: bool = False
+
+
+class Attachment(_Record):
+    """A file beside the result file."""
+
+    checksum: str
+    text_columns: tuple[str, ...] = ()
+    """A table's columns that hold text, however much like numbers it looks."""
 
 
 class Result(_Record):
     """The content of a result file."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     model: str
     task: str
     measures: dict[str, Measure]
-    subject: ModelInfo
+    subject: SubjectInfo
     setup: Setup
     protocol: Protocol
     about: TaskInfo
@@ -96,6 +144,9 @@ class Result(_Record):
     details: dict[str, Any] = Field(default_factory=dict)
     units: int | None = None
     replicates: list[float | None] = Field(default_factory=list)
+    groups: tuple[str, ...] = ()
+    """The groups of people in a `--human` table."""
+    attachments: dict[str, Attachment] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _explains_its_measures(self) -> Self:
@@ -111,9 +162,13 @@ class Result(_Record):
 
     @property
     def key(self) -> str:
-        return result_key(self.model, self.task, self.subject.weights, self.setup, self.protocol)
+        return result_key(self.model, self.task, weights=self.subject.weights, setup=self.setup, protocol=self.protocol)
 
 
-def result_key(model: str, task: str, weights: str, setup: Setup, protocol: Protocol) -> str:
+def result_key(model: str, task: str, *, weights: str, setup: Setup, protocol: Protocol) -> str:
     """Results with different keys never overwrite each other."""
-    return digest(model, task, weights, setup.model_dump(), protocol.model_dump())
+    return digest(model, task, weights, _keyed(setup, _FIRST_SETUP), _keyed(protocol, _FIRST_PROTOCOL))
+
+
+def _keyed(record: _Record, first: set[str]) -> dict[str, Any]:
+    return record.model_dump(include=first) | record.model_dump(exclude=first, exclude_defaults=True)

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import special
 
+from bench.api.arrays import Floats
 from bench.api.measures import Measure
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
-
-    Floats = NDArray[np.float64]
+    from numpy.typing import ArrayLike
 
 REPLICATES = 1000
 Z95 = 1.959963984540054
@@ -68,6 +67,12 @@ def correlation(x: ArrayLike, y: ArrayLike, controls: ArrayLike | None = None) -
     low, high = np.tanh([z - Z95 / np.sqrt(free), z + Z95 / np.sqrt(free)]) if free else (-1, 1)
     p = 2 * special.stdtr(free + 1, -abs(np.sinh(z)) * np.sqrt(free + 1))
     return Measure(r, min(low, r), max(high, r), n=n, p=p)
+
+
+def level(accuracy: ArrayLike, chance: float, people: float) -> Floats:
+    """0 at chance and 1 from people's accuracy up, so that a subject near chance cannot win on a lucky r."""
+    share = (np.asarray(accuracy, dtype=np.float64) - chance) / (people - chance)
+    return np.clip(share.round(12), 0, 1)
 
 
 def widening(units: int | None) -> float:

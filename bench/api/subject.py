@@ -1,39 +1,69 @@
-"""A model as a task sees it: a subject that gives embeddings and choices."""
+"""A subject: whoever answers trials."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
+from bench.api.arrays import Floats, Indices, Vectors
 from bench.api.errors import BenchError
-from bench.api.model import Decision
+from bench.api.responses import Responses, share_credit
+from bench.api.trials import MATCH_TO_SAMPLE, ODD_ONE_OUT, Trials
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
-TIE = 1e-12
-ODD_ONE_OUT = "odd_one_out"
-MATCH_TO_SAMPLE = "match_to_sample"
+    from bench.api.model import Decision
+    from bench.api.stimuli import Stimuli
+
 _MOST_IMAGES = 2048  # in one similarity matrix, so that cost grows with the trials and not with the pool squared
-
-
-def share_credit(scores: ArrayLike) -> Floats:
-    """Each option's share of a trial's choice: the best score wins, and ties share equally."""
-    values = np.asarray(scores, dtype=np.float64)
-    best = values >= values.max(axis=-1, keepdims=True) - TIE
-    shares: Floats = best / best.sum(axis=-1, keepdims=True)
-    return shares
+_MOST_TRIALS = 100_000  # in one call of a decision
 
 
 class Subject:
-    """`features` has one row for each image of the task's pool."""
+    """With `features`, a row for each image of the pool, it chooses by the cosine rule or by its own `decisions`.
 
-    def __init__(self, features: ArrayLike, decisions: Mapping[str, Decision] | None = None) -> None:
-        self.features = np.asarray(features, dtype=np.float32)
+    A subject that has no embeddings is a subclass with its own `respond`.
+    """
+
+    decisions: Mapping[str, Decision] = {}
+    _features: Vectors | None = None
+
+    def __init__(self, features: ArrayLike | None = None, decisions: Mapping[str, Decision] | None = None) -> None:
         self.decisions = decisions or {}
-        if not np.isfinite(self.features).all():
-            raise BenchError("The model's features are not finite (NaN or infinity).")
+        if features is not None:
+            self._features = np.asarray(features, dtype=np.float32)
+            if not np.isfinite(self._features).all():
+                raise BenchError("The model's features are not finite (NaN or infinity).")
+
+    def respond(self, trials: Trials, stimuli: Stimuli) -> Responses:
+        """One response for each trial, in their order. `stimuli.image(index)` gives a picture."""
+        scores = np.empty(trials.options.shape)
+        delays = np.zeros(len(trials), dtype=np.intp) if trials.delays is None else trials.delays
+        for delay in np.flatnonzero(np.bincount(delays)).tolist():
+            own = np.flatnonzero(delays == delay)
+            for rows in np.split(own, range(_MOST_TRIALS, len(own), _MOST_TRIALS)):
+                samples = None if trials.samples is None else trials.samples[rows]
+                scores[rows] = self._scores(trials.paradigm, trials.options[rows], samples=samples, delay=delay)
+        return Responses.from_scores(trials, scores)
+
+    @property
+    def has_embeddings(self) -> bool:
+        return self._features is not None
+
+    @property
+    def has_memory(self) -> bool:
+        """Whether a delay can change its choice in match to sample."""
+        return MATCH_TO_SAMPLE in self.decisions
+
+    @property
+    def features(self) -> Vectors:
+        if self._features is None:
+            raise BenchError("This subject has no embeddings.")
+        return self._features
 
     @cached_property
     def unit(self) -> Floats:
@@ -43,11 +73,6 @@ class Subject:
         features /= np.where(length > 0, length, 1)
         return features
 
-    @property
-    def has_memory(self) -> bool:
-        """Whether a delay can change its choice in match to sample."""
-        return MATCH_TO_SAMPLE in self.decisions
-
     def similarity(self, rows: ArrayLike, columns: ArrayLike | None = None) -> Floats:
         """The cosines between two lists of images, or within one."""
         left = self.unit[np.asarray(rows)]
@@ -56,17 +81,23 @@ class Subject:
 
     def odd_one_out(self, trials: ArrayLike) -> Floats:
         """Each position's share of the choice (trials x positions). By default: the lowest mean cosine."""
-        shown = np.asarray(trials, dtype=np.intp)
-        if ODD_ONE_OUT in self.decisions:
-            return self._own(ODD_ONE_OUT, shown.shape, shown)
-        return share_credit(-self._mean_cosine(shown, None))
+        return share_credit(self._scores(ODD_ONE_OUT, np.asarray(trials, dtype=np.intp)))
 
     def match_to_sample(self, samples: ArrayLike, options: ArrayLike, delay: int = 0) -> Floats:
         """Each option's share of the choice (trials x options). By default: the highest cosine to the sample."""
         first, shown = np.asarray(samples, dtype=np.intp), np.asarray(options, dtype=np.intp)
-        if self.has_memory:
-            return self._own(MATCH_TO_SAMPLE, shown.shape, first, shown, delay)
-        return share_credit(self._mean_cosine(shown, first))
+        return share_credit(self._scores(MATCH_TO_SAMPLE, shown, samples=first, delay=delay))
+
+    def _scores(self, paradigm: str, shown: Indices, *, samples: Indices | None = None, delay: int = 0) -> Floats:
+        if decision := self.decisions.get(paradigm):
+            arguments = (shown,) if samples is None else (samples, shown, delay)
+            scores = np.asarray(decision.choose(self.features, *arguments), dtype=np.float64)
+            if scores.shape != shown.shape or not np.isfinite(scores).all():
+                raise BenchError(f"The decision '{decision.name}' must give finite scores of shape {shown.shape}.")
+            return scores
+        if paradigm not in (ODD_ONE_OUT, MATCH_TO_SAMPLE):
+            raise BenchError(f"The cosine rule has no answer in {paradigm}.")
+        return -self._mean_cosine(shown, None) if samples is None else self._mean_cosine(shown, samples)
 
     def _mean_cosine(self, shown: Indices, samples: Indices | None) -> Floats:
         """Each shown image's cosine to its trial's sample, or else its mean cosine to the others shown."""
@@ -92,10 +123,3 @@ class Subject:
             total[b] += pair
         mean: Floats = total.T / (shown.shape[1] - 1)
         return mean
-
-    def _own(self, paradigm: str, shape: tuple[int, ...], *trials: object) -> Floats:
-        decision = self.decisions[paradigm]
-        scores = np.asarray(decision.choose(self.features, *trials), dtype=np.float64)
-        if scores.shape != shape or not np.isfinite(scores).all():
-            raise BenchError(f"The decision '{decision.name}' must give finite scores of shape {shape}.")
-        return share_credit(scores)

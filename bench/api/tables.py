@@ -1,25 +1,35 @@
 """Reading tables as spreadsheets save them, and writing tables that spreadsheets read as text."""
 
-import csv
-import io
+import difflib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from bench.api.arrays import Flags, Floats
 from bench.api.errors import BenchError, nearest
+from bench.api.spreadsheets import Sheet, read_sheets
 
-MAX_BYTES = 50_000_000
 _HEADER_WITHIN = 30
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,' ])\d{3}((?P=mark)\d{3})*(?!(?P=mark))(?P<fraction>[.,]\d+)?")
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null"}
 _FLAGS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
+_SYNONYMS = (
+    {"age", "age_years", "age_in_years", "age_yrs", "age_y"},
+    {"participant", "participant_id", "subject", "subject_id", "subj", "pid", "prolific_pid"},
+    {"correct", "is_correct"},
+    {"trials", "n_trials"},
+)
+"""Spellings that every task reads alike."""
+_NEVER_A_MISS = {"trial", "trial_id", "trial_no", "participant_kept", "response_ms", "response_rt", "error"}
+"""Usual columns that only look like one of ours."""
+_UNITS = {"age": " and give it in years"}
 
 
 def fold(name: str) -> str:
@@ -51,26 +61,40 @@ class Table:
     def names(self, column: str, known: Iterable[str], blank: bool = False) -> list[str]:
         """A column of names from a known list, in their proper spelling."""
         proper = {fold(name): name for name in known} | ({"": ""} if blank else {})
-        for row, cell in enumerate(self.text(column)):
-            if fold(cell) not in proper:
-                raise self.error(row, f"'{cell}' is not a known {column}.{nearest(cell, proper.values())}")
-        return [proper[fold(cell)] for cell in self.text(column)]
+        cells = self.text(column)
+        spelt = {cell: proper.get(fold(cell)) for cell in dict.fromkeys(cells)}
+        for cell, name in spelt.items():
+            if name is None:
+                message = f"'{cell}' is not a known {column}.{nearest(cell, proper.values())}"
+                raise self.error(cells.index(cell), message)
+        return [spelt[cell] or "" for cell in cells]
 
-    def flags(self, column: str) -> NDArray[np.bool_]:
-        """A column of 1 and 0, true and false, or yes and no."""
+    def labels(self, column: str, default: str) -> list[str]:
+        """A column of the lab's own names, each as it is first spelt. Without the column, all have the `default`."""
+        if column not in self:
+            return [default] * len(self)
+        cells = self.text(column)
+        if "" in cells:
+            raise self.error(cells.index(""), f"{column} is empty.")
+        first: dict[str, str] = {}
+        spelt = {cell: first.setdefault(_label_key(cell), " ".join(cell.split())) for cell in dict.fromkeys(cells)}
+        return [spelt[cell] for cell in cells]
+
+    def flags(self, column: str, blank: bool = False) -> Flags | Floats:
+        """A column of 1 and 0, true and false, or yes and no. With `blank` they are numbers, and an empty cell NaN."""
         cells = [cell.casefold() for cell in self.text(column)]
+        empty = np.array([blank and cell in _BLANKS for cell in cells])
         for row, cell in enumerate(cells):
-            if cell not in _FLAGS and not re.fullmatch(r"[01]([.,]0+)?", cell):
+            if not empty[row] and cell not in _FLAGS and not re.fullmatch(r"[01]([.,]0+)?", cell):
                 raise self.error(row, f"{column} must be 1 or 0, not '{cell}'.")
-        return np.array([_FLAGS.get(cell, cell[0] == "1") for cell in cells])
+        values = np.array([_FLAGS.get(cell, cell[:1] == "1") for cell in cells])
+        return np.where(empty, np.nan, values) if blank else values
 
-    def numbers(
-        self, column: str, low: float = -np.inf, high: float = np.inf, blank: bool = False
-    ) -> NDArray[np.float64]:
+    def numbers(self, column: str, low: float = -np.inf, high: float = np.inf, blank: bool = False) -> Floats:
         """A column of numbers, with a decimal point or comma. With `blank`, an empty cell is NaN."""
         return self._within(column, self._parse(column, self.text(column), blank), low, high)
 
-    def proportions(self, column: str, blank: bool = False) -> NDArray[np.float64]:
+    def proportions(self, column: str, blank: bool = False) -> Floats:
         """A column from 0 to 1, written as proportions or as percentages."""
         cells = self.text(column)
         marked = np.array([cell.endswith("%") for cell in cells])
@@ -85,7 +109,7 @@ class Table:
         values[marked | large] /= 100
         return self._within(column, values.round(12), 0, 1)
 
-    def _parse(self, column: str, cells: list[str], blank: bool, grouping: bool = True) -> NDArray[np.float64]:
+    def _parse(self, column: str, cells: list[str], blank: bool, grouping: bool = True) -> Floats:
         cells = [re.sub(r"\s", " ", cell).replace("\N{MINUS SIGN}", "-") for cell in cells]
         values = np.full(len(cells), np.nan)
         decimal = _decimal_marks(cells, grouping)
@@ -108,11 +132,16 @@ class Table:
             values[row] = value
         return values
 
-    def _within(self, column: str, values: NDArray[np.float64], low: float, high: float) -> NDArray[np.float64]:
+    def _within(self, column: str, values: Floats, low: float, high: float) -> Floats:
         if (outside := (values < low) | (values > high)).any():
             row = int(outside.argmax())
             raise self.error(row, f"{column} is {self.text(column)[row]}, outside {low:g} to {high:g}.")
         return values
+
+
+def _label_key(cell: str) -> str:
+    """Unlike `fold`, this keeps <6 apart from >6."""
+    return " ".join(cell.casefold().replace("_", " ").split())
 
 
 def _decimal_marks(cells: list[str], grouping: bool) -> set[str]:
@@ -126,49 +155,93 @@ def _decimal_marks(cells: list[str], grouping: bool) -> set[str]:
     return marks
 
 
+class MissingColumns(BenchError):
+    """A file has no header with the columns that were asked for."""
+
+    def __init__(self, message: str, hint: str) -> None:
+        super().__init__(message + hint)
+        self.hint = hint
+
+
+def read_any(path: Path, *layouts: tuple[Sequence[str], Sequence[str]]) -> Table:
+    """Read the first of several layouts, each its required and its optional columns, that the file has."""
+    hints = []
+    for required, optional in layouts:
+        try:
+            return read_table(path, required, optional)
+        except MissingColumns as missing:
+            hints.append(missing.hint)
+    wanted = "; or ".join(", ".join(required) for required, _ in layouts)
+    raise MissingColumns(f"{path} needs one of these sets of columns: {wanted}.", max(hints))
+
+
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
-    """Read the named columns of a UTF-8 table, with commas, semicolons or tabs, below any title rows."""
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise BenchError(f"{path} is larger than {MAX_BYTES // 10**6} MB.")
-        text = path.read_text(encoding="utf-8-sig")
-        delimiter, header, rows = _find_header(path, text, required)
-    except UnicodeDecodeError:
-        raise BenchError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-    except OSError as error:
-        raise BenchError(f"{path} cannot be read: {error.strerror}.") from error
-    except csv.Error as error:
-        raise BenchError(f"{path} is not a CSV table: {error}.") from error
-    wanted = [name for name in (*required, *optional) if name in header]
+    """Read the named columns of a CSV or Excel file, below any title rows. An empty optional column is left out."""
+    sheet, place, header = _find_header(path, required, optional)
+    wanted = [name for name in dict.fromkeys((*required, *optional)) if name in header]
     if twice := [name for name in wanted if header.count(name) > 1]:
-        raise BenchError(f"{path} has two columns called '{twice[0]}'.")
-    width = max(place for place, name in enumerate(header) if name) + 1
-    cells = {}
-    for line, row in rows:
-        if any(row[len(header) :]) or (any(row[width:]) and delimiter == ","):
-            raise BenchError(f"{path}, line {line}: more cells than the header has names. Is there an unquoted comma?")
+        raise BenchError(f"{path} has two columns for '{twice[0]}'. Keep one.")
+    _refuse_near_misses(path, header, wanted=[*required, *optional])
+    titles, width = sheet.rows[place][1], max(at for at, name in enumerate(header) if name) + 1
+    columns, cells = [header.index(name) for name in wanted], {}
+    for line, row in sheet.rows[place + 1 :]:
+        sheet.check_row(line, row, named=width, total=len(header))
         padded = row + [""] * len(header)
-        if any(row) and [fold(cell) for cell in padded[:width]] != header[:width]:
-            cells[line] = [_unguard(padded[header.index(name)]) for name in wanted]
+        repeats_header = all(fold(a) == fold(b) for a, b in zip(padded, titles[:width], strict=False))
+        if any(row) and not repeats_header:
+            cells[line] = [_unguard(padded[at]) for at in columns]
     if not cells:
         raise BenchError(f"{path} has no rows below its header.")
-    return Table(path, pd.DataFrame(list(cells.values()), index=list(cells), columns=wanted, dtype=object), delimiter)
+    frame = pd.DataFrame(list(cells.values()), index=list(cells), columns=wanted, dtype=object)
+    empty = [name for name in wanted if name not in required and all(c.casefold() in _BLANKS for c in frame[name])]
+    return Table(path, frame.drop(columns=empty), sheet.delimiter or ",")
 
 
-def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, list[str], list[tuple[int, list[str]]]]:
-    candidates = []
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        for row in reader:
-            header = [fold(cell) for cell in row]
+def _find_header(path: Path, required: Sequence[str], optional: Sequence[str]) -> tuple[Sheet, int, list[str]]:
+    """The one sheet that has the required columns, its header's place, and the header in the spelling asked for."""
+    found, tried = [], []
+    for sheet in read_sheets(path):
+        for place, (_, row) in enumerate(sheet.top(_HEADER_WITHIN)):
+            tried.append(header := _spelt_as([*required, *optional], row))
             if set(required) <= set(header):
-                return delimiter, header, [(reader.line_num, [cell.strip() for cell in rest]) for rest in reader]
-            candidates.append(header)
-            if reader.line_num > _HEADER_WITHIN:
+                found.append((sheet, place, header))
                 break
-    best = max(candidates, key=lambda header: len(set(required) & set(header)), default=[])
+        if found and sheet.delimiter:
+            break
+    if len(found) > 1:
+        raise BenchError(f"{path} has the table on two sheets, {found[0][0].name} and {found[1][0].name}. Keep one.")
+    if found:
+        return found[0]
+    best = max(tried, key=lambda header: len(set(required) & set(header)), default=[])
     missing = [name for name in required if name not in best]
-    raise BenchError(f"{path} has no column called {', '.join(missing)}. It needs: {', '.join(required)}.")
+    close = [name for wanted in missing for name in best if _is_near(name, wanted) and name not in required]
+    hint = f" Is '{close[0]}' a misspelling?" if close else ""
+    raise MissingColumns(f"{path} has no column called {', '.join(missing)}. It needs: {', '.join(required)}.", hint)
+
+
+def _spelt_as(wanted: Sequence[str], row: Sequence[str]) -> list[str]:
+    header = [fold(cell) for cell in row]
+    for names in _SYNONYMS:
+        for name in names.intersection(wanted).difference(header):
+            header = [name if cell in names and cell not in wanted else cell for cell in header]
+    return header
+
+
+def _refuse_near_misses(path: Path, header: Sequence[str], *, wanted: Sequence[str]) -> None:
+    """An optional column under a slightly other name would be passed over, and a default used in its place."""
+    for name in (name for name in wanted if name not in header):
+        for other in (other for other in header if other not in wanted and other not in _NEVER_A_MISS):
+            if _is_near(other, name):
+                raise BenchError(
+                    f"{path} has a column '{other}'. Did you mean {name}? Call it that{_UNITS.get(name, '')}, "
+                    "or remove it."
+                )
+
+
+def _is_near(given: str, name: str) -> bool:
+    if name in ("age", "group") and name in given.split("_"):
+        return True
+    return given[:1] == name[:1] and difflib.SequenceMatcher(None, given, name).ratio() >= 0.8
 
 
 def _unguard(cell: str) -> str:
@@ -179,9 +252,19 @@ def _guard(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA) else cell
 
 
-def to_csv(frame: pd.DataFrame, digits: int = 10) -> str:
-    """CSV in which text that looks like a formula stays text, behind an apostrophe."""
+def to_csv(frame: pd.DataFrame, digits: int | None = 10) -> str:
+    """CSV in which text that looks like a formula stays text, behind an apostrophe. None keeps every digit."""
     safe = frame.copy()
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         safe[name] = frame[name].astype(object).map(_guard)
-    return str(safe.rename(columns=_guard).to_csv(index=False, lineterminator="\n", float_format=f"%.{digits}g"))
+    numbers = None if digits is None else f"%.{digits}g"
+    return str(safe.rename(columns=_guard).to_csv(index=False, lineterminator="\n", float_format=numbers))
+
+
+def from_csv(content: bytes, text_columns: Sequence[str] = ()) -> pd.DataFrame:
+    """The reverse of `to_csv`."""
+    kinds = dict.fromkeys(text_columns, object)
+    frame = pd.read_csv(
+        BytesIO(content), dtype=kinds, keep_default_na=False, na_values="", float_precision="round_trip"
+    )
+    return frame.assign(**{name: frame[name].map(_unguard, na_action="ignore") for name in text_columns})

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bench.api.errors import UsageError
+from bench.api.errors import BenchError, UsageError
 from bench.api.measures import Measure, MeasureInfo
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from PIL import Image
 
+    from bench.api.arrays import Floats
     from bench.api.result import Result
     from bench.api.stimuli import Stimuli
     from bench.api.subject import Subject
@@ -32,11 +33,13 @@ class Settings:
     task: str
     seed: int = 0
     quick: bool = False
-    """Use a fixed, small subset of the stimuli, on which every measure can still be computed."""
+    """Use a fixed, small subset of the stimuli. A measure whose interval would then mislead is left undefined."""
     options: Mapping[str, str] = field(default_factory=dict)
     """A value for each of the task's `options`."""
     human: pd.DataFrame | None = None
     """What `read_human` made of `--human`."""
+    budget: int | None = None
+    """For a choice task: the most trials to ask."""
 
     def rng(self, *purpose: str | int) -> np.random.Generator:
         """A random stream that depends only on the task, the seed and `purpose`, and so is the same for all models."""
@@ -48,8 +51,8 @@ class Score:
     """What a task found for one subject."""
 
     measures: Mapping[str, Measure]
-    responses: pd.DataFrame
-    """A tidy table, small enough to commit, and enough for a re-analysis."""
+    responses: pd.DataFrame | None = None
+    """A tidy table, small enough to commit, and enough for a re-analysis. A choice task leaves this to the core."""
     replicates: ArrayLike = ()
     """The headline in each bootstrap resample, from `settings.rng`. The board finds ties by pairing them."""
     units: int | None = None
@@ -60,6 +63,38 @@ class Score:
     """Plain JSON values that the task's figures need."""
     trials: Callable[[], pd.DataFrame] | None = None
     """Every single trial, where `responses` holds only counts. Written by `--trials`."""
+    similarities: Floats | None = None
+    """A few similarities between embeddings, which are stored for `rescore`."""
+    dealt: str | None = None
+    """A hash of a choice task's trials."""
+
+
+@dataclass(frozen=True)
+class StoredResult:
+    """What `bench rescore` has of an earlier run."""
+
+    result: Result
+    responses: pd.DataFrame
+    similarities: Floats | None = None
+    same_human: bool = True
+    """Whether the result was measured against the people that are asked for now."""
+    same_trials: bool = True
+    """False if the task now deals other trials: for another table, or in a newer version."""
+    stimuli: Callable[[], Stimuli] | None = None
+    """Draws the pool, unless it was a lab's own."""
+
+    def as_score(self) -> Score:
+        """The result as it was measured."""
+        found = self.result
+        return Score(
+            found.measures,
+            self.responses,
+            replicates=np.array(found.replicates, dtype=np.float64),
+            units=found.units,
+            breakdowns=found.breakdowns,
+            details=found.details,
+            similarities=self.similarities,
+        )
 
 
 @dataclass(frozen=True)
@@ -75,7 +110,10 @@ class AgeCurve:
 
 
 class Task(ABC):
-    """A pool of images, and trials that index into it. Only `stimuli` and `score` are required."""
+    """A pool of images, and measures of their embeddings. Only `stimuli` and `score` are required.
+
+    A task in which the subject chooses among images is a `ChoiceTask`.
+    """
 
     name: str
     version: str = "1"
@@ -99,18 +137,22 @@ class Task(ABC):
 
     @abstractmethod
     def stimuli(self, settings: Settings) -> Stimuli:
-        """Draw the pool. It is cached, and may depend on the seed, `quick` and the options only."""
+        """Draw the pool. It is cached by the seed, `quick`, the options and the task's attributes and source."""
 
     @abstractmethod
     def score(self, subject: Subject, stimuli: Stimuli, settings: Settings) -> Score:
         """Run the trials and compute every measure."""
+
+    def rescore(self, stored: StoredResult, settings: Settings) -> Score:
+        """Measure again without the model (`bench rescore`), as a fresh run would."""
+        raise BenchError(f"The task {self.name} measures embeddings, which are not stored. Run the model again.")
 
     def read_stimuli(self, folder: Path, settings: Settings) -> Stimuli:
         """The pool in a lab's own folder (`--stimuli`)."""
         raise UsageError(f"The task {self.name} does not take --stimuli.")
 
     def read_human(self, path: Path) -> pd.DataFrame:
-        """A lab's own human data (`--human`), checked and in one canonical form."""
+        """A lab's own human data (`--human`), checked and in one canonical form. A `group` column names its people."""
         raise UsageError(f"The task {self.name} does not take --human.")
 
     def example(self) -> Image.Image | None:
@@ -130,8 +172,14 @@ class Task(ABC):
         return ()
 
     def settings(
-        self, seed: int = 0, quick: bool = False, human: pd.DataFrame | None = None, **options: str
+        self,
+        seed: int = 0,
+        quick: bool = False,
+        human: pd.DataFrame | None = None,
+        *,
+        budget: int | None = None,
+        **options: str,
     ) -> Settings:
         """Settings for this task, with its default options filled in."""
         defaults = {key: values[0] for key, values in self.options.items()}
-        return Settings(self.name, seed, quick, defaults | options, human)
+        return Settings(self.name, seed=seed, quick=quick, options=defaults | options, human=human, budget=budget)

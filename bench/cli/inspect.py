@@ -57,17 +57,19 @@ def plugins() -> None:
 def layers(spec: Spec) -> None:
     """The names that --layer takes for a model."""
     from bench.api.progress import printable
-    from bench.engine.backends import Compute, load_backend
+    from bench.encoding.loading import load_backend
+    from bench.encoding.options import EncodingOptions
     from bench.engine.registry import registry
 
-    names = load_backend(registry().models(spec)[0], Compute(device="cpu")).layers
+    model = registry().models(spec)[0]
+    names = load_backend(model, EncodingOptions(device="cpu")).layers if model.has_embeddings else ()
     print(printable("\n".join(names)) or "This model has no inner layers.")
 
 
 def check(spec: Spec) -> None:
     """Test a model plugin in seconds, and say how to mend what is wrong."""
     from bench.api.progress import printable
-    from bench.engine.check import check_model
+    from bench.encoding.check import check_model
     from bench.engine.registry import registry
 
     model = registry().models(spec)[-1]

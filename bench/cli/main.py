@@ -11,17 +11,17 @@ from typing import Annotated
 import typer
 
 from bench.api.errors import UsageError, explain
-from bench.cli import cache, inspect, publish, score, train
+from bench.cli import cache, inspect, publish, score, stored, train
+from bench.cli.once import Once
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(score.run)
-app.command()(publish.leaderboard)
-app.command()(score.trajectory)
+for command in (score.run, stored.rescore, stored.compare, publish.leaderboard, score.trajectory):
+    app.command(cls=Once)(command)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(
     train.train
 )
 app.command()(inspect.check)
-app.command()(publish.stimuli)
+app.command(cls=Once)(publish.stimuli)
 app.add_typer(inspect.listing, name="list")
 app.add_typer(cache.app, name="cache")
 

@@ -11,9 +11,16 @@ TASK, MODEL, SPEED, SLURM = "The task", "The model", "Speed", "Slurm"
 
 Tasks = Annotated[list[str], Option("--task", "-t", metavar="NAME", help="A task, or all. May be repeated.")]
 Quick = Annotated[bool, Option("--quick", help="A small fixed subset of the stimuli.", rich_help_panel=TASK)]
+Budget = Annotated[
+    int | None, Option(min=1, metavar="N", help="A balanced short form of N trials a task.", rich_help_panel=TASK)
+]
+Json = Annotated[bool, Option("--json", help="Print only JSON.")]
+OwnResults = Annotated[Path | None, Option("--results", metavar="DIR", help="Your results. Default: results.")]
 Seed = Annotated[int, Option(min=0, help="The task's seed. A model's own is SPEC#seed=N.", rich_help_panel=TASK)]
 OwnStimuli = Annotated[Path | None, Option("--stimuli", metavar="DIR", help="Your own stimuli.", rich_help_panel=TASK)]
-Human = Annotated[Path | None, Option(metavar="FILE", help="Your own human data, as CSV.", rich_help_panel=TASK)]
+Human = Annotated[
+    Path | None, Option(metavar="FILE", help="Your own human data, as CSV or Excel.", rich_help_panel=TASK)
+]
 TaskOptions = Annotated[
     list[str] | None,
     Option("--option", metavar="KEY=VALUE", help="A task's option; see `bench list tasks`.", rich_help_panel=TASK),
@@ -32,4 +39,8 @@ Jobs = Annotated[int, Option(min=1, help="Spread models over this many processes
 def key_values(pairs: list[str] | None) -> dict[str, str]:
     if wrong := [pair for pair in pairs or [] if "=" not in pair]:
         raise UsageError(f"--option takes KEY=VALUE, not '{wrong[0]}'.")
-    return dict(pair.split("=", 1) for pair in pairs or [])
+    found: dict[str, str] = {}
+    for key, _, value in (pair.partition("=") for pair in pairs or []):
+        if found.setdefault(key, value) != value:
+            raise UsageError(f"--option {key} takes one value, but is given {found[key]} and {value}.")
+    return found

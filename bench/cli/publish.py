@@ -6,12 +6,11 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from bench.api.errors import UsageError
 from bench.cli import options as o
 
 
 def leaderboard(
-    results: Annotated[Path | None, Option(metavar="DIR", help="Your results. Default: results.")] = None,
+    results: o.OwnResults = None,
     out: Annotated[Path, Option(metavar="DIR", help="The board's folder.")] = Path("leaderboard"),
     published: Annotated[bool, Option(help="Show the published results beside yours.")] = True,
     check: Annotated[bool, Option("--check", help="Write nothing; fail if the pages are out of date.")] = False,
@@ -22,12 +21,11 @@ def leaderboard(
     from bench.engine.registry import registry
     from bench.report.board.publish import check_board, gather, write_board
     from bench.report.terminal import print_board
+    from bench.store.results import result_folders
 
-    if results is not None and not results.is_dir():
-        raise UsageError(f"--results {results} is not a folder.")
     suite = registry().suite()
     tasks = {task.name: task for _, task in registry().provided(Task)}
-    board = gather(results or Path("results"), suite.published if published else None, suite.tasks)
+    board = gather(result_folders(results, suite.published if published else None), suite.tasks)
     if check:
         faults = check_board(board, tasks, out)
         say("\n".join(faults) or f"{out} matches its results.")
@@ -46,12 +44,13 @@ def stimuli(
 ) -> None:
     """Write a task's stimuli as PNGs, with manifest.csv and contact sheets."""
     from bench.api.progress import say
-    from bench.engine.plan import Plan, prepare
+    from bench.engine.materials import prepare
+    from bench.engine.plan import Plan
     from bench.engine.registry import registry
     from bench.report.sheets import write_stimuli
 
     chosen = registry().task(task)
-    plan = Plan(out, seed=seed, quick=quick, options=o.key_values(option))
+    plan = Plan(out=out, seed=seed, quick=quick, options=o.key_values(option))
     plan.check([chosen])
     pool = prepare(chosen, plan).stimuli
     write_stimuli(pool, chosen.sheet_by, out)

@@ -21,10 +21,11 @@ def run(
     model: Annotated[list[str], Option("--model", "-m", metavar="SPEC", help="A model. May be repeated.")],
     task: o.Tasks,
     out: Annotated[Path, Option(metavar="DIR", help="Where results go.")] = Path("results"),
-    json: Annotated[bool, Option("--json", help="Print only JSON, one object a pairing.")] = False,
+    json: o.Json = False,
     force: Annotated[bool, Option("--force", help="Compute again what is stored or cached.")] = False,
     trials: Annotated[bool, Option("--trials", help="Also write every single trial.")] = False,
     quick: o.Quick = False,
+    budget: o.Budget = None,
     seed: o.Seed = 0,
     stimuli: o.OwnStimuli = None,
     human: o.Human = None,
@@ -46,26 +47,34 @@ def run(
     cpus: Annotated[int, Option(min=1, help="Cores a job.", rich_help_panel=o.SLURM)] = 2,
 ) -> None:
     """Score models on tasks. Exits with 1 if a pairing failed, and 2 for a wrong call."""
-    from bench.engine.backends import Compute
+    from bench.encoding.options import EncodingOptions
     from bench.engine.plan import Plan
     from bench.engine.registry import registry
-    from bench.engine.slurm import Resources
-    from bench.engine.sweep import sweep
+    from bench.executors.slurm import Resources
+    from bench.executors.sweep import sweep
     from bench.report import terminal
-    from bench.store.results import Failure
 
-    compute = Compute(layer, size, precision, device, batch, eager)
-    plan = Plan(out, compute, seed, quick, stimuli, human, o.key_values(option), force, trials)
-    slurm = Resources(partition, time, memory, gpus, cpus, jobs if jobs > 1 else None) if executor == "slurm" else None
+    plan = Plan(
+        out=out,
+        encoding=EncodingOptions(layer=layer, size=size, precision=precision, device=device, batch=batch, eager=eager),
+        seed=seed,
+        quick=quick,
+        budget=budget,
+        stimuli=stimuli,
+        human=human,
+        options=o.key_values(option),
+        force=force,
+        trials=trials,
+        named=frozenset(task),
+    )
+    resources = Resources(
+        partition=partition, minutes=time, memory_gb=memory, gpus=gpus, cpus=cpus, at_once=jobs if jobs > 1 else None
+    )
     # Whatever a plugin prints must not land in the JSON.
     with redirect_stdout(sys.stderr):
-        outcomes = sweep(plan, model, registry().tasks(task), jobs, slurm)
-    if json:
-        terminal.print_json(outcomes, out)
-    else:
-        terminal.print_results(outcomes, out)
-    terminal.print_failures(outcomes)
-    raise typer.Exit(int(any(isinstance(outcome, Failure) for outcome in outcomes)))
+        slurm = resources if executor == Executor.slurm else None
+        outcomes = sweep(plan, model, registry().tasks(task), workers=jobs, slurm=slurm)
+    raise typer.Exit(terminal.report(outcomes, out, as_json=json, published=registry().suite().published))
 
 
 def trajectory(
@@ -75,9 +84,10 @@ def trajectory(
     results: Annotated[Path, Option(metavar="DIR", help="Where results are found and saved.")] = Path("results"),
     at: Annotated[str | None, Option(metavar="EPOCHS", help="Epochs to draw in full, such as 1,2,10,90.")] = None,
     human: Annotated[
-        Path | None, Option(metavar="FILE", help="People's values by age.", rich_help_panel=o.TASK)
+        Path | None, Option(metavar="FILE", help="People's values by age, or their trials.", rich_help_panel=o.TASK)
     ] = None,
     quick: o.Quick = False,
+    budget: o.Budget = None,
     seed: o.Seed = 0,
     stimuli: o.OwnStimuli = None,
     option: o.TaskOptions = None,
@@ -88,28 +98,34 @@ def trajectory(
     jobs: o.Jobs = 1,
 ) -> None:
     """Follow a series over its epochs, scoring what is missing: a CSV, a summary and figures."""
-    from dataclasses import replace
-
     from bench.api.progress import say
     from bench.api.spec import Epochs
-    from bench.engine.backends import Compute
+    from bench.encoding.options import EncodingOptions
     from bench.engine.plan import Plan
     from bench.engine.registry import registry
-    from bench.engine.series import series_results
+    from bench.executors.series import follow_series
     from bench.report import terminal
     from bench.report.trajectory import write_trajectory
     from bench.store.names import slug
+    from bench.store.results import gather_results
 
-    tasks = registry().tasks(task)
-    plan = Plan(results, Compute(layer, size, precision, device), seed, quick, stimuli, None, o.key_values(option))
-    # People's ages are set beside the curves; they change no score.
-    replace(plan, human=human).check(tasks)
-    table = tasks[0].read_human(human) if human else None
-    chosen = Epochs.parse(at) if at else None
-    found, failures = series_results(plan, spec, tasks, jobs)
+    plan = Plan(
+        out=results,
+        encoding=EncodingOptions(layer=layer, size=size, precision=precision, device=device),
+        seed=seed,
+        quick=quick,
+        budget=budget,
+        stimuli=stimuli,
+        human=human,
+        options=o.key_values(option),
+        named=frozenset(task),
+    )
+    tasks, chosen = registry().tasks(task), Epochs.parse(at) if at else None
+    found, failures, people = follow_series(plan, spec, tasks, workers=jobs)
     terminal.print_failures(failures)
     if found:
         folder = out or Path("trajectory") / slug(found[0].subject.series or "")
-        write_trajectory(found, tasks, folder, table, chosen, failures)
+        known, _ = gather_results(list(filter(None, (registry().suite().published, results))))
+        write_trajectory(found, tasks, folder, human=people, at=chosen, failures=failures, known=known)
         say(f"Wrote {folder / 'README.md'}, with its figures and curves.csv.")
     raise typer.Exit(int(bool(failures)))

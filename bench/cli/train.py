@@ -3,6 +3,7 @@
 import typer
 
 from bench.api.errors import UsageError
+from bench.cli.once import refuse_repeats
 
 
 def train(context: typer.Context) -> None:
@@ -17,4 +18,6 @@ def train(context: typer.Context) -> None:
             raise UsageError(f"The name comes first.\n{usage}")
         print(usage)
         return
-    registry().trainer(context.args[0]).command()(context.args, prog_name="bench train")
+    command = typer.main.get_command(registry().trainer(context.args[0]).command())
+    refuse_repeats(command, typer.Context(command, resilient_parsing=True), context.args)
+    command(context.args, prog_name="bench train")

@@ -1,1 +1,1 @@
-"""What runs a pairing of a model and a task."""
+"""From a call to results: plugins, plans and pairings. It sees subjects, and never a network."""

@@ -1,105 +1,100 @@
-"""One model on one task: reuse its stored result, or score it and store that."""
+"""One model on one task: reuse its stored result, or put the task to its subject."""
+
+from __future__ import annotations
 
 import platform
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
+from typing import Any
 
 import numpy as np
 
 from bench.api.errors import BenchError
 from bench.api.files import digest
-from bench.api.result import ModelInfo, Provenance, Result, Setup, TaskInfo, result_key
-from bench.api.subject import Subject
-from bench.api.tables import to_csv
-from bench.engine.cards import code_of
-from bench.engine.features import Features, guarded_rng
-from bench.engine.plan import Plan, Prepared
-from bench.store.results import read_result, result_path, save_result, table_path
+from bench.api.result import Provenance, Result, TaskInfo, result_key
+from bench.api.task import Score, Settings, Task
+from bench.api.torch_state import seeded
+from bench.engine.materials import Materials
+from bench.engine.plan import Plan
+from bench.engine.subjects import SubjectSource
+from bench.store import attachments
+from bench.store.results import read_result, result_path
 
 _LIBRARIES = ("mathsense-bench", "torch", "timm", "onnxruntime", "numpy", "scipy", "scikit-learn", "pillow")
 
 
 class Pairing:
-    def __init__(self, features: Features, prepared: Prepared, plan: Plan) -> None:
-        self.features, self.prepared, self.plan = features, prepared, plan
-        model, card, task = features.model, features.card, prepared.task
-        # A model's own decision was learnt on its default layer.
-        decision = model.decisions.get(task.paradigm or "") if plan.compute.layer is None else None
-        self.decisions = {task.paradigm: decision} if decision and task.paradigm else {}
-        self.subject = ModelInfo(
-            weights=card.weights,
-            series=model.series,
-            epoch=model.epoch,
-            baseline=model.baseline,
-            trained_on=model.trained_on,
-            note=model.note,
-            details=card.details,
-        )
-        self.setup = Setup(
-            layer=plan.compute.layer,
-            size=card.size,
-            default_size=card.default_size,
-            mean=card.mean,
-            std=card.std,
-            precision=plan.compute.precision,
-            decision=decision.name if decision else "cosine",
-            decision_weights=decision.fingerprint() if decision else None,
-        )
-        own_code = code_of(decision.choose) if decision else None
-        self.inputs = digest(card.content, prepared.code, own_code) if card.content and prepared.code else None
+    def __init__(self, source: SubjectSource, materials: Materials, plan: Plan) -> None:
+        self.source, self.materials, self.plan = source, materials, plan
+        self.described = described = source.describe(materials.task)
+        self.inputs = digest(described.content, materials.code) if described.content and materials.code else None
+        names = (source.model.name, materials.task.name)
+        key = result_key(*names, weights=described.subject.weights, setup=described.setup, protocol=materials.protocol)
+        self.path = plan.out and result_path(plan.out, *names, key=key)
 
     def stored(self) -> Result | None:
         """The result on disk, if nothing that it came from has changed."""
-        if self.plan.out is None or self.plan.force or self.inputs is None:
+        if self.path is None or self.plan.force or self.inputs is None:
             return None
-        names = (self.features.model.name, self.prepared.task.name)
-        key = result_key(*names, self.subject.weights, self.setup, self.prepared.protocol)
-        path = result_path(self.plan.out, *names, key)
         with suppress(BenchError):
-            result = read_result(path)
-            tables = ["responses", "trials"] if self.plan.trials else ["responses"]
-            current = (result.key, result.provenance.inputs, result.subject) == (key, self.inputs, self.subject)
-            if current and all(table_path(path, kind).is_file() for kind in tables):
-                return result
+            result = read_result(self.path)
+            current = (result.provenance.inputs, result.subject) == (self.inputs, self.described.subject)
+            whole = (
+                attachments.intact(self.path, result) and (attachments.TRIALS in result.attachments) >= self.plan.trials
+            )
+            return result if current and whole else None
         return None
 
-    def score(self) -> Result:
-        model, task, stimuli = self.features.model, self.prepared.task, self.prepared.stimuli
-        subject = Subject(self.features.of(stimuli, f"{model.name} on {task.name}"), self.decisions)
-        with guarded_rng():
-            score = task.score(subject, stimuli, self.prepared.settings)
-        replicates = np.asarray(score.replicates, dtype=np.float64).round(6).tolist()
-        result = Result(
-            model=model.name,
-            task=task.name,
-            measures=dict(score.measures),
-            subject=self.subject,
-            setup=self.setup,
-            protocol=self.prepared.protocol,
-            about=TaskInfo(
-                title=task.title or task.name,
-                summary=task.summary,
-                caveat=task.caveat,
-                headline=task.headline,
-                measures=dict(task.measures),
-            ),
-            provenance=Provenance(inputs=self.inputs, engine=self.features.engine, libraries=_versions()),
-            breakdowns={name: dict(parts) for name, parts in score.breakdowns.items()},
-            details=dict(score.details),
-            units=score.units,
-            replicates=[value if np.isfinite(value) else None for value in replicates],
+    def score(self) -> tuple[Result, dict[str, bytes]]:
+        """The result, and the files that go beside it."""
+        task, stimuli, settings = self.materials.task, self.materials.stimuli, self.materials.settings
+        subject = self.source.subject(task, stimuli)
+        with seeded():
+            score = task.score(subject, stimuli, settings)
+        # Single trials that an earlier run wrote must not outlive its scores.
+        trials = self.plan.trials or bool(self.path and attachments.path_of(self.path, attachments.TRIALS).exists())
+        provenance = Provenance(inputs=self.inputs, engine=self.source.engine, libraries=versions(), trials=score.dealt)
+        result = make_result(
+            task,
+            score,
+            settings,
+            model=self.source.model.name,
+            subject=self.described.subject,
+            setup=self.described.setup,
+            protocol=self.materials.protocol,
+            provenance=provenance,
         )
-        # Through JSON, so that a fresh result and a stored one are the same object.
-        result = Result.model_validate_json(result.model_dump_json())
-        if self.plan.out is not None:
-            tables = {"responses": to_csv(score.responses)}
-            if self.plan.trials:
-                tables["trials"] = to_csv(score.trials()) if score.trials else tables["responses"]
-            save_result(self.plan.out, result, tables)
-        return result
+        return attachments.attach(result, score, trials=trials) if self.path else (result, {})
 
 
-def _versions() -> dict[str, str]:
+def make_result(task: Task, score: Score, settings: Settings, **fields: Any) -> Result:
+    replicates = np.asarray(score.replicates, dtype=np.float64).round(6).tolist()
+    groups = () if settings.human is None else settings.human.get("group", ())
+    about = TaskInfo(
+        title=task.title or task.name,
+        summary=task.summary,
+        caveat=task.caveat,
+        headline=task.headline,
+        measures=dict(task.measures),
+    )
+    result = Result(
+        task=task.name,
+        measures=dict(score.measures),
+        about=about,
+        breakdowns={name: dict(parts) for name, parts in score.breakdowns.items()},
+        details=dict(score.details),
+        units=score.units,
+        replicates=[value if np.isfinite(value) else None for value in replicates],
+        groups=tuple(str(name) for name in dict.fromkeys(groups) if name),
+        **fields,
+    )
+    # Through JSON, so that a fresh result and a stored one are the same object.
+    return Result.model_validate_json(result.model_dump_json())
+
+
+@cache
+def versions() -> dict[str, str]:
     found = {"python": platform.python_version()}
     for name in _LIBRARIES:
         with suppress(PackageNotFoundError):

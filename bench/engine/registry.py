@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import pluggy
 
-from bench.api.errors import UsageError, explain, nearest
+from bench.api.errors import UnknownModel, UsageError, explain, nearest
 from bench.api.hooks import Hooks, Suite, Trainer
 from bench.api.model import Model, ModelFamily
 from bench.api.progress import warn
@@ -17,6 +17,8 @@ from bench.api.spec import Spec
 from bench.api.task import Task
 
 T = TypeVar("T")
+PLUGIN_FAULTS = (Exception, SystemExit)
+"""What a plugin's code may raise without ending the run."""
 _KINDS = {"bench_models": (Model, ModelFamily), "bench_tasks": (Task, Suite), "bench_trainers": (Trainer,)}
 
 
@@ -41,7 +43,7 @@ class Registry:
             plugin = Plugin(point.name, f"{point.dist.name} {point.dist.version}" if point.dist else "")
             try:
                 plugin.items = collect(point.load())
-            except (Exception, SystemExit) as error:
+            except PLUGIN_FAULTS as error:
                 plugin.error = explain(error)
                 warn(f"the plugin {plugin} is skipped: {plugin.error}")
             self.plugins.append(plugin)
@@ -74,29 +76,43 @@ class Registry:
     def model_names(self) -> list[str]:
         names = [model.name for _, model in self.provided(Model)]
         for _, family in self.provided(ModelFamily):
-            with suppress(Exception):  # A broken family is reported when it is asked to claim a spec.
+            with suppress(*PLUGIN_FAULTS):  # A broken family is reported when it is asked to claim a spec.
                 names += family.names()
         return names
 
     def models(self, text: str) -> Sequence[Model]:
         """The models that a spec stands for."""
+        owner = self._owner(text)
+        return [owner] if isinstance(owner, Model) else list(owner.resolve(Spec.parse(text)))
+
+    def is_ready(self, text: str) -> bool:
+        """False if resolving the spec would train a net."""
+        owner = self._owner(text)
+        try:
+            return isinstance(owner, Model) or owner.is_ready(Spec.parse(text))
+        except UsageError:
+            raise
+        except PLUGIN_FAULTS:
+            return True  # Resolving it will then fail its pairings, with the cause.
+
+    def _owner(self, text: str) -> Model | ModelFamily:
         spec = Spec.parse(text)
         claims = [claim for claim in self.provided(Model) if claim[1].name == text.strip()]
         claims += [claim for claim in self.provided(ModelFamily) if _claims(*claim, spec)]
         if not claims:
             known = self.model_names()
             if spec.base in known and (spec.epochs or spec.parameters):
-                raise UsageError(
+                raise UnknownModel(
                     f"{spec.base} is a single model: it takes no {'@ep' if spec.epochs else '#key=value'}."
                 )
-            raise UsageError(f"There is no model '{text}'.{nearest(text, known)} See `bench list models`.")
-        owner = _only(f"the model '{text}'", claims)
+            raise UnknownModel(f"There is no model '{text}'.{nearest(text, known)} See `bench list models`.")
+        owner: Model | ModelFamily = _only(f"the model '{text}'", claims)
         if isinstance(owner, Model):
-            return [owner]
+            return owner
         if unknown := sorted(spec.parameters.keys() - set(owner.parameters)):
             takes = f" It takes {', '.join(f'#{key}' for key in owner.parameters)}." if owner.parameters else ""
             raise UsageError(f"{spec.base} takes no #{unknown[0]}.{takes}")
-        return list(owner.resolve(spec))
+        return owner
 
     def trainer(self, name: str) -> Trainer:
         offered = [(plugin, trainer, set(trainer.names())) for plugin, trainer in self.provided(Trainer)]
@@ -134,7 +150,7 @@ def collect(module: object) -> list[object]:
 def _claims(plugin: Plugin, family: ModelFamily, spec: Spec) -> bool:
     try:
         return family.claims(spec)
-    except Exception as error:
+    except PLUGIN_FAULTS as error:
         warn(f"the plugin {plugin} is skipped: {explain(error)}")
         return False
 

@@ -1,139 +1,137 @@
 """Scoring every pairing, so that one failure stops nothing else."""
 
-import gc
-import os
-import traceback
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from bench.api.errors import UsageError, explain
+from bench.api.errors import BenchError, UsageError
+from bench.api.files import cache_dir, remove_scraps
 from bench.api.model import Model
-from bench.api.progress import say
+from bench.api.progress import cause, say
 from bench.api.result import Result
 from bench.api.task import Task
-from bench.engine.features import Features
+from bench.engine.materials import Materials, prepare
 from bench.engine.pairing import Pairing
-from bench.engine.plan import Plan, Prepared, prepare
-from bench.engine.registry import registry
-from bench.store.results import Failure, Outcome
+from bench.engine.plan import Plan
+from bench.engine.registry import PLUGIN_FAULTS, registry
+from bench.engine.subjects import SubjectSource, obstacle, source_of
+from bench.store.results import Failure, Outcome, save_result
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A model, with the spec from which another process can find it again."""
+class Assignment:
+    """A model and the tasks that it takes."""
 
-    spec: str
     model: Model
-
-
-def cause(error: BaseException) -> str:
-    """An error as a line, after its traceback if the user asked for those."""
-    if os.environ.get("BENCH_DEBUG"):
-        say("".join(traceback.format_exception(error)))
-    return explain(error)
-
-
-def resolve_specs(specs: Sequence[str], tasks: Sequence[Task]) -> tuple[list[Entry], list[Failure]]:
-    """The models behind the specs. A wrong spec stops the call; a model that breaks fails only its own pairings."""
-    entries, failures = [], []
-    for spec in dict.fromkeys(specs):
-        try:
-            entries += [Entry(spec, model) for model in registry().models(spec)]
-        except UsageError:
-            raise
-        except Exception as error:
-            reason = cause(error)
-            failures += [Failure(spec, task.name, reason) for task in tasks]
-    return entries, failures
+    tasks: Sequence[Task]
+    spec: str | None = None
+    """How another process can find the model again. None for a live one."""
 
 
 class Runner:
-    """Holds each task's stimuli for the whole run, and one model at a time."""
+    """Holds each task's materials for the whole run, and one model at a time."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self._prepared: dict[str, Prepared | str] = {}
-        self._features: Features | None = None
-        self._broken: str | None = None
+        self._materials: dict[str, Materials | BaseException] = {}
+        self._source: SubjectSource | None = None
+        self._load_error: BaseException | None = None
+        self._scored: dict[str, Result] = {}
 
-    def prepared(self, task: Task) -> Prepared | str:
-        """The task made ready, or why it cannot be."""
-        if task.name not in self._prepared:
+    def begin(self, tasks: Sequence[Task]) -> None:
+        """Refuse a wrong call, a lab's faulty files included, and clear away what killed runs left."""
+        self.plan.check(tasks)
+        if self.plan.human or self.plan.stimuli:
+            self._materials[tasks[0].name] = prepare(tasks[0], self.plan)
+        for folder in filter(None, (cache_dir(), self.plan.out)):
+            remove_scraps(folder)
+
+    def assign(self, model: Model, tasks: Sequence[Task], spec: str | None = None) -> Assignment:
+        """The model with those tasks that it can take. One that it cannot, and that was named, is a wrong call."""
+        possible = []
+        for task in tasks:
+            if (reason := obstacle(model, task, self.plan)) is None:
+                possible.append(task)
+            elif task.name in self.plan.named:
+                raise UsageError(f"{model.name} cannot take {task.name}: {reason}.")
+            else:
+                say(f"{model.name} skips {task.name}: {reason}.")
+        return Assignment(model, possible, spec)
+
+    def resolve(self, specs: Sequence[str], tasks: Sequence[Task]) -> tuple[list[Assignment], list[Failure]]:
+        """The models behind specs. A wrong spec stops the call; a model that breaks fails only its own pairings."""
+        assignments, failures = [], []
+        for spec in dict.fromkeys(specs):
             try:
-                self._prepared[task.name] = prepare(task, self.plan)
-            except Exception as error:
-                self._prepared[task.name] = cause(error)
-        return self._prepared[task.name]
+                assignments += [self.assign(model, tasks, spec) for model in registry().models(spec)]
+            except UsageError:
+                raise
+            except PLUGIN_FAULTS as error:
+                reason = cause(error)
+                failures += [Failure(spec, task.name, reason) for task in tasks]
+        return assignments, failures
 
-    def features(self, model: Model) -> Features:
-        if self._features is None or self._features.model is not model:
-            loaded = self._features is not None and "backend" in vars(self._features)
-            self._features, self._broken = Features(model, self.plan.compute, self.plan.force), None
-            if loaded:
-                gc.collect()  # Networks hold reference cycles, and a sweep must not pile them up.
-        return self._features
+    def run(self, assignments: Sequence[Assignment]) -> Iterator[Outcome]:
+        for assignment in assignments:
+            for task in assignment.tasks:
+                yield self.score(assignment, task)
 
-    def settled(self, model: Model, task: Task) -> Outcome | None:
-        """A pairing's outcome, if it is known without computing features."""
-        prepared = self.prepared(task)
-        if isinstance(prepared, str):
-            return Failure(model.name, task.name, prepared)
-        features = self.features(model)
+    def score(self, assignment: Assignment, task: Task) -> Outcome:
         try:
-            if self._broken is None:
-                return None if features.is_new or self.plan.force else Pairing(features, prepared, self.plan).stored()
-        except Exception as error:
-            self._broken = cause(error)
-        return Failure(model.name, task.name, self._broken)
+            pairing = self._pairing(assignment, task)
+            stored = pairing.stored()
+            result, files = (stored, {}) if stored else pairing.score()
+            self._refuse_namesake(result, live=assignment.spec is None)
+            if self.plan.out and not stored:
+                save_result(self.plan.out, result, files)
+            return result
+        except PLUGIN_FAULTS as error:
+            return Failure(assignment.model.name, task.name, cause(error))
 
-    def score(self, model: Model, task: Task) -> Outcome:
-        prepared = self.prepared(task)
-        if isinstance(prepared, str):
-            return Failure(model.name, task.name, prepared)
-        features = self.features(model)
+    def settled(self, assignment: Assignment, task: Task) -> Outcome | None:
+        """A pairing's outcome, if it is known without putting the task to the subject."""
         try:
-            if self._broken is None:
-                features.card  # noqa: B018 - a model that cannot load is tried once, not once a task
-        except (Exception, SystemExit) as error:
-            self._broken = cause(error)
-        if self._broken is not None:
-            return Failure(model.name, task.name, self._broken)
+            self.materials(task)
+            if self.plan.force or self._source_of(assignment).is_new:
+                return None
+            return self._pairing(assignment, task).stored()
+        except PLUGIN_FAULTS as error:
+            return Failure(assignment.model.name, task.name, cause(error))
+
+    def materials(self, task: Task) -> Materials:
+        """Prepared once, even if that fails."""
+        if task.name not in self._materials:
+            try:
+                self._materials[task.name] = prepare(task, self.plan)
+            except PLUGIN_FAULTS as error:
+                self._materials[task.name] = error
+        if isinstance(found := self._materials[task.name], BaseException):
+            raise found
+        return found
+
+    def _source_of(self, assignment: Assignment) -> SubjectSource:
+        if self._source is None or self._source.model is not assignment.model:
+            self._load_error = None
+            if self._source:
+                self._source.close()
+            self._source = source_of(assignment.model, self.plan, live=assignment.spec is None)
+        return self._source
+
+    def _pairing(self, assignment: Assignment, task: Task) -> Pairing:
+        materials, source = self.materials(task), self._source_of(assignment)
+        if self._load_error:  # A model that cannot load is tried once, not once a task.
+            raise self._load_error
         try:
-            pairing = Pairing(features, prepared, self.plan)
-            return pairing.stored() or pairing.score()
-        except (Exception, SystemExit) as error:
-            return Failure(model.name, task.name, cause(error))
+            return Pairing(source, materials, self.plan)
+        except PLUGIN_FAULTS as error:
+            self._load_error = error
+            raise
 
-    def run(self, entries: Sequence[Entry], tasks: Sequence[Task]) -> Iterator[Outcome]:
-        for entry in entries:
-            for task in tasks:
-                yield self.score(entry.model, task)
-
-    def split(self, entries: Sequence[Entry], tasks: Sequence[Task]) -> tuple[list[Outcome], list["Work"]]:
-        """What is already settled, and what is left for other processes."""
-        done: list[Outcome] = []
-        left = []
-        for entry in entries:
-            outcomes = {task.name: self.settled(entry.model, task) for task in tasks}
-            done += [outcome for outcome in outcomes.values() if outcome]
-            if missing := tuple(name for name, outcome in outcomes.items() if outcome is None):
-                left.append(Work(entry.spec, entry.model.name, missing))
-        return done, left
-
-
-@dataclass(frozen=True)
-class Work:
-    """One model's missing tasks, in a form that crosses between processes."""
-
-    spec: str
-    model: str
-    tasks: tuple[str, ...]
-
-    def find(self) -> Model:
-        found = [model for model in registry().models(self.spec) if model.name == self.model]
-        if not found:
-            raise UsageError(f"{self.spec} no longer holds {self.model}.")
-        return found[0]
+    def _refuse_namesake(self, result: Result, *, live: bool) -> None:
+        if live and self._scored.setdefault(result.key, result).measures != result.measures:
+            raise BenchError(
+                "Another model of this call has the same name, and nothing else tells their results apart. "
+                "Give each its own name: bench.Model(name, lambda: model)."
+            )
 
 
 def distinct(outcomes: Sequence[Outcome]) -> list[Outcome]:

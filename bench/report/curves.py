@@ -1,20 +1,20 @@
 """Curves over epochs, their power laws, and their match with people's curves over age."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
 from bench.api import stats
+from bench.api.arrays import Floats
 from bench.api.errors import BenchError
 from bench.api.measures import Measure
 from bench.api.plots import series
 from bench.api.result import Result
 from bench.api.task import AgeCurve
+from bench.report.readouts import baseline_values
 
-Floats = NDArray[np.float64]
 FEWEST_POINTS = 4
 """Two parameters fit three points almost whatever they are."""
 _EXPONENTS = np.linspace(-5, 5, 201)
@@ -28,6 +28,8 @@ class Curve:
     epochs: Sequence[int]
     points: Sequence[Measure]
     chance: float | None = None
+    baselines: Mapping[str, Measure] = field(default_factory=dict)
+    """For a measure with a trained readout."""
 
     def defined(self, first: int = 0) -> tuple[Floats, Floats]:
         """The epochs from `first` on that have a value, and those values."""
@@ -53,24 +55,45 @@ def age_at(epoch: Floats) -> Floats:
     return 6 + epoch / 2
 
 
-def curves_of(results: Sequence[Result], names: Sequence[str] = ()) -> list[Curve]:
-    """The curves of one task's headline and of the named measures and breakdowns."""
+def curves_of(results: Sequence[Result], names: Sequence[str] = (), *, known: Sequence[Result] = ()) -> list[Curve]:
+    """The curves of one task's headline and of the named measures and breakdowns.
+
+    A measure with a trained readout has one only if there is a baseline among the `known` results.
+    """
     ordered = sorted(results, key=lambda result: result.subject.epoch or 0)
     first, epochs = ordered[0], [result.subject.epoch or 0 for result in ordered]
-    setups = {r.setup.model_dump_json(exclude={"decision_weights"}) + r.protocol.model_dump_json() for r in ordered}
-    if len(setups) > 1 or len(set(epochs)) < len(epochs):
+    setups = {
+        r.setup.model_dump_json(exclude={"decision_weights", "network"}) + r.protocol.model_dump_json() for r in ordered
+    }
+    if (
+        len(setups) > 1
+        or len({result.subject.run for result in ordered} - {None}) > 1
+        or len(set(epochs)) < len(epochs)
+    ):
         raise BenchError(f"The results on {first.task} differ in more than their epoch, so they make no curve.")
     absent = Measure.undefined("the result does not have it")
     curves = []
     for name in dict.fromkeys([first.about.headline, *names]):
         info = first.about.measures.get(name.partition("_by_")[0])
         chance = info.chance if info else None
+        readout = bool(info and info.trained_readout)
+        baselines = baseline_values(first, name, known) if readout else {}
+        if readout and not baselines and name != first.about.headline:
+            continue
         if any(name in result.measures for result in ordered):
-            curves.append(Curve(first.task, name, "", epochs, [r.measures.get(name, absent) for r in ordered], chance))
+            points = [result.measures.get(name, absent) for result in ordered]
+            curves.append(Curve(first.task, name, "", epochs, points, chance=chance, baselines=baselines))
         for part in dict.fromkeys(part for result in ordered for part in result.breakdowns.get(name, {})):
             points = [result.breakdowns.get(name, {}).get(part, absent) for result in ordered]
-            curves.append(Curve(first.task, name, part, epochs, points, chance))
+            curves.append(Curve(first.task, name, part, epochs, points, chance=chance))
     return curves
+
+
+def validation_curve(results: Sequence[Result]) -> Curve | None:
+    """How well a series does what it was trained for, if it says."""
+    known = {result.subject.epoch or 0: result.subject.validation_accuracy for result in results}
+    epochs = sorted(epoch for epoch, accuracy in known.items() if accuracy is not None)
+    return Curve("training", "validation_accuracy", "", epochs, [Measure(known[e]) for e in epochs]) if epochs else None
 
 
 def power_law(curve: Curve) -> Fit:

@@ -13,14 +13,16 @@ from bench.api.spec import Epochs
 from bench.api.tables import to_csv
 from bench.api.task import AgeCurve, Task
 from bench.report import curve_plots
-from bench.report.curves import Curve, curves_of, match_with_people, power_law
+from bench.report.curves import Curve, curves_of, match_with_people, power_law, validation_curve
 from bench.report.pictures import png
 from bench.report.text import markdown, markdown_table, number, with_interval
 from bench.store.folders import write_folder
-from bench.store.names import readable
+from bench.store.names import distinct_stems
 from bench.store.results import Failure
 
 MOST_IN_FULL = 6
+_FOLLOWED_GROUPS = ("condition_r_by_group",)
+"""What any choice task gives for the groups of a table of trials."""
 METHOD = (
     "Each curve is fitted by a·epoch^b over the epochs from 1, by least squares. r is the correlation with log epoch, "
     "over n epochs. Epochs are not independent, so there is no p value. Brackets and bands are 95% intervals."
@@ -57,7 +59,7 @@ def _people_table(pairs: Sequence[tuple[Curve, Sequence[AgeCurve]]]) -> str:
 
 
 def _section(
-    task: Task, results: list[Result], curves: list[Curve], human: pd.DataFrame | None, at: Epochs | None
+    task: Task, results: list[Result], curves: list[Curve], *, human: pd.DataFrame | None, at: Epochs | None
 ) -> Iterator[str | tuple[str, Any]]:
     """Markdown blocks, and figures with their captions."""
     yield f"## {markdown(results[0].about.title)} ({markdown(task.name)})"
@@ -67,7 +69,7 @@ def _section(
     pairs = [(c, [group for group in people if (group.measure, group.part) == (c.measure, c.part)]) for c in curves]
     if pairs := [(curve, groups) for curve, groups in pairs if groups]:
         yield "Beside people, by age", curve_plots.age_figure(pairs)
-    if human is not None:
+    if human is not None and (pairs or not results[0].protocol.human):
         yield _people_table(pairs) if pairs else "The human table has no ages for these curves, so there is no r."
     epochs = list(curves[0].epochs)
     chosen = at.select(epochs, "The trajectory")[:MOST_IN_FULL] if at else default_epochs(epochs)
@@ -79,37 +81,50 @@ def write_trajectory(
     results: Sequence[Result],
     tasks: Sequence[Task],
     folder: Path,
+    *,
     human: pd.DataFrame | None = None,
     at: Epochs | None = None,
     failures: Sequence[Failure] = (),
+    known: Sequence[Result] = (),
 ) -> None:
     first = results[0]
     name, setup, protocol = first.subject.series or first.model, first.setup, first.protocol
     how = [f"{setup.size} px", setup.precision, f"layer {setup.layer or 'default'}", f"seed {protocol.seed}"]
     how += ["the quick subset"] * protocol.quick + ["a lab's own stimuli"] * protocol.own_stimuli
+    how += [f"a budget of {budget} trials" for budget in {result.protocol.budget for result in results} if budget]
     blocks = [f"# {markdown(name)} over training", f"Scored with: {markdown(', '.join(how))}. {METHOD}"]
     blocks += [
         f"**Missing:** {markdown(each.model)} on {markdown(each.task)} could not be scored." for each in failures
     ]
     files: dict[str, str | bytes] = {}
-    points, fits = [], []
+    every = []
+    if learning := validation_curve(results):
+        every.append(learning)
+        files["training.png"] = png(curve_plots.headline_figure(results))
+        first_value, last_value = (number(learning.points[place].value) for place in (0, -1))
+        blocks.append(f"Validation accuracy goes from {first_value} to {last_value}.")
+        blocks.append("![The headlines, beside validation accuracy](training.png)")
+    stems = distinct_stems(task.name for task in tasks)
     for task in tasks:
         if not (own := [result for result in results if result.task == task.name]):
             continue
-        curves, drawn = curves_of(own, task.curves), 0
-        for block in _section(task, own, curves, human, at):
+        names = [*task.curves, *(name for name in own[0].breakdowns if name in _FOLLOWED_GROUPS)]
+        curves, drawn = curves_of(own, names, known=known), 0
+        every += curves
+        for block in _section(task, own, curves, human=human, at=at):
             if not isinstance(block, str):
                 drawn += 1
-                path, caption = f"{readable(task.name)}-{drawn}.png", markdown(block[0])
+                path, caption = f"{stems[task.name]}-{drawn}.png", markdown(block[0])
                 files[path], block = png(block[1]), f"**{caption}**\n\n![{caption}]({path})"
             blocks.append(block)
-        for curve in curves:
-            which = {"series": name, "task": curve.task, "measure": curve.measure, "part": curve.part}
-            fits.append(which | asdict(power_law(curve)))
-            points += [
-                which | {"epoch": epoch, "value": m.value, "low": m.low, "high": m.high, "reason": m.reason}
-                for epoch, m in zip(curve.epochs, curve.points, strict=True)
-            ]
+    points, fits = [], []
+    for curve in every:
+        which = {"series": name, "task": curve.task, "measure": curve.measure, "part": curve.part}
+        fits.append(which | asdict(power_law(curve)))
+        points += [
+            which | {"epoch": epoch, "value": m.value, "low": m.low, "high": m.high, "reason": m.reason}
+            for epoch, m in zip(curve.epochs, curve.points, strict=True)
+        ]
     files["curves.csv"], files["fits.csv"] = (to_csv(pd.DataFrame(rows), digits=6) for rows in (points, fits))
     files["README.md"] = "\n\n".join(blocks) + "\n"
     write_folder(folder, "trajectory", files)

@@ -1,13 +1,14 @@
 """The embedding cache: a folder for each encoder's content, holding vectors by the hash of their pixels."""
 
-import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bench.api.files import atomic, cache_dir, digest
+from bench.api.archives import DAMAGE
+from bench.api.arrays import Vectors
+from bench.api.files import atomic, cache_dir, digest, unless_read_only
 
 
 class EmbeddingCache:
@@ -16,19 +17,28 @@ class EmbeddingCache:
     def __init__(self, content: str) -> None:
         self.folder = cache_dir("embeddings") / content[:32]
 
-    def read(self, wanted: set[str]) -> Iterator[tuple[str, NDArray[np.float32]]]:
-        """The stored vectors of those pixel hashes. A damaged shard fails its CRC and is dropped."""
-        for path in sorted(self.folder.glob("*.npz")):
+    def read(self, wanted: set[str]) -> Iterator[tuple[str, Vectors]]:
+        """The stored vectors of those pixel hashes, the newest last. A damaged shard fails its CRC and is dropped."""
+        for path in self._shards():
             try:
                 with path.open("rb") as file, np.load(file) as shard:
                     names = shard["pixels"].astype(str).tolist()
                     vectors = shard["vectors"] if wanted.intersection(names) else []
-            except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
+            except DAMAGE:
                 with suppress(OSError):
                     path.unlink()
                 continue
             yield from ((name, vector) for name, vector in zip(names, vectors, strict=False) if name in wanted)
 
-    def write(self, names: Sequence[str], vectors: NDArray[np.float32]) -> None:
-        with atomic(self.folder / f"{digest(names)[:32]}.npz") as scratch, scratch.open("wb") as file:
-            np.savez(file, pixels=np.array(names, dtype="S"), vectors=vectors)
+    def write(self, names: Sequence[str], vectors: Vectors) -> None:
+        # Shards are numbered, and not dated, since the clocks of a cluster's nodes may disagree.
+        before, images = self._shards(), digest(names)[:24]
+        path = self.folder / f"{int(before[-1].name[:8]) + 1 if before else 0:08d}-{images}.npz"
+        with unless_read_only():
+            with atomic(path) as scratch, scratch.open("wb") as file:
+                np.savez(file, pixels=np.array(names, dtype="S"), vectors=vectors)
+            for replaced in (shard for shard in before if shard.stem.endswith(images)):
+                replaced.unlink(missing_ok=True)
+
+    def _shards(self) -> list[Path]:
+        return sorted(self.folder.glob(f"{'[0-9]' * 8}-*.npz"))

@@ -1,21 +1,15 @@
 """Writing a folder of generated files without touching anyone else's."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from bench.api.errors import BenchError
-from bench.api.files import write_atomic
+from bench.api.files import remove_scraps, text_digest, write_atomic
 
 LEDGER = ".bench-files.json"
 """Lists the files that a command wrote, by their hashes. A file that was edited since is no longer ours."""
-
-
-def _hash(content: bytes) -> str:
-    # git may have changed the line endings of a committed file.
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
 def _inside(folder: Path, name: str) -> bool:
@@ -36,8 +30,8 @@ def write_folder(folder: Path, command: str, files: Mapping[str, str | bytes]) -
     contents = {name: text.encode() if isinstance(text, str) else text for name, text in files.items()}
     if outside := [name for name in contents if not _inside(folder, name)]:
         raise BenchError(f"'{outside[0]}' would be written outside {folder}.")
-    before, after = read_ledger(folder, command), {name: [_hash(content)] for name, content in contents.items()}
-    present = {name: _hash((folder / name).read_bytes()) for name in before | after if (folder / name).is_file()}
+    before, after = read_ledger(folder, command), {name: [text_digest(content)] for name, content in contents.items()}
+    present = {name: text_digest((folder / name).read_bytes()) for name in before | after if (folder / name).is_file()}
     foreign = [
         name
         for name in contents
@@ -65,3 +59,4 @@ def write_folder(folder: Path, command: str, files: Mapping[str, str | bytes]) -
                 for parent in PurePosixPath(name).parents[:-1]:
                     (folder / parent).rmdir()
     record(after)
+    remove_scraps(folder)

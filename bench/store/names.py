@@ -1,6 +1,7 @@
 """File names for any name a user may give."""
 
 import re
+from collections.abc import Iterable
 
 from bench.api.files import digest
 
@@ -8,6 +9,11 @@ from bench.api.files import digest
 def readable(name: str) -> str:
     """The part of a name that is valid in a file name on every system. Two names may share it."""
     return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:48].rstrip("-") or "x"
+
+
+def distinct_stems(names: Iterable[str]) -> dict[str, str]:
+    """A file name for each: the readable part alone where that loses nothing."""
+    return {name: name if readable(name) == name else slug(name) for name in names}
 
 
 def slug(name: str) -> str:

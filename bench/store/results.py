@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from bench.api.errors import BenchError
+from bench.api.errors import BenchError, UsageError
 from bench.api.files import digest, is_clutter, write_atomic
 from bench.api.progress import warn
 from bench.api.result import FORMAT, Result
+from bench.store.attachments import path_of
 from bench.store.names import readable, slug
 
 if TYPE_CHECKING:
     import pandas as pd
+
+DEFAULT_FOLDER = Path("results")
 
 
 @dataclass(frozen=True)
@@ -49,15 +53,21 @@ def _rows(result: Result, breakdowns: bool) -> list[dict[str, Any]]:
     conditions = {
         "epoch": result.subject.epoch,
         "weights": result.subject.weights[:12],
+        "network": setup.network or "",
         "layer": setup.layer or "default",
+        "features": result.subject.details.get("features", ""),
         "size": setup.size,
+        "mean": " ".join(f"{value:g}" for value in setup.mean or ()),
+        "std": " ".join(f"{value:g}" for value in setup.std or ()),
         "precision": setup.precision,
         "decision": setup.decision,
         "task_version": protocol.task_version,
         "stimuli": protocol.stimuli[:12],
         "human": (protocol.human or "default")[:12],
+        "groups": ", ".join(result.groups),
         "seed": protocol.seed,
         "quick": protocol.quick,
+        "budget": protocol.budget,
         "options": " ".join(f"{key}={value}" for key, value in protocol.options.items()),
     }
     return [
@@ -69,20 +79,15 @@ def _rows(result: Result, breakdowns: bool) -> list[dict[str, Any]]:
     ]
 
 
-def result_path(folder: Path, model: str, task: str, key: str) -> Path:
+def result_path(folder: Path, model: str, task: str, *, key: str) -> Path:
     return folder / slug(model) / f"{readable(task)}-{key[:12]}.json"
 
 
-def table_path(result_file: Path, kind: str) -> Path:
-    """Where the `responses` or `trials` of a result lie."""
-    return result_file.with_suffix(f".{kind}.csv")
-
-
-def save_result(folder: Path, result: Result, tables: dict[str, str]) -> Path:
-    """Write the tables first, so that a result file never stands without them."""
-    path = result_path(folder, result.model, result.task, result.key)
-    for kind, text in tables.items():
-        write_atomic(table_path(path, kind), text)
+def save_result(folder: Path, result: Result, files: Mapping[str, bytes]) -> Path:
+    """Write the attachments first, so that a result file never stands without them."""
+    path = result_path(folder, result.model, result.task, key=result.key)
+    for kind, attached in files.items():
+        write_atomic(path_of(path, kind), attached)
     content = result.model_dump(mode="json")
     content["checksum"] = digest(content)
     lines = [f" {json.dumps(key)}: {_layout(value)}" for key, value in content.items()]
@@ -120,25 +125,44 @@ def read_result(path: Path) -> Result:
     return result
 
 
-def scan_results(folder: Path) -> tuple[Results, dict[str, str]]:
-    """Every result below a folder, and what is wrong with each file that is left out."""
-    results: dict[str, Result] = {}
-    damaged = {}
+def result_files(folder: Path) -> tuple[dict[Path, Result], dict[str, str]]:
+    """Every result file below a folder, and what is wrong with each that is left out."""
+    results, damaged = {}, {}
     for path in sorted(folder.rglob("*.json"), key=Path.as_posix):
         if not is_clutter(path.relative_to(folder)):
             try:
-                result = read_result(path)
-                results[result.key] = result
+                results[path] = read_result(path)
             except BenchError as error:
                 damaged[path.relative_to(folder).as_posix()] = str(error)
-    return Results(results.values()), damaged
+    return results, damaged
 
 
-def load_results(folder: str | Path = "results") -> Results:
+def result_folders(own: Path | None, published: Path | None) -> list[Path]:
+    """The published results, then the user's. Their usual folder need not exist, but one that they name must."""
+    if own is not None and not own.is_dir():
+        raise UsageError(f"--results {own} is not a folder.")
+    return [folder for folder in (published, own or DEFAULT_FOLDER) if folder]
+
+
+def gather_results(folders: Sequence[Path]) -> tuple[Results, dict[str, str]]:
+    """Each result once, the later folder's counting, and the damaged files, which are named in a warning too."""
+    results: dict[str, Result] = {}
+    left_out: dict[str, str] = {}
+    for folder in folders:
+        found, damaged = result_files(folder)
+        for result in found.values():
+            known = results.get(result.key)
+            # What was measured again from stored responses may lack something that a run of its own has.
+            if known is None or known.provenance.rescored or not result.provenance.rescored:
+                results[result.key] = result
+        left_out |= damaged
+    for name, reason in left_out.items():
+        warn(f"{name} is left out: {reason}.")
+    return Results(results.values()), dict(sorted(left_out.items()))
+
+
+def load_results(folder: str | Path = DEFAULT_FOLDER) -> Results:
     """Every result below a folder. A damaged file is named in a warning and left out."""
     if not Path(folder).is_dir():
         raise BenchError(f"{folder} is not a folder.")
-    results, damaged = scan_results(Path(folder))
-    for name, reason in damaged.items():
-        warn(f"{name} is left out: {reason}.")
-    return results
+    return gather_results([Path(folder)])[0]

@@ -1,3 +1,5 @@
+import struct
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -86,3 +88,33 @@ def test_an_image_past_the_limit_is_refused_before_it_is_decoded(tmp_path):
     path.write_bytes(path.read_bytes()[:100])
     with pytest.raises(BenchError, match=r"huge\.png has more than 25,000,000"):
         images.read_image(path)
+
+
+def test_ink_that_the_background_would_hide_is_refused_by_name(clean, tmp_path):
+    white = Image.merge("RGBA", [Image.new("L", clean.size, 255)] * 3 + [transparent(clean).getchannel("A")])
+    white.save(tmp_path / "white.png")
+    with pytest.raises(BenchError, match=r"white\.png would be blank"):
+        images.read_image(tmp_path / "white.png")
+    assert images.read_image(tmp_path / "white.png", background=0).getpixel((10, 10)) == (255, 255, 255)
+
+
+def test_a_sixteen_bit_tiff_in_which_white_is_zero_is_upright(clean, tmp_path):
+    path = tmp_path / "negative.tif"
+    Image.fromarray((255 - np.asarray(clean)).astype(np.uint16) * 257).save(path)
+    black_is_zero, white_is_zero = (struct.pack("<HHIH", 262, 3, 1, value) for value in (1, 0))
+    assert path.read_bytes().count(black_is_zero) == 1
+    path.write_bytes(path.read_bytes().replace(black_is_zero, white_is_zero))
+    assert pixel_digest(images.read_image(path)) == pixel_digest(clean)
+
+
+def test_a_long_strip_is_shown_without_building_the_square_around_it(monkeypatch):
+    strip, new = Image.new("L", (60_000, 400), 255), Image.new
+    strip.paste(0, (30_000, 50, 59_000, 350))
+
+    def modest(mode, size, colour):
+        assert size[0] * size[1] < 1e8
+        return new(mode, size, colour)
+
+    monkeypatch.setattr(Image, "new", modest)
+    rows, columns = np.nonzero(images.fit_square(strip, 224)[..., 0] < 200)
+    assert (set(rows), columns.min(), columns.max()) == ({111, 112}, 112, 219)

@@ -1,6 +1,7 @@
 import csv
 import io
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -32,6 +33,9 @@ def table(tmp_path):
         "shape,adult_error\nsquare,7.5\nright_kite,25\n",
         "shape;adult_error (%)\nsquare;7,500 %\nright_kite;25%\n",
         ",adult_error,note,shape,\n0,0.075,x,square,\n1,0.25,,right_kite,\n",
+        'shape,adult_error,note\nsquare,0.075,"two\nlines, really"\nright_kite,0.25,"x" \n',
+        "shape,adult_error,note\nsquare,0.075,café\nright_kite,0.25,\n".encode("cp1252"),
+        "shape\tadult_error\r\nsquare\t0.075\r\nright_kite\t0.25\r\n".encode("utf-16"),
         "shape,adult_error\nsquare,0.075\nshape,adult_error\nright_kite,0.25\n",
     ],
 )
@@ -54,7 +58,9 @@ def test_every_way_to_save_a_table_gives_that_table(text, table):
         ("shape,adult_error,Adult_Error\na,0.5,0.4\n", "two columns"),
         ("shape,adult_error\n", "no rows"),
         ("", "no column"),
-        ("shape,adult_error\na,0.5\n".encode("utf-16"), "not UTF-8"),
+        ('shape,adult_error,note\na,0.5,"open\nb,0.4,x\nc,0.3\n', "line 2: a quote is not closed"),
+        ('shape,adult_error,note\na,0.5,x\nb,0.4,"2\nc,0.3,3"\n', "line 3: a quote is not closed"),
+        ("shape,adult_errors\na,0.5\n", "Is 'adult_errors' a misspelling"),
     ],
 )
 def test_an_ambiguous_or_broken_table_names_the_cause(content, cause, table):
@@ -84,3 +90,64 @@ def test_text_that_looks_like_a_formula_stays_text_and_reads_back(table):
     text = to_csv(pd.DataFrame({"shape": names, "adult_error": -0.5}))
     assert list(csv.reader(io.StringIO(text)))[1:3] == [["'=1+1", "-0.5"], ["'+a", "-0.5"]]
     assert table(text).text("shape") == names
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_workbook_is_read_from_the_one_sheet_that_has_the_table(tmp_path):
+    rows = [[], ["Our study"], ["Shape", "Time"], ["square", 1.152], [], ["kite", 987]]
+    read = read_table(workbook(tmp_path / "t.xlsx", notes=[["none"]], data=rows), ["shape", "time"])
+    assert (read.numbers("time").tolist(), read.cells.index.tolist()) == ([1.152, 987], [4, 6])
+    with pytest.raises(BenchError, match="two sheets, pilot and data"):
+        read_table(workbook(tmp_path / "t.xlsx", pilot=rows, data=rows), ["shape", "time"])
+    (tmp_path / "t.xlsx").write_text("shape,time")
+    with pytest.raises(BenchError, match="cannot be read as a workbook"):
+        read_table(tmp_path / "t.xlsx", ["shape", "time"])
+
+
+@pytest.fixture
+def with_column(tmp_path):
+    def read(title, cell="5", encoding="utf-8"):
+        (tmp_path / "t.csv").write_text(f"shape,{title}\nsquare,{cell}\n", encoding=encoding)
+        return read_table(tmp_path / "t.csv", ["shape"], ["baboon_error", "group", "age", "participant", "trials"])
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("title", "meant"),
+    [
+        ("baboon_errors", "baboon_error"),
+        ("Babon error", "baboon_error"),
+        ("Age (months)", "age"),
+        ("Age group", "group"),
+    ],
+)
+def test_an_optional_column_that_is_nearly_right_is_never_passed_over(title, meant, with_column):
+    with pytest.raises(BenchError, match=f"Did you mean {meant}"):
+        with_column(title)
+
+
+@pytest.mark.parametrize(
+    ("title", "name"), [("Age (years)", "age"), ("Subject ID", "participant"), ("N trials", "trials")]
+)
+def test_usual_spellings_are_read_alike(title, name, with_column):
+    assert with_column(title).text(name) == ["5"]
+
+
+@pytest.mark.parametrize(("title", "cell"), [("trial", "5"), ("image", "a"), ("baboon_se", "5"), ("baboon_error", "")])
+def test_other_columns_and_empty_ones_are_left_out(title, cell, with_column):
+    assert list(with_column(title, cell).cells) == ["shape"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+def test_accents_survive(encoding, with_column):
+    assert with_column("group", "élèves à Köln", encoding).text("group") == ["élèves à Köln"]

@@ -45,6 +45,11 @@ def test_a_failed_pairing_is_named_and_the_others_are_scored_and_saved(cli, inst
         ("-m pixels -t bars --precision int4", "--precision is one of"),
         ("-m pixels -t bars --device cuda:99", "no such device"),
         ("-t bars", "Missing option"),
+        ("-m pixels -t bars --layer a --layer b", "--layer takes one value"),
+        ("-m pixels -t bars --human a.csv --human=b.csv", "--human takes one value"),
+        ("-m pixels -t bars --seed 1 --seed 2", "--seed takes one value"),
+        ("-m pixels -t bars --option ink=grey --option ink=black", "--option ink takes one value"),
+        ("-m pixels -t bars --budget 10", "bars has none"),
     ],
 )
 def test_a_wrong_call_exits_with_2_before_any_work(arguments, cause, cli, tmp_path):

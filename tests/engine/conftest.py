@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 import bench
-from bench.store.results import scan_results
+from bench.store.results import gather_results
 from sweep_plugin import Series
 from toys import BENCH, Bars, wait_for
 
@@ -39,7 +39,7 @@ def sweep(site, tmp_path, request):
         return int(next(tmp_path.glob("held-*")).name.removeprefix("held-"))
 
     def saved():
-        results, damaged = scan_results(tmp_path / "results")
+        results, damaged = gather_results([tmp_path / "results"])
         assert not damaged
         return {result.model: result.measures for result in results}
 

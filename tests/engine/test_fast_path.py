@@ -3,8 +3,8 @@ import pytest
 import torch
 
 import bench
-from bench.engine import fast
-from bench.engine.eager import Eager
+from bench.encoding import fast
+from bench.encoding.eager import Eager
 from toys import Bars, features, tiny_net
 
 
@@ -87,11 +87,11 @@ def test_running_out_of_memory_halves_the_batch(room):
             cramped(pixels)
 
 
-@pytest.mark.parametrize(("cuda", "mps", "chosen"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")])
-def test_auto_takes_the_best_device(cuda, mps, chosen, monkeypatch):
-    from bench.api.devices import pick_device
+def test_a_model_that_sets_cudnns_flags_runs():
+    def flagged(x):
+        with torch.backends.cudnn.flags(enabled=False):
+            return x + torch.backends.cuda.matmul.allow_tf32
 
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: int(cuda))
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert pick_device("auto") == chosen
+    plain = features(bench.Model("plain", lambda: bench.Network(tiny_net(), 32)))
+    np.testing.assert_array_equal(features(bench.Model("net", lambda: bench.Network(Then(flagged), 32))), plain)
+    assert torch.backends.cudnn.allow_tf32

@@ -29,9 +29,9 @@ def slurm():
 
 
 def test_an_array_writes_the_same_results_reports_failures_and_resubmits_only_those(sweep, slurm):
-    options = ("--executor=slurm", "--partition=main", "--time=5", "--memory=0.5", "--cpus=1")
+    options = ("--executor=slurm", "--time=5", "--memory=0.5", "--cpus=1")
     sweep.gate.touch()
-    running = sweep.start(*options, **slurm)
+    running = sweep.start(*options, "--partition=main", **slurm)
     os.kill(sweep.held(), signal.SIGKILL)
     first = sweep.finish(running)
     assert (first.status, "Submitted 4 job(s)" in first.err) == (1, True)
@@ -39,9 +39,9 @@ def test_an_array_writes_the_same_results_reports_failures_and_resubmits_only_th
         ("toy@ep2", True)
     ]
     sweep.gate.unlink()
-    second = sweep.finish(sweep.start(*options, **slurm))
+    second = sweep.finish(sweep.start(*options, "--partition=main", **slurm))
     assert (second.status, "Submitted 1 job(s)" in second.err) == (0, True)
     assert sweep.saved() == sweep.expected
-    assert "nothing was submitted" in sweep.finish(sweep.start(*options, **slurm)).err
+    assert "nothing was submitted" in sweep.finish(sweep.start(*options, "--partition=main", **slurm)).err
     refused = sweep.finish(sweep.start(*options, "--partition=nowhere", "--force", **slurm))
     assert (refused.status, "invalid partition" in refused.err.lower()) == (2, True)

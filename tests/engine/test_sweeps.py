@@ -1,18 +1,19 @@
 import errno
 import os
+import re
 import signal
 from pathlib import Path
 
 import pytest
 
 import bench
-from bench.engine.processes import shares
+from bench.executors.processes import shares
 from toys import Counting, wait_for
 
 
 @pytest.mark.parametrize(
     ("jobs", "cores", "gpus", "expected"),
-    [(3, 8, 2, [(3, 0), (3, 1), (2, 0)]), (8, 2, 0, [(1, None), (1, None)]), (1, 4, 4, [(4, 0)])],
+    [(3, 8, [0, 2], [(3, 0), (3, 2), (2, 0)]), (8, 2, [], [(1, None), (1, None)]), (1, 4, [0, 1, 2, 3], [(4, 0)])],
 )
 def test_workers_share_the_cores_and_gpus_without_oversubscribing(jobs, cores, gpus, expected):
     assert shares(jobs, cores, gpus) == expected
@@ -80,6 +81,7 @@ def test_a_full_disk_fails_the_pairing_and_a_rerun_goes_on(cli, install, monkeyp
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", full)
         failed = cli("run", "-m", "b", "-t", "bars")
-    assert (failed.status, "No space left" in failed.err) == (1, True)
+    assert failed.status == 1
+    assert re.search(rf"{re.escape(str(tmp_path))}\S*: No space left", failed.err)
     assert [result.model for result in bench.load_results(tmp_path / "results")] == ["a"]
     assert cli("run", "-m", "a", "-m", "b", "-t", "bars").status == 0

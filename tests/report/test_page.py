@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from toys import ROOT
+from toys import ROOT, command
 
 sync_api = pytest.importorskip("playwright.sync_api")
 
@@ -16,15 +16,26 @@ def browser():
         yield playwright.chromium.launch(executable_path=program)
 
 
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """A board that today's code builds from some of the published results."""
+    folder = tmp_path_factory.mktemp("board")
+    for model in ("pixels", "lowlevel", "untrained-resnet50", "resnet18-a1", "resnet18-tv", "resnet50-tv"):
+        (found,) = (ROOT / "leaderboard" / "results").glob(f"{model}-*")
+        shutil.copytree(found, folder / "results" / found.name)
+    assert command("leaderboard", "--no-published", cwd=folder).returncode == 0
+    return folder / "leaderboard" / "index.html"
+
+
 @pytest.fixture
-def page(browser):
-    """The published page, opened as a file with the network off."""
+def page(browser, built):
+    """That page, opened as a file with the network off."""
     context = browser.new_context(offline=True, viewport={"width": 1200, "height": 800})
     page, trouble = context.new_page(), []
     page.on("pageerror", trouble.append)
     page.on("requestfailed", trouble.append)
     page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request))
-    page.goto((ROOT / "leaderboard" / "index.html").as_uri())
+    page.goto(built.as_uri())
     yield page
     context.close()
     assert trouble == []
@@ -44,11 +55,11 @@ def values(page, column):
 def test_sort_filter_and_choose_a_measure(page):
     overall = names(page)
     assert values(page, 0) == sorted(values(page, 0), reverse=True)
-    heading = page.get_by_role("button", name="dmts choice_time_r").first
+    heading = page.get_by_role("button", name="dmts human_match").first
     for descending in (True, False):
         heading.click()
         assert values(page, 3) == sorted(values(page, 3), reverse=descending)
-    page.get_by_label("Measure").select_option(label="numerosity: weber_fraction")
+    page.get_by_label("Measure").select_option(label="numerosity: distance_r")
     assert page.locator(".scores").first.locator("thead th:visible").count() == 2
     assert values(page, 0) == sorted(values(page, 0))
     page.get_by_label("Measure").select_option(label="oddball: human_match")
@@ -69,7 +80,7 @@ def test_the_keyboard_alone_filters_and_opens_a_model(page):
             page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     dialog = page.get_by_role("dialog")
-    for shown in ("Errors by shape", "The number line", "How it was run", "224 px"):
+    for shown in ("Errors by shape", "The number line", "How it was run", "224 px", "the baselines get: lowlevel 0.11"):
         assert shown in dialog.inner_text()
     page.keyboard.press("Escape")
     assert dialog.count() == 0

@@ -19,7 +19,7 @@ def main(*groups):
 
 def standing(ranking, column=0):
     shown = ranking.headlines[column]
-    return [(p.rank, p.entrant.name, ranking.cell(p.entrant, shown).brief, p.ties) for p in ranking.places(shown)]
+    return [(p.rank, p.row.name, ranking.cell(p.row, shown).brief, p.ties) for p in ranking.places(shown)]
 
 
 def test_ranks_follow_the_mean_ties_follow_paired_differences_and_baselines_mark():
@@ -79,18 +79,18 @@ def test_only_results_of_one_protocol_are_ranked_together(protocol):
     board = build_board(
         [*both("a", 0.1, 0.1), *both("b", 0.2, 0.2), result("c", "one", 0.9, protocol=protocol)], {}, SUITE
     )
-    assert [[each.name for each in ranking.entrants] for ranking in board.rankings] == [["a", "b"], ["c"]]
+    assert [[each.name for each in ranking.rows] for ranking in board.rankings] == [["a", "b"], ["c"]]
 
 
 def test_a_series_is_one_row_at_its_last_complete_epoch():
     epochs = [both(f"s@ep{epoch}", 1 / epoch, 0, series="s", epoch=epoch) for epoch in (2, 10, 45)]
-    (row,) = main(*epochs, [result("s@ep90", "one", 0.9, series="s", epoch=90)]).entrants
+    (row,) = main(*epochs, [result("s@ep90", "one", 0.9, series="s", epoch=90)]).rows
     assert (row.name, [each.info.epoch for each in row.epochs]) == ("s@ep45", [2, 10, 45, 90])
 
 
 def test_two_sets_of_weights_under_one_name_stay_two_rows():
     runs = [both("s@ep1", 0.1, 0.1, series="s", epoch=1, weights=weights) for weights in ("aaaaaa", "bbbbbb")]
-    assert [each.name for each in main(*runs).entrants] == ["s@ep1 (weights aaaaaa)", "s@ep1 (weights bbbbbb)"]
+    assert [each.name for each in main(*runs).rows] == ["s@ep1 (weights aaaaaa)", "s@ep1 (weights bbbbbb)"]
 
 
 def test_equal_models_tie_about_as_often_as_claimed_over_eleven_shapes():

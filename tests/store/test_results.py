@@ -8,7 +8,7 @@ import pytest
 import bench
 from bench.api.files import write_atomic
 from bench.store.names import slug
-from bench.store.results import read_result, save_result, scan_results
+from bench.store.results import gather_results, read_result, save_result
 from fakes import result
 
 NAMES = ["hf-hub:org/m@rev", "C:\\a b\\m", "a/b", "a_b", "Net", "net", "con", "..", "名", "字", "x" * 300, "x" * 301]
@@ -32,7 +32,7 @@ def test_a_result_reads_back_whole_even_with_windows_line_endings(tmp_path):
         (lambda text: text[:200], "not valid JSON"),
         (lambda text: "[]", "not a result"),
         (lambda text: text.replace('"value": 0.5', '"value": 0.9'), "changed since"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "newer"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "newer"),
         (lambda text: json.dumps(json.loads(text) | {"measures": {}}), "damaged"),
     ],
 )
@@ -40,7 +40,7 @@ def test_a_damaged_result_is_named_and_the_others_load(damage, reason, tmp_path)
     save_result(tmp_path, result("good", "one", 0.5), {})
     path = save_result(tmp_path, result("bad", "one", 0.5), {})
     path.write_text(damage(path.read_text()))
-    found, damaged = scan_results(tmp_path)
+    found, damaged = gather_results([tmp_path])
     assert [each.model for each in found] == ["good"]
     assert reason in damaged[path.relative_to(tmp_path).as_posix()]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bench.api.measures import Measure, MeasureInfo
-from bench.api.result import ModelInfo, Protocol, Provenance, Result, Setup, TaskInfo
+from bench.api.result import Protocol, Provenance, Result, Setup, SubjectInfo, TaskInfo
 
 _NOISE = np.random.default_rng(0).standard_normal(400)
 
@@ -19,7 +19,7 @@ def result(model, task, value, noise=0.01, setup=None, protocol=None, measures=N
         task=task,
         measures=measures,
         breakdowns=breakdowns or {},
-        subject=ModelInfo(**{"weights": f"weights of {model}"} | subject),
+        subject=SubjectInfo(**{"weights": f"weights of {model}"} | subject),
         setup=Setup(**{"size": 224} | (setup or {})),
         protocol=Protocol(**{"task_version": "1", "stimuli": "pixels"} | (protocol or {})),
         about=TaskInfo(title=task.title(), summary="A task.", caveat="", headline="score", measures=infos),

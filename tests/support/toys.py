@@ -11,6 +11,7 @@ from PIL import Image
 import bench
 
 ROOT = Path(__file__).parents[2]
+PUBLISHED = ROOT / "leaderboard" / "results"
 BENCH = [sys.executable, "-m", "bench"]
 
 
@@ -72,14 +73,14 @@ def tiny_net(seed=0):
         return torch.nn.Sequential(*layers, torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
 
 
-def features(model, **compute):
+def features(model, **options):
     """A model's features for the toy task's stimuli."""
-    from bench.engine.backends import Compute
-    from bench.engine.features import Features
+    from bench.encoding.features import Features
+    from bench.encoding.options import EncodingOptions
 
     model = bench.resolve(model)[0] if isinstance(model, str) else model
-    computer = Features(model, Compute(**{"device": "cpu", "eager": True} | compute), force=True)
-    return computer.of(Bars().stimuli(Bars().settings()), "test")
+    encoder = Features(model, EncodingOptions(**{"device": "cpu", "eager": True} | options), force=True)
+    return encoder.of(Bars().stimuli(Bars().settings()), "test")
 
 
 def command(*arguments, **options):

@@ -9,7 +9,7 @@ from bench.store.results import Results
 def measures_csv(board: Board) -> str:
     """Every measure and breakdown of every result, with the conditions that it was run under."""
     frame = Results(board.results).to_dataframe(breakdowns=True)
-    return to_csv(frame.astype({"n": "Int64", "epoch": "Int64"}), digits=6)
+    return to_csv(frame.astype({"n": "Int64", "epoch": "Int64", "size": "Int64", "budget": "Int64"}), digits=6)
 
 
 def _maths(text: str) -> str:
@@ -23,7 +23,7 @@ def _cell(cell: Cell) -> str:
 def main_table_latex(ranking: Ranking) -> str:
     columns = ranking.headlines
     blocks = [[["rank", "model", *(latex(column.label) for column in columns)]]]
-    ranked = [(place.rank, place.entrant) for place in ranking.places(columns[0])]
+    ranked = [(place.rank, place.row) for place in ranking.places(columns[0])]
     for group in (ranked, [("", each) for each in ranking.trained]):
         rows = [[latex(rank), latex(e.name), *(_cell(ranking.cell(e, c)) for c in columns)] for rank, e in group]
         blocks += [rows] if rows else []

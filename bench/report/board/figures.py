@@ -1,24 +1,22 @@
 """The board's pictures: a sample trial and figures for each task, and figures for each model."""
 
-import json
-import zipfile
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
 from typing import Any
 
+from bench.api.archives import cached_files
 from bench.api.errors import explain
-from bench.api.files import atomic, cache_dir, digest, source_digest
+from bench.api.files import digest, source_digest
 from bench.api.progress import progress, warn
 from bench.api.result import Result
 from bench.api.task import Task
-from bench.report.board.entrants import Entrant
 from bench.report.board.ranking import Ranking
+from bench.report.board.rows import Row
 from bench.report.curve_plots import headline_figure
 from bench.report.pictures import png
-from bench.store.names import readable
+from bench.store.names import distinct_stems
 
 MOST_MODELS = 6
 Shown = dict[str, str]
@@ -38,18 +36,19 @@ def draw_pictures(ranking: Ranking, tasks: Mapping[str, Task]) -> Pictures:
     pictures = Pictures()
     code = {name: source_digest(type(task).__module__, data=True) for name, task in tasks.items()}
     jobs: list[tuple[Shown, str, str, Sequence[Result], Callable[[], Mapping[str, Any]]]] = []
+    stems = distinct_stems(ranking.tasks)
     for name in ranking.tasks:
         if task := tasks.get(name):
-            stem, chosen = readable(name), _featured(ranking, name)
+            stem, chosen = stems[name], _featured(ranking, name)
             jobs.append(
                 (pictures.examples.setdefault(name, {}), f"{stem}-trial", code[name], [], partial(_example, task))
             )
             jobs.append((pictures.tasks.setdefault(name, {}), stem, code[name], chosen, partial(task.figures, chosen)))
-            for each in ranking.entrants:
+            for each in ranking.rows:
                 if own := [each.results[name]] if name in each.results else []:
                     shown = pictures.models.setdefault(each.anchor, {})
                     jobs.append((shown, f"{each.anchor}/{stem}", code[name], own, partial(task.figures, own)))
-    for each in ranking.entrants:
+    for each in ranking.rows:
         if each.epochs:
             over = [e.results[task] for task in ranking.tasks for e in each.epochs if task in e.results]
             shown = pictures.curves.setdefault(each.anchor, {})
@@ -70,12 +69,13 @@ def draw_pictures(ranking: Ranking, tasks: Mapping[str, Task]) -> Pictures:
 
 
 def _featured(ranking: Ranking, task: str) -> list[Result]:
-    """The best models, beside the best baseline and the nets that were trained for this task."""
-    ranked = [place.entrant for place in ranking.places(ranking.columns_of(task)[0]) if task in place.entrant.results]
-    beside = [each for each in ranked if each.info.baseline][:1]
+    """The best models, beside the nets trained for this task and the best baseline, or three for a trained readout."""
+    ranked = [place.row for place in ranking.places(ranking.columns_of(task)[0]) if task in place.row.results]
+    beside = [each for each in ranked if each.info.baseline]
+    beside = beside[: 3 if any(info.trained_readout for info in ranking.tasks[task].measures.values()) else 1]
     beside += [each for each in ranking.trained if task in each.info.trained_on and task in each.results][:2]
     best = [each for each in ranked if not each.info.baseline][: min(4, MOST_MODELS - len(beside))]
-    shown = best + beside or [each for each in ranking.entrants if task in each.results][:MOST_MODELS]
+    shown = best + beside or [each for each in ranking.rows if task in each.results][:MOST_MODELS]
     return [each.results[task].model_copy(update={"model": each.name}) for each in shown]
 
 
@@ -84,20 +84,14 @@ def _example(task: Task) -> dict[str, Any]:
     return {} if image is None else {"A sample trial": image}
 
 
-def _curve(entrant: Entrant, results: Sequence[Result]) -> dict[str, Any]:
-    return {f"{entrant.name}: the headlines over training": headline_figure(results)}
+def _curve(row: Row, results: Sequence[Result]) -> dict[str, Any]:
+    return {f"{row.name}: the headlines over training": headline_figure(results)}
 
 
 def _cached(key: str | None, draw: Callable[[], Mapping[str, Any]]) -> dict[str, bytes]:
     """Drawing a whole board takes most of a minute, and adding a model changes few of its figures."""
-    if key is None:
+
+    def pictures() -> dict[str, bytes]:
         return {caption: png(picture) for caption, picture in draw().items()}
-    path = cache_dir("figures") / f"{key[:32]}.zip"
-    with suppress(OSError, ValueError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return {caption: archive.read(str(i)) for i, caption in enumerate(json.loads(archive.read("captions")))}
-    drawn = _cached(None, draw)
-    with suppress(OSError), atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        archive.writestr("captions", json.dumps(list(drawn)))
-        for place, content in enumerate(drawn.values()):
-            archive.writestr(str(place), content)
-    return drawn
+
+    return pictures() if key is None else cached_files("figures", key, pictures)

@@ -14,12 +14,12 @@ def _all_columns(ranking: Ranking) -> list[Column]:
 
 
 def _standings(ranking: Ranking) -> list[dict[str, Place]]:
-    return [{place.entrant.name: place for place in ranking.places(column)} for column in ranking.headlines]
+    return [{place.row.name: place for place in ranking.places(column)} for column in ranking.headlines]
 
 
 def _scale(ranking: Ranking, column: Column) -> tuple[float, float]:
     """The range that a column's bars are drawn on."""
-    measures = [ranking.cell(each, column).measure for each in ranking.entrants]
+    measures = [ranking.cell(each, column).measure for each in ranking.rows]
     values = [v for m in measures if m for v in (m.value, m.low, m.high) if v is not None]
     return min([0, *values]), max([1, *values])
 
@@ -38,8 +38,8 @@ def _how(result: Result) -> dict[str, str]:
     facts = {
         "weights": result.subject.weights[:16],
         **result.subject.details,
-        "layer": setup.layer or "the vector before the classifier",
-        "input": f"{setup.size} px; {setup.resize}",
+        "layer": setup.layer or ("the vector before the classifier" if setup.size else ""),
+        "input": f"{setup.size} px; {setup.resize}" if setup.size else "",
         "normalisation": f"mean {list(setup.mean)}, std {list(setup.std)}" if setup.mean and setup.std else "",
         "precision": setup.precision,
         "libraries": ", ".join(f"{name} {version}" for name, version in result.provenance.libraries.items()),

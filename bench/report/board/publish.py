@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bench.api.errors import BenchError
-from bench.api.progress import say, warn
-from bench.api.result import Result
+from bench.api.progress import say
 from bench.api.task import Task
 from bench.report.board.exports import main_table_latex, measures_csv
 from bench.report.board.figures import draw_pictures
@@ -13,25 +12,17 @@ from bench.report.board.page import page
 from bench.report.board.ranking import Board, build_board
 from bench.report.board.readme import readme
 from bench.store.folders import write_folder
-from bench.store.results import scan_results
+from bench.store.results import gather_results
 
 
-def gather(own: Path, published: Path | None, suite: Sequence[str]) -> Board:
-    """A board of the user's results and the published ones. Where both have the same pairing, the user's counts."""
-    results: dict[str, Result] = {}
-    left_out: dict[str, str] = {}
-    for folder in (published, own):
-        if folder and folder.is_dir():
-            found, damaged = scan_results(folder)
-            results |= {result.key: result for result in found}
-            left_out |= damaged
-    for name, reason in left_out.items():
-        warn(f"{name} is left out: {reason}.")
+def gather(folders: Sequence[Path], suite: Sequence[str]) -> Board:
+    """A board of the published results and the user's. Where both have the same pairing, the user's counts."""
+    (results, left_out), own = gather_results(folders), folders[-1]
     if not results:
         raise BenchError(f"There are no results in {own}. Make some with `bench run`.")
     if not own.is_dir():
         say(f"There is no folder {own}, so the board shows the published results only.")
-    return build_board(list(results.values()), dict(sorted(left_out.items())), suite)
+    return build_board(results, left_out, suite)
 
 
 def board_files(board: Board, tasks: Mapping[str, Task]) -> dict[str, str | bytes]:

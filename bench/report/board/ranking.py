@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from bench.api.measures import Measure, MeasureInfo
 from bench.api.result import Result, TaskInfo
+from bench.report import readouts
 from bench.report.board import scores
-from bench.report.board.entrants import Entrant, by_protocol, entrants
+from bench.report.board.rows import Row, by_protocol, fold_series, model_rows
 from bench.report.text import DASH, interval, number
 
 MARK = "\N{DAGGER}"
@@ -55,9 +56,9 @@ class Cell:
 
 @dataclass(frozen=True)
 class Place:
-    """An entrant's rank in one column, and the ranks with which it ties."""
+    """A row's rank in one column, and the ranks with which it ties."""
 
-    entrant: Entrant
+    row: Row
     rank: str = DASH
     ties: str = ""
 
@@ -68,41 +69,54 @@ class Ranking:
     def __init__(self, conditions: str, results: Sequence[Result], suite: Sequence[str]) -> None:
         self.conditions, self.suite = conditions, tuple(suite)
         self.own_human = any(result.protocol.human for result in results)
-        about = {result.task: result.about for result in sorted(results, key=lambda result: result.key)}
+        about = {
+            result.task: result.about for result in sorted(results, key=lambda result: (result.format, result.key))
+        }
         order = [task for task in suite if task in about] + sorted(about.keys() - set(suite))
         self.tasks: dict[str, TaskInfo] = {task: about[task] for task in order}
-        self.entrants = entrants(results)
+        self.rows = fold_series(model_rows(results))
+        self.baselines = [result for result in results if result.subject.baseline]
+        self._scored: dict[tuple[int, str | None], scores.Scored | None] = {}
         self.headlines = [self.columns_of(task)[0] for task in order]
         if suite and set(suite) <= about.keys():
             meaning = MeasureInfo(f"The mean of the headlines of {', '.join(suite)}", chance=0)
             self.headlines.insert(0, Column(None, "overall", meaning, True))
-        self.trained = [each for each in self.entrants if each.info.trained_on and not each.conditions]
-        self.variants = [each for each in self.entrants if each.conditions]
-        self.contenders = [each for each in self.entrants if not (each.info.trained_on or each.conditions)]
+        self.trained = [each for each in self.rows if each.info.trained_on and not each.conditions]
+        self.variants = [each for each in self.rows if each.conditions]
+        self.contenders = [each for each in self.rows if not (each.info.trained_on or each.conditions)]
 
     def columns_of(self, task: str) -> list[Column]:
         """A task's measures, with the headline first."""
         about = self.tasks[task]
-        names = sorted(about.measures, key=lambda name: name != about.headline)
+        has_baseline = any(result.task == task for result in self.baselines)
+        shown = [
+            n for n, info in about.measures.items() if has_baseline or not info.trained_readout or n == about.headline
+        ]
+        names = sorted(shown, key=lambda name: name != about.headline)
         return [Column(task, name, about.measures[name], name == about.headline) for name in names]
 
-    def scored(self, entrant: Entrant, column: Column) -> scores.Scored | None:
-        if column.task is not None:
-            return scores.headline(entrant.results[column.task]) if column.task in entrant.results else None
-        if entrant.info.trained_on or not set(self.suite) <= entrant.results.keys():
-            return None
-        return scores.overall([scores.headline(entrant.results[task]) for task in self.suite])
+    def scored(self, row: Row, column: Column) -> scores.Scored | None:
+        if (key := (id(row), column.task)) not in self._scored:
+            self._scored[key] = self._score(row, column)
+        return self._scored[key]
 
-    def value(self, entrant: Entrant, column: Column) -> float | None:
-        found = self.scored(entrant, column)
+    def _score(self, row: Row, column: Column) -> scores.Scored | None:
+        if column.task is not None:
+            return scores.headline(row.results[column.task]) if column.task in row.results else None
+        if row.info.trained_on or not set(self.suite) <= row.results.keys():
+            return None
+        return scores.overall([scores.headline(row.results[task]) for task in self.suite])
+
+    def value(self, row: Row, column: Column) -> float | None:
+        found = self.scored(row, column)
         return found.measure.value if found else None
 
-    def cell(self, entrant: Entrant, column: Column) -> Cell:
+    def cell(self, row: Row, column: Column) -> Cell:
         if not column.is_headline:
-            result = entrant.results.get(column.task or "")
+            result = row.results.get(column.task or "")
             return Cell(result.measures.get(column.measure) if result else None)
-        found = self.scored(entrant, column)
-        if found is None or found.measure.value is None or entrant.info.baseline:
+        found = self.scored(row, column)
+        if found is None or found.measure.value is None or row.info.baseline:
             return Cell(found.measure if found else None)
         baselines = [self.value(each, column) for each in self.contenders if each.info.baseline]
         return Cell(found.measure, any(value is not None and found.measure.value <= value for value in baselines))
@@ -133,6 +147,12 @@ class Ranking:
         rows["chance"] = [info.chance for info in infos]
         return {name: values for name, values in rows.items() if any(value is not None for value in values)}
 
+    def remark(self, result: Result, column: Column) -> str:
+        """What must stand beside a measure that is shown apart from the other rows."""
+        if not column.info.trained_readout:
+            return ""
+        return readouts.beside(readouts.baseline_values(result, column.measure, self.baselines))
+
     def gaps(self) -> list[str]:
         """What is missing from the main table."""
         found = []
@@ -142,7 +162,7 @@ class Ranking:
             )
         if not any(each.info.baseline for each in self.contenders):
             found.append("No baseline was run under this protocol, so no score is marked.")
-        for each in self.entrants:
+        for each in self.rows:
             if missing := [task for task in self.suite if task in self.tasks and task not in each.results]:
                 found.append(f"{each.name} has no result for {', '.join(missing)}.")
             found += [

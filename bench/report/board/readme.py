@@ -2,22 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from bench.report.board.entrants import Entrant
 from bench.report.board.figures import Pictures, Shown
 from bench.report.board.ranking import Board, Cell, Column, Place, Ranking
+from bench.report.board.rows import Row
 from bench.report.board.wording import APART, INTRODUCTION, LEGEND, OTHER_PROTOCOLS, VARIANTS
 from bench.report.text import markdown, markdown_table, number
 
 MEASURES_ACROSS = 4
 
 
-def _name(entrant: Entrant) -> str:
-    kind = (
-        "baseline" if entrant.info.baseline else f"one of {len(entrant.epochs)} checkpoints" if entrant.epochs else ""
-    )
+def _name(row: Row) -> str:
+    kind = "baseline" if row.info.baseline else f"one of {len(row.epochs)} checkpoints" if row.epochs else ""
     # A long name has no spaces at which a table could wrap it.
-    name = markdown(entrant.name)
-    if len(entrant.name) > 30:
+    name = markdown(row.name)
+    if len(row.name) > 30:
         name = name.replace(".", ".<br>", 1)
     return name + (f"<br><sub>{kind}</sub>" if kind else "")
 
@@ -30,7 +28,7 @@ def _table(
     ranking: Ranking, places: Sequence[Place], columns: Sequence[Column], labels: Sequence[str], ranks: bool
 ) -> str:
     rows = [
-        [place.rank, _name(place.entrant), *(_cell(ranking.cell(place.entrant, c)) for c in columns), place.ties]
+        [place.rank, _name(place.row), *(_cell(ranking.cell(place.row, c)) for c in columns), place.ties]
         for place in places
     ]
     if ranks or not columns[0].is_headline:
@@ -40,8 +38,8 @@ def _table(
     return markdown_table(["rank", "model", *map(markdown, labels), "ties with"][shown], [row[shown] for row in rows])
 
 
-def _notes(entrants: Sequence[Entrant]) -> str:
-    return "\n".join(f"- **{markdown(each.name)}**: {markdown(each.info.note)}" for each in entrants if each.info.note)
+def _notes(rows: Sequence[Row]) -> str:
+    return "\n".join(f"- **{markdown(each.name)}**: {markdown(each.info.note)}" for each in rows if each.info.note)
 
 
 def _pictures(shown: Shown) -> Iterator[str]:
@@ -73,7 +71,7 @@ def _task(ranking: Ranking, task: str, pictures: Pictures) -> Iterator[str]:
     yield markdown(about.summary)
     yield from (f"![{caption}]({path})" for caption, path in pictures.examples.get(task, {}).items())
     places = [*ranking.places(columns[0]), *map(Place, ranking.trained)]
-    places = [place for place in places if task in place.entrant.results]
+    places = [place for place in places if task in place.row.results]
     first, rest = columns[:MEASURES_ACROSS], columns[MEASURES_ACROSS:]
     if places:
         yield _table(ranking, places, first, [column.measure for column in first], ranks=True)

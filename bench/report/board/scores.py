@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bench.api import stats
+from bench.api.arrays import Floats
 from bench.api.measures import Measure
 from bench.api.result import Result
 
@@ -16,7 +16,7 @@ class Scored:
     """A measure with its replicates, which all models share, so that differences are paired."""
 
     measure: Measure
-    replicates: NDArray[np.float64]
+    replicates: Floats
 
 
 def headline(result: Result) -> Scored:
@@ -36,14 +36,24 @@ def overall(parts: Sequence[Scored]) -> Scored | None:
     return Scored(stats.bootstrap(np.mean(values), replicates), replicates)
 
 
+def difference(a: Scored | None, b: Scored | None) -> Measure:
+    """The first less the second, with the interval of the paired replicates."""
+    if a is None or b is None or a.measure.value is None or b.measure.value is None:
+        return Measure.undefined("a headline is undefined")
+    # A result with fewer replicates has the first of the same resamples.
+    shared = min(len(a.replicates), len(b.replicates))
+    return stats.bootstrap(a.measure.value - b.measure.value, a.replicates[:shared] - b.replicates[:shared])
+
+
+def holds_zero(found: Measure) -> bool | None:
+    if found.low is None or found.high is None:
+        return None
+    return found.low <= 1e-6 and found.high >= -1e-6  # Replicates are stored to six decimals.
+
+
 def tied(a: Scored, b: Scored) -> bool | None:
     """Whether the 95% interval of the paired difference holds 0. None if there are no replicates to pair."""
-    if a.measure.value is None or b.measure.value is None or len(a.replicates) != len(b.replicates):
-        return None
-    difference = stats.bootstrap(a.measure.value - b.measure.value, a.replicates - b.replicates)
-    if difference.low is None or difference.high is None:
-        return None
-    return difference.low <= 1e-6 and difference.high >= -1e-6  # Replicates are stored to six decimals.
+    return holds_zero(difference(a, b))
 
 
 def spans(ranks: Sequence[int]) -> str:

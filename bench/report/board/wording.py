@@ -9,7 +9,7 @@ LEGEND = (
     "\N{DAGGER} marks a score no higher than the best baseline, a model that has learnt nothing.",
     "Two models tie when the interval of their paired difference holds 0: the data do not show which is better.",
     "The overall score is the mean of the built-in headlines. It is a convenience for sorting, not a finding.",
-    "A ceiling is the reliability of the human data.",
+    "A ceiling is the most that the noise in the human data lets a model reach.",
 )
 APART = (
     "Trained on a task's own stimuli",
@@ -19,4 +19,6 @@ VARIANTS = (
     "At another layer, size or precision",
     "Only a model's default set-up is ranked, so that nobody wins by trying many.",
 )
-OTHER_PROTOCOLS = "These results have other stimuli, human data or seeds, and cannot be compared with those above."
+OTHER_PROTOCOLS = (
+    "These results have other stimuli, human data, budgets or seeds, and cannot be compared with those above."
+)

@@ -22,13 +22,14 @@ class Untrained(bench.ModelFamily):
 
     def resolve(self, spec: bench.Spec) -> list[bench.Model]:
         arch, seed = spec.base.removeprefix(UNTRAINED), spec.seed
-        catalogue().require(arch)
+        arch = catalogue().require(arch)
         return [
             bench.Model(
-                spec.base + (f"#seed={seed}" if seed else ""),
+                UNTRAINED + arch + (f"#seed={seed}" if seed else ""),
                 partial(_untrained, arch, seed),
                 lambda: digest(arch, seed, version("timm"), version("torch"), source_digest("bench_timm")),
                 baseline=True,
+                fingerprint_is_complete=True,
                 note="Random weights: what the architecture gives without learning.",
             )
         ]

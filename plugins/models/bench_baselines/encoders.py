@@ -1,9 +1,9 @@
 """The two baselines that have no network."""
 
 import numpy as np
-from numpy.typing import NDArray
-from shapely import multipoints
 
+from bench.api.arrays import Floats, Pixels, Vectors
+from bench.api.geometry import hull_area
 from bench.api.images import border_colour
 
 LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
@@ -13,13 +13,13 @@ TUNING_WIDTH = 0.5
 """On the log scale: wide enough that similarity still falls at a ratio of nine."""
 
 
-def pixels(images: NDArray[np.uint8]) -> NDArray[np.float32]:
+def pixels(images: Pixels) -> Vectors:
     """The absolute difference from the background, in grey."""
     ink = [np.abs((image.astype(np.float32) - border_colour(image)) @ LUMA).ravel() / 255 for image in images]
     return np.array(ink, dtype=np.float32)
 
 
-def cues(image: NDArray[np.uint8]) -> tuple[float, float, float]:
+def cues(image: Pixels) -> tuple[float, float, float]:
     """The ink's area, edge length and convex-hull area, for a picture whose side is 1."""
     contrast = np.abs(image.astype(np.int16) - border_colour(image)).transpose(2, 0, 1)
     ink = np.maximum.reduce(np.ascontiguousarray(contrast)).astype(np.float32)
@@ -27,16 +27,12 @@ def cues(image: NDArray[np.uint8]) -> tuple[float, float, float]:
         return 0.0, 0.0, 0.0
     ink /= ink.max()
     across, down = np.gradient(np.pad(ink, 1))
-    solid = ink >= 0.5
-    rows = np.flatnonzero(solid.any(axis=1))
-    left, right = solid[rows].argmax(axis=1), solid.shape[1] - solid[rows, ::-1].argmax(axis=1)
-    corners = np.concatenate([np.column_stack([x, y]) for x in (left, right) for y in (rows, rows + 1)])
     side = len(ink)
-    return ink.sum() / side**2, np.hypot(across, down).sum() / side, multipoints(corners).convex_hull.area / side**2
+    return ink.sum() / side**2, np.hypot(across, down).sum() / side, hull_area(ink >= 0.5) / side**2
 
 
-def lowlevel(images: NDArray[np.uint8]) -> NDArray[np.float64]:
+def lowlevel(images: Pixels) -> Floats:
     """Each cue as the activity of a bank of Gaussian tuning curves on a log scale."""
     values = np.log(np.maximum([cues(image) for image in images], np.exp(PREFERRED[0])))
-    activity: NDArray[np.float64] = np.exp(-0.5 * ((values[..., None] - PREFERRED) / TUNING_WIDTH) ** 2)
+    activity: Floats = np.exp(-0.5 * ((values[..., None] - PREFERRED) / TUNING_WIDTH) ** 2)
     return activity.reshape(len(images), -1)

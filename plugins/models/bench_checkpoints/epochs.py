@@ -2,8 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
+from bench.api.errors import BenchError, UsageError
 from bench.api.files import is_clutter
 
 _SUFFIX = re.compile(r"\.(pth\.tar|pth|pt|ckpt|safetensors)$")
@@ -34,3 +37,44 @@ def files_by_epoch(folder: Path, first_epoch: int | None) -> dict[int, list[Path
         if epoch is not None and path.is_file() and not is_clutter(Path(path.name)):
             found[epoch].append(path)
     return dict(found)
+
+
+def first_epoch_of(folder: Path) -> int | None:
+    """0 or 1, where the files' contents must tell how a series counts. None where their names do."""
+    numbered = files_by_epoch(folder, 1)
+    if not numbered:
+        return None
+    number = min(numbered)
+    first = numbered[number][0]
+    from_torchvision = re.fullmatch(r"model_\d+\.pth", first.name)
+    if _COUNTS_FROM_ZERO.search(first.name.lower()) or not (number == 0 or from_torchvision):
+        return None
+    done = None
+    with suppress(BenchError):  # A file that cannot be read fails its own pairings later, with the cause.
+        done = _epochs_done(first, number)
+    if done is None and number == 0:
+        raise UsageError(
+            f"Nothing shows whether {first} was saved before training or after one epoch. Put a run.json beside it, "
+            'with {"first_epoch": 1} if it is the untrained net, or {"first_epoch": 0} if it was trained.'
+        )
+    return None if done is None else 1 - (done - number)
+
+
+def _epochs_done(path: Path, number: int) -> int | None:
+    from bench_checkpoints.unpickle import read_file
+    from bench_checkpoints.weights import read_tensors
+
+    content = read_file(path)
+    # torchvision's script steps its schedule once an epoch, and saves it under the number of that epoch from 0.
+    if isinstance(content, Mapping) and {"model", "optimizer", "lr_scheduler"} <= content.keys():
+        schedule = content["lr_scheduler"]
+        steps = schedule.get("last_epoch") if isinstance(schedule, Mapping) else None
+        if content.get("epoch") == number and steps in (number + 1, None):
+            return number + 1
+    if number:
+        return None
+    means = [value for key, value in read_tensors(path).items() if key.endswith("running_mean")]
+    if means:
+        return int(any(mean.any() for mean in means))
+    optimiser = content.get("optimizer") if isinstance(content, Mapping) else None
+    return 1 if isinstance(optimiser, Mapping) and optimiser.get("state") else None

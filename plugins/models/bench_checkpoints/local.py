@@ -1,16 +1,23 @@
 """A lab's own weights: `PATH@ep45`, `ARCH=PATH@ep45` and `ARCH=FILE`."""
 
+import os
 import re
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import bench
+from bench.api.errors import UnknownModel
+from bench.api.files import digest
 from bench.api.progress import say
 from bench_checkpoints import checkpoint
-from bench_checkpoints.epochs import epoch_of, files_by_epoch
+from bench_checkpoints.epochs import epoch_of, files_by_epoch, first_epoch_of
+from bench_checkpoints.log import validation_accuracies
 from bench_checkpoints.manifest import Manifest, read_manifest
 from bench_checkpoints.public import ARCHITECTURES
 from bench_timm.catalogue import catalogue
+
+_USUAL_FOLDERS = ("checkpoints", "checkpoint", "ckpts", "ckpt", "weights", "models", "output", "outputs")
 
 
 class LocalCheckpoints(bench.ModelFamily):
@@ -28,62 +35,84 @@ class LocalCheckpoints(bench.ModelFamily):
         arch, path = _split(spec.base)
         if not path.exists():
             if not arch and spec.base in catalogue():
-                raise bench.UsageError(
+                raise UnknownModel(
                     f"There is no public series of {spec.base}, only of {', '.join(ARCHITECTURES)}. "
                     f"For your own, use {spec.base}=FOLDER@all."
                 )
-            raise bench.UsageError(f"{path} does not exist.")
+            raise UnknownModel(f"{path} does not exist.")
         if path.is_dir() and spec.epochs is None:
             raise bench.UsageError(f"{path} is a folder. Add the epochs to score, such as @ep45 or @all.")
         if not path.is_dir() and spec.epochs is not None:
             raise bench.UsageError(f"{path} is one file, so it takes no epochs. Write ARCH=FILE.")
         choice = spec.parameters.get("weights", "plain")
         suffix = "" if choice == "plain" else f"#weights={choice}"
-        manifest = _manifest(path if path.is_dir() else path.parent, arch, strict=path.is_dir())
+        manifest = _manifest(path if path.is_dir() else path.parent, arch)
 
-        def model(name: str, file: Path, series: str | None = None, epoch: int | None = None) -> bench.Model:
+        def model(name: str, file: Path, **facts: Any) -> bench.Model:
             load = partial(checkpoint.load, file, manifest, choice)
             fingerprint = partial(checkpoint.fingerprint, file, manifest, choice)
-            return bench.Model(name + suffix, load, fingerprint, series=series, epoch=epoch, note=_note(manifest))
+            note = _note(manifest)
+            return bench.Model(name + suffix, load, fingerprint, note=note, fingerprint_is_complete=True, **facts)
 
         if spec.epochs is None:
             return [model(f"{arch}={path.name}", path)]
         # A lab's series never takes a public run's name.
         usable = manifest.name and manifest.name.strip().lower() not in catalogue()
-        series = manifest.name if usable else f"{manifest.architecture}={path.resolve().name}"
-        files = _select(path, manifest, spec)
-        return [model(f"{series}@ep{epoch}", file, f"{series}{suffix}", epoch) for epoch, file in files.items()]
+        series = manifest.name if usable else f"{manifest.architecture}={_folder_name(path)}"
+        run = digest(manifest.recipe.model_dump() if manifest.recipe else path.resolve())[:12]
+        accuracies = validation_accuracies(path) if manifest.recipe else {}
+        return [
+            model(
+                f"{series}@ep{epoch}",
+                file,
+                series=f"{series}{suffix}",
+                epoch=epoch,
+                run=run,
+                validation_accuracy=accuracies.get(epoch),
+            )
+            for epoch, file in _select(path, manifest, spec).items()
+        ]
 
 
 def _split(base: str) -> tuple[str | None, Path]:
     arch, equals, path = base.partition("=")
     if equals and arch in catalogue():
-        return arch, Path(path).expanduser()
+        return catalogue().require(arch), Path(path).expanduser()
     return None, Path(base).expanduser()
 
 
-def _manifest(folder: Path, arch: str | None, strict: bool) -> Manifest:
-    try:
-        found = read_manifest(folder)
-    except bench.BenchError:
-        if strict:
-            raise
-        found = None  # Beside a single file, a run.json may well be another program's.
-    if found and (arch is None or arch.partition(".")[0] == found.architecture.partition(".")[0]):
-        catalogue().require(found.architecture)
-        return found.model_copy(update={"architecture": arch or found.architecture})
-    if arch is None:
+def _folder_name(folder: Path) -> str:
+    """As the user typed it, and with its parent's where tools give every run's folder the same name."""
+    typed = Path(os.path.abspath(folder))
+    return f"{typed.parent.name}/{typed.name}" if typed.name.lower() in _USUAL_FOLDERS else typed.name
+
+
+def _manifest(folder: Path, arch: str | None) -> Manifest:
+    found = read_manifest(folder, arch) or (Manifest(architecture=arch) if arch else None)
+    if found is None:
         raise bench.UsageError(f"{folder} has no run.json to name its architecture. Write ARCH={folder}@all.")
-    if found and strict:
+    said = catalogue().require(found.architecture) if found.architecture in catalogue() or not arch else ""
+    if arch and arch.partition(".")[0] != said.partition(".")[0]:
         raise bench.UsageError(f"The run.json in {folder} says {found.architecture}, not {arch}.")
-    return Manifest(architecture=arch)
+    name = arch if arch and "." in arch else said
+    ways = catalogue().variants.get(name, {})
+    # A net from `bench train` has timm's plain activation, whichever tags there are.
+    activations = {"QuickGELU" in way for way in ways} if not found.recipe else set()
+    if ways and (len(activations) > 1 or not (found.mean and found.std)):
+        listed = "; ".join(f"{tag} with {way}" for way, tag in ways.items())
+        other = "" if len(activations) > 1 else ', or put a run.json beside the weights, with their "mean" and "std"'
+        raise bench.UsageError(
+            f"The weights that timm knows for {name} were trained in different ways ({listed}), and nothing says "
+            f"which yours were. Write ARCH.TAG in place of {name}{other}."
+        )
+    return found.model_copy(update={"architecture": name})
 
 
 def _select(folder: Path, manifest: Manifest, spec: bench.Spec) -> dict[int, Path]:
     assert spec.epochs is not None
-    files = files_by_epoch(folder, manifest.first_epoch)
+    files = files_by_epoch(folder, first_epoch_of(folder) if manifest.first_epoch is None else manifest.first_epoch)
     if not files:
-        raise bench.UsageError(f"{folder} holds no checkpoints with names such as ep45.pt or epoch=44-step=900.ckpt.")
+        raise UnknownModel(f"{folder} holds no checkpoints with names such as ep45.pt or epoch=44-step=900.ckpt.")
     chosen = {epoch: files[epoch] for epoch in spec.epochs.select(files, str(folder))}
     for epoch, (first, *others) in chosen.items():
         if others:

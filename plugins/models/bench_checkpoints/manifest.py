@@ -1,15 +1,28 @@
 """`run.json`: what a folder of checkpoints says about itself."""
 
+import difflib
+import json
+import re
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from bench.api.errors import BenchError
+from bench.api.errors import UsageError
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Spread = Annotated[float, Field(gt=0, le=1)]
+_SHAPE_A_RESULT = {
+    "size": ("img_size", "image_size", "input_size", "resolution"),
+    "mean": ("image_mean", "img_mean", "pixel_mean", "norm_mean", "normalize", "normalization", "normalisation"),
+    "std": ("image_std", "img_std", "pixel_std", "norm_std", "sd"),
+    "first_epoch": (),
+}
+"""Keys that would change a number if they were passed over, with other programs' names for them."""
 
 
 class Recipe(BaseModel):
-    """Everything that decides the trained weights. The defaults are Paper 1's."""
+    """Everything that decides the trained weights. The defaults are the 90-epoch ImageNet recipe."""
 
     epochs: int = 90
     batch: int = 256
@@ -40,8 +53,8 @@ class Manifest(BaseModel):
     architecture: str
     name: str | None = None
     size: int | None = Field(default=None, gt=0)
-    mean: tuple[float, float, float] | None = None
-    std: tuple[float, float, float] | None = None
+    mean: tuple[Share, Share, Share] | None = None
+    std: tuple[Spread, Spread, Spread] | None = None
     first_epoch: Literal[0, 1] | None = None
     """The number in the name of the file saved after one epoch of training."""
     classes: list[str] | None = None
@@ -49,13 +62,30 @@ class Manifest(BaseModel):
     threads: int | None = None
 
 
-def read_manifest(folder: Path) -> Manifest | None:
-    """The folder's `run.json`, if it has one."""
+def read_manifest(folder: Path, architecture: str | None = None) -> Manifest | None:
+    """The folder's `run.json`, if it has one. `architecture` stands in where that does not give its own."""
     path = folder / "run.json"
     if not path.is_file():
         return None
     try:
-        return Manifest.model_validate_json(path.read_text(encoding="utf-8-sig"))
+        given = _known_keys(path, json.loads(path.read_bytes()))
+        return Manifest.model_validate({"architecture": architecture} | given if architecture else given)
     except ValidationError as error:
         faults = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'file'}: {e['msg']}" for e in error.errors())
-        raise BenchError(f"{path} cannot be read ({faults}).") from error
+        raise UsageError(f"{path} cannot be read ({faults}).") from error
+    except (ValueError, AttributeError) as error:
+        raise UsageError(f"{path} is not a JSON object: {error}.") from error
+
+
+def _known_keys(path: Path, given: dict[str, object]) -> dict[str, object]:
+    """Keys in any letter case. A lab's own keys may stay, unless one could be a misspelling of ours."""
+    found: dict[str, object] = {}
+    for key, value in given.items():
+        name = re.sub(r"[\s-]+", "_", key.strip().lower())
+        if found.setdefault(name, value) != value:
+            raise UsageError(f"{path} gives {name} twice.")
+    for name in (name for name in _SHAPE_A_RESULT if name not in found):
+        for key in found.keys() - Manifest.model_fields.keys():
+            if key in _SHAPE_A_RESULT[name] or difflib.get_close_matches(key, [name], cutoff=0.75):
+                raise UsageError(f"{path} has the key '{key}'. Did you mean {name}? Call it that, or remove it.")
+    return found

@@ -43,6 +43,7 @@ class PublicCheckpoints(bench.ModelFamily):
                 partial(_fingerprint, run, epoch, manifest),
                 series=arch + suffix,
                 epoch=epoch,
+                fingerprint_is_complete=True,
                 note="The public ImageNet run of Gokce & Schrimpf (2025).",
             )
             for epoch in spec.epochs.select(EPOCHS, f"The public {arch} run")
@@ -59,7 +60,7 @@ def _fetch(run: str, epoch: int, manifest: Manifest) -> Path:
         f"Set BENCH_CHECKPOINT_MIRROR to the http(s) address of a mirror that holds {run}/, or copy that folder here "
         f"and use --model {arch}=FOLDER@ep{epoch}, or train your own with `bench train {arch} --data DIR --out RUN`."
     )
-    download(f"{base}/{run}/{path.name}", path, lambda file: checkpoint.load(file, manifest), advice)
+    download(f"{base}/{run}/{path.name}", path, check=lambda file: checkpoint.load(file, manifest), advice=advice)
     return path
 
 

@@ -5,9 +5,11 @@ import pickletools
 import re
 import warnings
 import zipfile
+from _compat_pickle import IMPORT_MAPPING, NAME_MAPPING
 from collections import OrderedDict
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import torch
 from safetensors.torch import load_file
@@ -18,6 +20,7 @@ CONVERT = (
     "Where you trust the file and its classes are installed, load it and save its weights alone: "
     "torch.save(model.state_dict(), 'weights.pt')."
 )
+_NEWEST_PROTOCOL = 3
 _LEGACY_PICKLES = 4  # magic number, protocol, system and content
 
 
@@ -54,10 +57,27 @@ def read_file(path: Path) -> Any:
             return load_file(path)
         return _unpickle(path)
     except Exception as error:
+        if (protocol := _protocol(path)) > _NEWEST_PROTOCOL:
+            raise BenchError(
+                f"{path.name} was saved with pickle_protocol={protocol}, which torch cannot read without letting the "
+                f"file run code. {CONVERT}"
+            ) from error
         raise BenchError(
             f"{path.name} cannot be read as weights: it is cut short, is no checkpoint, or holds more than data. "
             + CONVERT
         ) from error
+
+
+def _protocol(path: Path) -> int:
+    """A file's pickle protocol, or 0 if it shows none."""
+    with suppress(OSError, StopIteration, zipfile.BadZipFile), ExitStack() as stack:
+        file: IO[bytes] = stack.enter_context(path.open("rb"))
+        if zipfile.is_zipfile(path):
+            archive = stack.enter_context(zipfile.ZipFile(path))
+            file = stack.enter_context(archive.open(next(n for n in archive.namelist() if n.endswith("data.pkl"))))
+        start = file.read(2)
+        return start[1] if len(start) == 2 and start[:1] == pickle.PROTO else 0
+    return 0
 
 
 def _unpickle(path: Path) -> Any:
@@ -84,5 +104,10 @@ def _foreign_names(path: Path) -> list[str]:
         # torch lists names only for its zip format. Those that it allows by itself take precedence over ours.
         with path.open("rb") as file:
             found = [op for _ in range(_LEGACY_PICKLES) for op in pickletools.genops(file) if op[0].name == "GLOBAL"]
-        names = {str(name).replace(" ", ".").replace("__builtin__", "builtins") for _, name, _ in found}
+        names = {_present_name(*str(name).split(" ")) for _, name, _ in found}
     return sorted(names)
+
+
+def _present_name(module: str, name: str) -> str:
+    """That format spells some names as Python 2 did, and torch looks them up as they are now."""
+    return ".".join(NAME_MAPPING.get((module, name), (IMPORT_MAPPING.get(module, module), name)))

@@ -13,6 +13,11 @@ from bench_checkpoints.unpickle import CONVERT, read_file
 Tensors = dict[str, torch.Tensor]
 _DEEPEST = 5
 _EMA = re.compile(r"(?<![a-z])ema(?![a-z])|EMA|Ema(?![a-z])")
+_HEAD = re.compile(
+    r"(\w+_)?(projector|projection|predictor|prototypes|head|classifier|decoder|criterion|loss|queue)(_\w+|s|\d+)?\b"
+    r"|(fc|aux_\w+|AuxLogits|mask_token|logit_scale|logit_bias)\b"
+)
+"""What training adds after or beside a backbone, and which cannot change its features."""
 
 
 def read_tensors(path: Path) -> Tensors:
@@ -24,6 +29,8 @@ def read_tensors(path: Path) -> Tensors:
 
 
 def _flatten(node: object, prefix: str, depth: int) -> Iterator[tuple[str, torch.Tensor]]:
+    if isinstance(node, list | tuple) and depth < _DEEPEST:
+        node = {str(place): item for place, item in enumerate(node) if isinstance(item, Mapping)}
     if isinstance(node, Mapping) and depth < _DEEPEST:
         for key, value in node.items():
             name = f"{prefix}{key}".replace("_orig_mod.", "")
@@ -33,7 +40,9 @@ def _flatten(node: object, prefix: str, depth: int) -> Iterator[tuple[str, torch
                 yield from _flatten(value, f"{name}/", depth + 1)
 
 
-def load_weights(module: torch.nn.Module, tensors: Tensors, classifiers: Sequence[str], choice: str = "plain") -> str:
+def load_weights(
+    module: torch.nn.Module, tensors: Tensors, *, classifiers: Sequence[str], choice: str = "plain"
+) -> str:
     """Load the whole backbone, and say which copy it was: `plain`, `ema`, or the prefix that `choice` named.
 
     `classifiers` are the submodules after the features. The file may have others there, or none.
@@ -53,7 +62,11 @@ def load_weights(module: torch.nn.Module, tensors: Tensors, classifiers: Sequenc
         "unexpected": [
             key
             for key, value in given.items()
-            if key not in own and key not in buffers and _is_weight(value) and not key.startswith(heads + others)
+            if key not in own
+            and key not in buffers
+            and _is_weight(value)
+            and not key.startswith(heads + others)
+            and not _HEAD.match(key)
         ],
     }
     if any(faults.values()):

@@ -35,7 +35,7 @@ class Cornet(bench.ModelFamily):
 
 
 def _model(name: str, find: Callable[[], Path], note: str) -> bench.Model:
-    return bench.Model(name, partial(_load, find), lambda: file_digest(find()), note=note)
+    return bench.Model(name, partial(_load, find), lambda: file_digest(find()), note=note, fingerprint_is_complete=True)
 
 
 def _fetch() -> Path:
@@ -43,7 +43,7 @@ def _fetch() -> Path:
 
     path = cache_dir("downloads") / FILE
     base = os.environ.get("BENCH_CORNET_MIRROR", "").strip().rstrip("/") or HOST
-    download(f"{base}/{FILE}", path, _read, _ADVICE)
+    download(f"{base}/{FILE}", path, check=_read, advice=_ADVICE)
     return path
 
 
@@ -66,5 +66,5 @@ def _read(path: Path) -> bench.Network:
     # The file fills every weight, so drawing 53 million random ones first would be wasted.
     with torch.device("meta"):
         net = CornetS()
-    load_weights(net.to_empty(device="cpu"), read_tensors(path), ["decoder"])
+    load_weights(net.to_empty(device="cpu"), read_tensors(path), classifiers=["decoder"])
     return bench.Network(net.eval().features(), layers=net.areas(), details={"architecture": NAME})

@@ -7,7 +7,7 @@ from functools import partial
 
 import bench
 from bench_relational.family import RelationalNet
-from bench_relational.settings import NETS, Settings
+from bench_relational.hyperparameters import NETS, Hyperparameters
 
 
 @bench.hookimpl
@@ -20,7 +20,7 @@ def bench_trainers() -> list[bench.Trainer]:
     return [_trainer(defaults) for defaults in NETS.values()]
 
 
-def _trainer(defaults: Settings) -> bench.Trainer:
+def _trainer(defaults: Hyperparameters) -> bench.Trainer:
     from bench_relational.command import command
 
     return bench.Trainer(f"{defaults.net}: {defaults.summary}", lambda: [defaults.net], partial(command, defaults))

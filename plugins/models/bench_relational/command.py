@@ -1,4 +1,4 @@
-"""`bench train NET`, with an option for each of the net's settings."""
+"""`bench train NET`, with an option for each of the net's hyperparameters."""
 
 from __future__ import annotations
 
@@ -6,24 +6,24 @@ from inspect import Parameter, Signature
 from typing import TYPE_CHECKING, Annotated, Any
 
 from bench_relational.family import trained
-from bench_relational.settings import Settings
+from bench_relational.hyperparameters import Hyperparameters
 
 if TYPE_CHECKING:
     import typer
 
 
-def command(defaults: Settings) -> typer.Typer:
+def command(defaults: Hyperparameters) -> typer.Typer:
     import typer
     from tabulate import tabulate
 
     from bench.api.progress import say
 
     def train(name: str, **values: Any) -> None:
-        settings = defaults.changed(values)
-        net = trained(settings)
+        hyper = defaults.changed(values)
+        net = trained(hyper)
         say(tabulate([check.row() for check in net.history], headers="keys", floatfmt=".3f"))
         say("Score it by giving this spec to `bench run --model`:")
-        print(settings.spec())
+        print(hyper.spec())
 
     parameters = [Parameter("name", Parameter.KEYWORD_ONLY, annotation=Annotated[str, typer.Argument(hidden=True)])]
     for each in defaults.fields():

@@ -2,8 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,7 +13,8 @@ import torch
 from bench.api.errors import BenchError
 from bench.api.files import atomic, file_digest, write_atomic
 from bench.api.progress import progress, say
-from bench_relational.runs import Check, is_intact, stage_file
+from bench.api.torch_state import one_thread
+from bench_relational.stages import Check, is_intact, stage_file
 
 RESUME = "resume.pt"
 
@@ -42,25 +42,6 @@ class Learner(ABC):
 
     def may_stop(self, validation_accuracy: float) -> bool:
         return False
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed torch for the block, and leave the caller's random state as it was."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        yield
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    # Sums round differently with each number of threads, and nets this small gain little from more.
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def train(make: Callable[[], Learner], folder: Path, name: str) -> list[Check]:

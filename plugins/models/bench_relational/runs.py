@@ -6,16 +6,18 @@ import json
 import shutil
 from abc import ABC, abstractmethod
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 import bench
-from bench.api.files import cache_dir, digest, file_digest, write_atomic
+from bench.api.files import cache_dir, digest, write_atomic
 from bench.api.progress import say
-from bench_relational.settings import Settings
+from bench_relational.hyperparameters import Hyperparameters
+from bench_relational.stages import Check, is_intact, stage_file
 
 if TYPE_CHECKING:
     from bench_relational.loop import Learner
@@ -24,40 +26,18 @@ VERSION = 1
 """Raise this whenever the same settings would give other weights: new data, architecture or training."""
 
 
-@dataclass(frozen=True)
-class Check:
-    """Where training stood after an epoch. Epoch 0 is before the first step."""
-
-    epoch: int
-    training_accuracy: float
-    validation_accuracy: float
-    cpu_seconds: float
-    """In all, up to here, without drawing and embedding the data."""
-    sha256: str
-
-    def row(self) -> dict[str, float]:
-        return {key: value for key, value in asdict(self).items() if key != "sha256"}
-
-
-def stage_file(folder: Path, epoch: int) -> Path:
-    return folder / f"ep{epoch}.safetensors"
-
-
-def is_intact(folder: Path, history: list[Check]) -> bool:
-    with suppress(OSError):
-        return bool(history) and all(file_digest(stage_file(folder, each.epoch)) == each.sha256 for each in history)
-    return False
-
-
 class Trained(ABC):
-    """A finished run. Making one trains the net, unless the cache holds it whole."""
+    """A run in the cache. Asking for its history trains the net, unless the cache holds it whole."""
 
-    def __init__(self, settings: Settings, *inputs: object) -> None:
+    def __init__(self, hyper: Hyperparameters, *inputs: object) -> None:
         """`inputs` is whatever else the weights depend on."""
-        self.settings = settings
-        key = digest(VERSION, settings.net, asdict(settings), inputs)
-        self.folder = cache_dir("trained") / f"{settings.net}-{key[:20]}"
-        self.history = self._finished() or self._train()
+        self.hyper = hyper
+        key = digest(VERSION, hyper.net, asdict(hyper), inputs)
+        self.folder = cache_dir("trained") / f"{hyper.net}-{key[:20]}"
+
+    @cached_property
+    def history(self) -> list[Check]:
+        return self.finished() or self._train()
 
     @abstractmethod
     def learner(self) -> Learner:
@@ -76,14 +56,15 @@ class Trained(ABC):
         check = self.history[-1 if epoch is None else epoch]
         return stage_file(self.folder, check.epoch), check.sha256
 
-    def _finished(self) -> list[Check]:
+    def finished(self) -> list[Check]:
+        """The history, if the run is finished and whole."""
         history = []
         with suppress(OSError, ValueError, TypeError, KeyError):
             history = [Check(**row) for row in json.loads((self.folder / "run.json").read_bytes())["history"]]
         return history if is_intact(self.folder, history) and self.is_current() else []
 
     def _train(self) -> list[Check]:
-        spec, record = self.settings.spec(), self.folder / "run.json"
+        spec, record = self.hyper.spec(), self.folder / "run.json"
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.folder.with_name(f".{self.folder.name}.lock"))
         try:
@@ -92,7 +73,7 @@ class Trained(ABC):
             say(f"Waiting for another process, which is training {spec}.")
             lock.acquire()
         try:
-            if history := self._finished():
+            if history := self.finished():
                 return history
             if record.exists() or (stage_file(self.folder, 0).exists() and not self.is_current()):
                 say(f"The cached {spec} is damaged, or its encoder has changed.")
@@ -101,7 +82,7 @@ class Trained(ABC):
             from bench_relational.loop import RESUME, train
 
             history = train(self.learner, self.folder, spec)
-            described = {"spec": spec, "settings": asdict(self.settings), "history": list(map(asdict, history))}
+            described = {"spec": spec, "settings": asdict(self.hyper), "history": list(map(asdict, history))}
             write_atomic(record, json.dumps(described, indent=1))
             (self.folder / RESUME).unlink(missing_ok=True)
             return history

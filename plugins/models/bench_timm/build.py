@@ -8,14 +8,28 @@ import torch
 from timm.models import ResNet
 
 from bench.api.errors import UsageError
+from bench.api.modules import needs_quick_gelu
+from bench.api.torch_state import seeded
 
 
-def create(name: str, size: int | None = None, **options: Any) -> Any:
-    """`timm.create_model`, built for `size` where the architecture is tied to one size."""
-    config = timm.models.get_pretrained_cfg(name)
-    if size and config and config.fixed_input_size and config.input_size[-1] != size:
+def create(name: str, size: int | None = None, *, native_activation: bool = True, **options: Any) -> Any:
+    """`timm.create_model`, built for `size` where the architecture is tied to one, and with its own activation."""
+    config = timm.models.get_pretrained_cfg(name) if size else None
+    if config and config.fixed_input_size and config.input_size[-1] != size:
         options["img_size"] = size
-    return timm.create_model(name, **options)
+    net = timm.create_model(name, **options)
+    if native_activation and (needs_quick_gelu(net) or _tagged_quick_gelu(net)):
+        for parent in list(net.modules()):
+            for child, part in parent.named_children():
+                if isinstance(part, torch.nn.GELU | timm.layers.GELU):
+                    setattr(parent, child, timm.layers.create_act_layer("quick_gelu"))
+    return net
+
+
+def _tagged_quick_gelu(net: Any) -> bool:
+    """A saved config may be older than timm's note on its tag."""
+    name = f"{net.pretrained_cfg.get('architecture')}.{net.pretrained_cfg.get('tag')}"
+    return name in timm.list_pretrained() and "quickgelu" in str(timm.models.get_pretrained_cfg(name).notes).lower()
 
 
 def create_untrained(
@@ -28,7 +42,6 @@ def create_untrained(
         options["zero_init_last"] = zero_init
     elif zero_init:
         raise UsageError(f"--zero-init is for ResNets, and {arch} is none.")
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        net: torch.nn.Module = create(arch, size, pretrained=False, **options)
+    with seeded(seed):
+        net: torch.nn.Module = create(arch, size, native_activation=False, pretrained=False, **options)
     return net

@@ -1,13 +1,14 @@
 """timm's names, kept in the cache so that resolving one does not import torch."""
 
 import json
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.metadata import version
 
 from bench.api.errors import UsageError, nearest
-from bench.api.files import cache_dir, write_atomic
+from bench.api.files import cache_dir, file_digest, unless_read_only, write_atomic
 
 
 @dataclass(frozen=True)
@@ -17,30 +18,52 @@ class Catalogue:
     hub_files: dict[str, tuple[str, str]]
     """Each pretrained name's repository and file on the hub, or "" if its weights lie elsewhere."""
 
-    def __contains__(self, name: str) -> bool:
-        return name in self.default_tags or name in self.hub_files
+    aliases: dict[str, str]
+    """The present name for each that timm has retired."""
+    variants: dict[str, dict[str, str]]
+    """Where an architecture's weights were trained with different inputs or activations: a tag for each way."""
 
-    def require(self, arch: str) -> None:
+    def __contains__(self, name: str) -> bool:
+        return name in self.default_tags or name in self.hub_files or name in self.aliases
+
+    def require(self, arch: str) -> str:
+        """The architecture, under its present name."""
         if arch not in self:
             raise UsageError(f"timm has no architecture '{arch}'.{nearest(arch, self.default_tags)}")
+        return self.aliases.get(arch, arch)
 
 
 @cache
 def catalogue() -> Catalogue:
-    path = cache_dir("models") / f"timm-{version('timm')}.json"
+    path = cache_dir("models") / f"timm-{version('timm')}-{file_digest(__file__)[:8]}.json"
     with suppress(OSError, ValueError, TypeError):
         return Catalogue(**json.loads(path.read_bytes()))
     import timm
 
     hub_files = {}
+    variants: dict[str, dict[str, str]] = defaultdict(dict)
     for name in timm.list_models(pretrained=True):
         config = timm.models.get_pretrained_cfg(name)
         hub_files[name] = (config.hf_hub_id or "", config.hf_hub_filename or "")
+        mean, std = (", ".join(f"{value:.3g}" for value in values) for values in (config.mean, config.std))
+        activation = " and QuickGELU" if "quickgelu" in str(config.notes).lower() else ""
+        variants[name.partition(".")[0]].setdefault(f"mean {mean}, std {std}{activation}", name)
     default_tags = {}
     for arch in timm.list_models():
         config = timm.models.get_pretrained_cfg(arch)
         name = f"{arch}.{config.tag}" if config and config.tag else arch
         default_tags[arch] = name if name in hub_files else ""
-    found = Catalogue(default_tags, hub_files)
-    write_atomic(path, json.dumps(asdict(found)))
+    # A few of timm's aliases lead to tags that it has since renamed again.
+    aliases = {
+        old: new if new in hub_files or new in default_tags else next((n for n in hub_files if n.startswith(new)), "")
+        for old, new in timm.models.get_deprecated_models().items()
+    }
+    found = Catalogue(
+        default_tags,
+        hub_files,
+        aliases={old: new for old, new in aliases.items() if new},
+        variants={arch: ways for arch, ways in variants.items() if len(ways) > 1},
+    )
+    with unless_read_only():
+        write_atomic(path, json.dumps(asdict(found)))
     return found

@@ -10,23 +10,33 @@ import torch
 
 import bench
 from bench.api.model import DEFAULT_SIZE
-from bench.api.modules import PreLogits
+from bench.api.modules import PreLogits, require_colour
 from bench_timm.layers import inner_layers
 
 
 def as_network(
     net: Any,
     size: int | None = None,
+    *,
     mean: Sequence[float] | None = None,
     std: Sequence[float] | None = None,
     details: Mapping[str, str] | None = None,
 ) -> bench.Network:
     """The network at the `size` that it was trained at, or else at 224 px where it accepts that, else at its own."""
     config = net.eval().pretrained_cfg
+    require_colour(net)
+    if not (hasattr(net, "forward_features") and hasattr(net, "forward_head")):
+        raise bench.BenchError(
+            f"{config.get('architecture', 'This network')} has no forward_head, so timm does not say where its "
+            "features are. Create it in Python, and pass it to bench.run."
+        )
+    facts = {"features": "pre-logits", **(details or {})}
+    if any(type(part).__name__ == "QuickGELU" for part in net.modules()):
+        facts["activation"] = "QuickGELU"
 
     def wrap(built: Any, side: int) -> bench.Network:
         normalisation = (mean or config["mean"], std or config["std"])
-        return bench.Network(PreLogits(built), side, *normalisation, inner_layers(built), details=details or {})
+        return bench.Network(PreLogits(built), side, *normalisation, layers=inner_layers(built), details=facts)
 
     def at_size(side: int) -> bench.Network:
         # Always from the weights as they were trained, so that position embeddings are resampled only once.

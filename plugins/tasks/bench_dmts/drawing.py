@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 import bench
+from bench.api.arrays import Flags
 from bench_dmts.language import (
     STEPS_PER_DURATION,
     Move,
@@ -78,7 +79,7 @@ def draw(program: Program | str, scale: float = 1) -> Image.Image:
     return Image.fromarray(~ink).convert("L").reduce(_OVERSAMPLING)
 
 
-def _ink_segment(ink: NDArray[np.bool_], start: complex, end: complex, radius: float) -> None:
+def _ink_segment(ink: Flags, start: complex, end: complex, radius: float) -> None:
     """Ink each pixel whose centre lies within `radius` of the segment, which gives round caps and joins."""
     rows, columns = (
         slice(max(0, int(min(a, b) - radius)), min(len(ink), int(max(a, b) + radius) + 1))

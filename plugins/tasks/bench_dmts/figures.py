@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 from PIL import Image
 
 import bench
 from bench.api import plots
+from bench.api.arrays import Floats
 from bench_dmts.drawing import SAMPLE_SCALE, SIDE, draw, programs
 
 
-def _beyond_grey(result: bench.Result, column: str) -> NDArray[np.float64]:
+def _beyond_grey(result: bench.Result, column: str) -> Floats:
     values, grey = np.array(result.details[column]), result.details["grey"]
-    residual: NDArray[np.float64] = values - np.polyval(np.polyfit(grey, values, 2), grey)
+    residual: Floats = values - np.polyval(np.polyfit(grey, values, 2), grey)
     return residual
 
 
@@ -23,10 +23,14 @@ def times(results: Sequence[bench.Result]) -> Figure:
     rows = -(-len(results) // columns)
     figure, axes = plots.new_figure(rows, columns, (7.5, 2.3 * rows + 1.1), sharey=True)
     for ax, result, colour in zip(axes, results, plots.COLOURS, strict=False):
-        r = result.headline.value
-        ax.set_title(f"{plots.plain(result.model, 32)}\nr = {'undefined' if r is None else f'{r:.2f}'}", fontsize=9)
+        # Version 1 had no margins, and took its difficulty from embeddings.
+        name, column = ("margin_r", "margin_rank") if "margin_r" in result.measures else ("choice_time_r", "difficulty")
+        r = result.measures[name].value
+        ax.set_title(
+            f"{plots.plain(result.model, 32)}\n{name} = {'undefined' if r is None else f'{r:.2f}'}", fontsize=9
+        )
         if r is not None:
-            hard = _beyond_grey(result, "difficulty")
+            hard = _beyond_grey(result, column)
             ax.scatter(hard / hard.std(), _beyond_grey(result, "choice_ms"), s=14, color=colour)
     for ax in axes[len(results) :]:
         ax.set_visible(False)

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 import bench
-from bench.api.tables import read_table
+from bench.api import people
+from bench.api.tables import Table, read_table
 from bench_dmts.drawing import DATA, programs
 
 CHOICES = [f"choice{place}" for place in range(1, 7)]
@@ -24,9 +25,15 @@ def distractor_counts() -> pd.DataFrame:
     return pd.read_csv(DATA / "dmts_distractor_counts.csv", index_col="target")
 
 
+def confusions() -> pd.DataFrame:
+    """The trials that people got wrong: the target, the distractor that they picked, and the other four."""
+    return pd.read_csv(DATA / "dmts_confusions.csv")
+
+
 def read_trials(path: Path) -> pd.DataFrame:
-    """One row a trial, with NaN for the times of a trial that was not kept."""
-    table = read_table(path, ["target", *CHOICES, "choice_ms"], ["encoding_ms", *_KEPT])
+    """One row a trial. Times are NaN where it was not kept, and `correct` where the table does not say."""
+    optional = ["encoding_ms", *_KEPT, "group", "participant", "response", "correct"]
+    table = read_table(path, ["target", *CHOICES, "choice_ms"], optional)
     trials = pd.DataFrame({column: table.names(column, programs()) for column in ["target", *CHOICES]})
     options = trials[CHOICES].to_numpy()
     shown = (options == trials[["target"]].to_numpy()).sum(axis=1)
@@ -40,7 +47,23 @@ def read_trials(path: Path) -> pd.DataFrame:
         raise bench.BenchError(
             f"{path} has kept choice times for {timed} targets. {FEWEST_TARGETS} or more are needed."
         )
-    return trials.sort_values(list(trials), ignore_index=True)
+    who = people.read_who(table)[["group", "participant"]]
+    return people.anonymous(pd.concat([trials, _answers(table, trials), who], axis=1))
+
+
+def _answers(table: Table, trials: pd.DataFrame) -> pd.DataFrame:
+    """`correct`, and `picked`: the distractor that was taken for the target, or nothing."""
+    correct = table.flags("correct", blank=True) if "correct" in table else np.full(len(table), np.nan)
+    # A column of that name may hold keys or positions, which do not say which shape was picked.
+    if "response" not in table or not any(cell.casefold() in programs() for cell in table.text("response")):
+        return pd.DataFrame({"correct": correct, "picked": ""})
+    picked = pd.Series(table.names("response", programs(), blank=True))
+    right, given = picked == trials["target"], picked != ""
+    if (unseen := given & ~trials[CHOICES].eq(picked, axis=0).any(axis=1)).any():
+        raise table.error(int(unseen.argmax()), "the response is not among the six choices.")
+    if (contrary := given & (correct == ~right)).any():
+        raise table.error(int(contrary.argmax()), "correct does not agree with the response.")
+    return pd.DataFrame({"correct": np.where(given, right, correct), "picked": picked.where(~right, "")})
 
 
 def shapes_from(trials: pd.DataFrame | None) -> pd.DataFrame:

@@ -1,69 +1,135 @@
-"""Accuracy, and how well a model's confusability predicts people's times. Every interval takes shapes as the sample."""
+"""From a subject's own choices to the task's measures. Every interval takes the shapes as the sample."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 import bench
-from bench.api import stats
+from bench.api import people, stats
+from bench.api.arrays import Floats
+from bench.api.responses import share_credit
 from bench_dmts import human
-from bench_dmts.trials import DISTRACTORS, Trials, from_counts, from_table, respond
+from bench_dmts.design import CHANCE, DELAY, MAIN, PEOPLE
+from bench_dmts.trials import numbered
 
-Floats = NDArray[np.float64]
-DELAY, LONGER_DELAYS = 3, (5, 10, 15, 20)
-SAME = 1e-7
-"""Unit embeddings that are closer than this differ by float32 rounding only."""
-_LINKS = {"choice_time_r": "choice_ms", "encoding_time_r": "encoding_ms", "mdl_r": "mdl"}
+_SAME_MARGIN = "the subject's margins do not differ between shapes, as when its bare choices are never wrong"
 
 
-def difficulty(unit: Floats, trials: Trials) -> Floats:
-    """For each target, the mean over its trials of the sum of 1 / distance to the distractors.
+@dataclass(frozen=True)
+class Match:
+    """With one group of people."""
 
-    It is NaN for a shape that is never a target, and infinite where a distractor has the target's embedding.
-    """
-    distances = np.array([np.linalg.norm(unit - row, axis=1) for row in unit])
-    meetings = trials.meetings()
-    with np.errstate(divide="ignore", invalid="ignore"):
-        crowding = np.where(meetings > 0, meetings / np.where(distances < SAME, 0, distances), 0)
-        hard: Floats = crowding.sum(axis=1) / (meetings.sum(axis=1) / DISTRACTORS)
-    return hard
+    margin_r: bench.Measure
+    human_match: bench.Measure
+    shapes: pd.DataFrame
+    """Each target's mean rank, choice time and grey level."""
+    replicates: Floats | tuple[()] = ()
 
 
-def link(shapes: pd.DataFrame, column: str, settings: bench.Settings) -> tuple[bench.Measure, Floats]:
-    """r between difficulty and a column, with grey and its square partialled out of both, and its replicates."""
-    known = shapes.dropna(subset=["difficulty", column])
-    if len(known) < human.FEWEST_TARGETS:
-        return bench.Measure.undefined(f"the human table has {column} for too few shapes"), np.array([])
-    if np.isinf(known["difficulty"]).any():
-        return bench.Measure.undefined("a target and a distractor have the same embedding"), np.array([])
-    x, y = (known["difficulty"] / known["difficulty"].mean()).to_numpy(), known[column].to_numpy()
-    grey = np.column_stack([known["grey"], known["grey"] ** 2])
-    replicates = stats.pearson(x, y, stats.resample_counts(settings.rng("resamples"), len(known)), grey)
-    return stats.correlation(x, y, controls=grey), replicates
-
-
-def measure(subject: bench.Subject, table: pd.DataFrame, settings: bench.Settings) -> bench.Score:
-    trials = from_counts(settings) if settings.human is None else from_table(settings.human)
-    delays = (DELAY, *LONGER_DELAYS) if subject.has_memory else (DELAY,)
-    answers = pd.concat([respond(subject, table, trials, delay) for delay in delays], ignore_index=True)
-    counts = answers.groupby(["delay", "target"])["correct"].agg(trials="size", correct="sum").reset_index()
-    accuracy = {int(delay): _accuracy(rows) for delay, rows in counts.groupby("delay")}
-    shapes = human.shapes_from(settings.human)
-    shapes["difficulty"] = difficulty(subject.unit[table.index[table["role"] == "option"]], trials)
-    links = {name: link(shapes, column, settings) for name, column in _LINKS.items()}
-    drawn = shapes[["difficulty", "choice_ms", "grey"]].replace(np.inf, np.nan).dropna()
+def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score:
+    first = responses[(responses.table["delay"] == DELAY).to_numpy()]
+    main = first[(first.table["kind"] == MAIN).to_numpy()]
+    found = match(main, settings.human, settings)
+    measures = {
+        "human_match": found.human_match,
+        "margin_r": found.margin_r,
+        "confusion_match": confusion_match(first),
+    }
+    counted = of_counts(responses)
     return bench.Score(
-        measures={name: found for name, (found, _) in links.items()} | {"accuracy": accuracy[DELAY]},
-        responses=counts.join(shapes["difficulty"], on="target"),
-        replicates=links["choice_time_r"][1],
-        units=len(drawn),
-        breakdowns={"accuracy_by_delay": {str(d): m for d, m in accuracy.items()}} if subject.has_memory else {},
-        details={column: [float(f"{value:.6g}") for value in drawn[column]] for column in drawn},
-        trials=lambda: answers,
+        measures | dict(counted.measures),
+        replicates=found.replicates,
+        units=len(found.shapes),
+        breakdowns={**counted.breakdowns, **_by_group(main, settings)},
+        details={name: [float(f"{value:.6g}") for value in column] for name, column in found.shapes.items()},
     )
 
 
-def _accuracy(counts: pd.DataFrame) -> bench.Measure:
+def of_counts(responses: bench.Responses) -> bench.Score:
+    """What pooled responses can give too."""
+    counts = responses[(responses.table["kind"] == MAIN).to_numpy()].counts(["delay", "target"])
+    by_delay = {str(delay): accuracy(rows) for delay, rows in counts.groupby("delay")}
+    breakdowns = {"accuracy_by_delay": by_delay} if len(by_delay) > 1 else {}
+    return bench.Score({"accuracy": by_delay[str(DELAY)]}, breakdowns=breakdowns)
+
+
+def accuracy(counts: pd.DataFrame) -> bench.Measure:
     """The mean over trials, with targets as the sample: a lab's table may show some more often than others."""
     mean = counts["correct"].sum() / counts["trials"].sum()
     return stats.mean_interval(mean + (counts["correct"] - mean * counts["trials"]) / counts["trials"].mean())
+
+
+def match(responses: bench.Responses, trials: pd.DataFrame | None, settings: bench.Settings) -> Match:
+    """People are slower when the evidence is closer, so a narrow margin should go with a long choice time."""
+    table = responses.table[["target", "trials", "correct"]]
+    # Rounding keeps the last bits of a sum from breaking a tie.
+    ranks = pd.Series(-responses.margins().round(12)).rank(pct=True)
+    own = (
+        table.assign(margin_rank=ranks)
+        .groupby("target")
+        .agg({"margin_rank": "mean", "trials": "sum", "correct": "sum"})
+    )
+    known = human.shapes_from(trials)[["choice_ms", "grey"]].join(own, how="inner").dropna()
+    shapes = known[["margin_rank", "choice_ms", "grey"]]
+    if len(known) < human.FEWEST_TARGETS:
+        too_few = bench.Measure.undefined(f"only {len(known)} shapes have both a margin and a choice time")
+        return Match(too_few, too_few, shapes)
+    draws = stats.resample_counts(settings.rng("resamples"), len(known))
+    r, resampled = (stats.pearson(known["margin_rank"], known["choice_ms"], w, grey_terms(known)) for w in (1.0, draws))
+    margin_r = replace(stats.bootstrap(r, resampled, len(known), undefined=_SAME_MARGIN), n=len(known))
+    theirs = PEOPLE if trials is None or trials["correct"].isna().all() else trials["correct"].mean()
+    if theirs <= CHANCE:
+        return Match(margin_r, bench.Measure.undefined("the group is not above chance"), shapes)
+    level = stats.level(table["correct"].mean(), CHANCE, theirs)
+    # A target without a time is in no resample, but counts toward accuracy.
+    shift = table["correct"].mean() - known["correct"].sum() / known["trials"].sum()
+    accuracies = draws @ known["correct"].to_numpy() / (draws @ known["trials"].to_numpy()) + shift
+    replicates = resampled * stats.level(accuracies, CHANCE, theirs) + 0.0
+    headline = stats.bootstrap(r * level + 0.0, replicates, len(known), undefined=_SAME_MARGIN)
+    return Match(margin_r, replace(headline, n=len(known)), shapes, replicates)
+
+
+def grey_terms(shapes: pd.DataFrame) -> Floats:
+    return np.column_stack([shapes["grey"], shapes["grey"] ** 2])
+
+
+def confusion_match(responses: bench.Responses) -> bench.Measure:
+    """On the trials that people got wrong: how often their pick is the distractor that the subject scores highest."""
+    wrong = responses[(responses.table["picked"].fillna("") != "").to_numpy()]
+    if not len(wrong):
+        return bench.Measure.undefined("none of these trials is one on which people picked a known distractor")
+    if wrong.scores is None or wrong.options is None:
+        return bench.Measure.undefined("a bare choice does not say which distractor came closest")
+    is_target = np.arange(wrong.options.shape[1]) == wrong.answers[:, None]
+    shares = share_credit(np.where(is_target, -np.inf, np.nan_to_num(wrong.scores)))
+    hits = (shares * (wrong.options == numbered(wrong.table["picked"])[:, None])).sum(axis=1)
+    counts = wrong.table.assign(correct=hits).groupby("target")[["trials", "correct"]].sum()
+    return replace(accuracy(counts), n=len(wrong))
+
+
+def _by_group(responses: bench.Responses, settings: bench.Settings) -> dict[str, dict[str, bench.Measure]]:
+    """Each group of a lab's table, on its own trials."""
+    found: dict[str, dict[str, bench.Measure]] = {}
+    for name, trials in () if settings.human is None else settings.human.groupby("group"):
+        own = responses[(responses.table["group"] == name).to_numpy()]
+        matched = match(own, trials, settings)
+        parts = {
+            "human_match": matched.human_match,
+            "margin_r": matched.margin_r,
+            "confusion_match": confusion_match(own),
+        }
+        if trials["participant"].any():
+            parts["ceiling"] = _ceiling(trials, settings)
+        for kind, part in parts.items():
+            found.setdefault(f"{kind}_by_group", {})[name] = part
+    return found
+
+
+def _ceiling(trials: pd.DataFrame, settings: bench.Settings) -> bench.Measure:
+    timed = trials.dropna(subset="choice_ms").assign(trials=1)
+    if timed.empty:
+        return bench.Measure.undefined("the group has no choice times")
+    sums, counts = people.by_participant(timed, ["target"], sums="choice_ms", counts="trials")
+    grey = grey_terms(human.shipped_shapes().loc[sums.columns])
+    return people.ceiling(sums, counts, rng=settings.rng("halves"), controls=grey)

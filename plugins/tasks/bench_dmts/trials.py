@@ -1,34 +1,59 @@
-"""Trials of one target among five distractors. Shapes are numbered in the order of `programs()`."""
-
-from dataclasses import dataclass
+"""Trials of one target among five distractors. Shapes are numbered in the order of `SHAPES`."""
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 import bench
+from bench.api.arrays import Floats, Indices
+from bench.api.trials import MATCH_TO_SAMPLE
 from bench_dmts import human
-from bench_dmts.drawing import programs
+from bench_dmts.design import CONFUSION, DELAY, DISTRACTORS, LONGER_DELAYS, MAIN, SHAPES
 
-DISTRACTORS = 5
-
-
-@dataclass(frozen=True)
-class Trials:
-    targets: NDArray[np.intp]
-    options: NDArray[np.intp]
-
-    def meetings(self) -> NDArray[np.float64]:
-        """How often each distractor (columns) meets each target (rows)."""
-        counts = np.zeros((len(programs()),) * 2)
-        np.add.at(counts, (self.targets[:, None], self.options), self.options != self.targets[:, None])
-        return counts
+INSTRUCTION = "Remember the first shape. Which of the six shapes is the same, though it may be smaller?"
 
 
-def from_counts(settings: bench.Settings) -> Trials:
+def deal(table: pd.DataFrame, settings: bench.Settings) -> bench.Trials:
+    """Every trial whose sample is in the pool, and the main ones again at each longer delay."""
+    if settings.human is None:
+        rows = pd.concat([from_counts(settings).assign(kind=MAIN, picked=""), _confusions(settings)])
+    else:
+        rows = settings.human.assign(kind=MAIN)
+    later = [rows[rows["kind"] == MAIN].assign(delay=delay) for delay in LONGER_DELAYS]
+    rows = pd.concat([rows.assign(delay=DELAY), *later], ignore_index=True)
+    samples, options = (image_rows(table, role) for role in ("sample", "option"))
+    rows = rows[samples[numbered(rows["target"])] >= 0]
+    if rows.empty:
+        raise bench.BenchError("None of the human trials' targets is in the quick subset.")
+    targets, shown = numbered(rows["target"]), numbered(rows[human.CHOICES])
+    return bench.Trials(
+        MATCH_TO_SAMPLE,
+        INSTRUCTION,
+        options[shown],
+        answers=(shown == targets[:, None]).argmax(axis=1),
+        conditions=rows[[name for name in ("kind", "group", "target", "picked") if name in rows]],
+        samples=samples[targets],
+        delays=rows["delay"].to_numpy(),
+        extra=(rows["kind"] == CONFUSION).to_numpy(),
+    )
+
+
+def numbered(names: pd.Series | pd.DataFrame) -> Indices:
+    numbers: Indices = pd.Index(SHAPES).get_indexer(names.to_numpy().ravel()).reshape(names.shape)
+    return numbers
+
+
+def image_rows(table: pd.DataFrame, role: str) -> Indices:
+    """Each shape's row in the pool as an option or as a sample, or -1. An option's row is its shape's number."""
+    own = table[table["role"] == role]
+    rows = np.full(len(SHAPES), -1, dtype=np.intp)
+    rows[numbered(own["shape"])] = own.index
+    return rows
+
+
+def from_counts(settings: bench.Settings) -> pd.DataFrame:
     """Trials in which each distractor meets each target exactly as often as it did for people."""
     rng = settings.rng("trials")
-    targets, options = [], []
+    options = []
     for target, counts in enumerate(human.distractor_counts().to_numpy()):
         # Each trial draws by the counts that are left, and must take a distractor that has one for every trial left.
         left = counts.astype(np.float64)
@@ -37,28 +62,26 @@ def from_counts(settings: bench.Settings) -> Trials:
                 waits = np.where(left == trials_left, -1, rng.exponential(size=len(left)) / left)
             chosen = np.argsort(waits)[:DISTRACTORS]
             left[chosen] -= 1
-            targets.append(target)
             options.append([target, *np.sort(chosen)])
-    return Trials(np.array(targets), rng.permuted(options, axis=1))
+    return _placed(np.array(options), rng)
 
 
-def from_table(table: pd.DataFrame) -> Trials:
-    """People's exact trials, positions included."""
-    numbers = pd.Index(list(programs()))
-    options = np.column_stack([numbers.get_indexer(table[column]) for column in human.CHOICES])
-    return Trials(numbers.get_indexer(table["target"]), options)
+def _confusions(settings: bench.Settings) -> pd.DataFrame:
+    known = human.confusions()
+    return _placed(numbered(known), settings.rng("confusions")).assign(kind=CONFUSION, picked=known["picked"])
 
 
-def respond(subject: bench.Subject, table: pd.DataFrame, trials: Trials, delay: int) -> pd.DataFrame:
-    """The subject's answer to each trial whose sample is in the pool."""
-    names = np.array(list(programs()))
-    places = {key: place for place, key in enumerate(zip(table["role"], table["shape"], strict=True))}
-    samples, options = (np.array([places.get((role, name), -1) for name in names]) for role in ("sample", "option"))
-    present = samples[trials.targets] >= 0
-    targets, shown = trials.targets[present], trials.options[present]
-    if not present.any():
-        raise bench.BenchError("None of the human trials' targets is in the quick subset.")
-    shares = subject.match_to_sample(samples[targets], options[shown], delay)
-    chosen = np.where(shares.max(axis=1) == 1, names[shown[np.arange(len(shown)), shares.argmax(axis=1)]], "tie")
-    columns = {"delay": delay, "target": names[targets], **dict(zip(human.CHOICES, names[shown].T, strict=True))}
-    return pd.DataFrame(columns | {"response": chosen, "correct": shares[shown == targets[:, None]]})
+def _placed(shapes: Indices, rng: np.random.Generator) -> pd.DataFrame:
+    """From rows that begin with the target to rows in which all six stand at random."""
+    named = np.array(SHAPES)[np.column_stack([shapes[:, 0], rng.permuted(shapes, axis=1)])]
+    return pd.DataFrame(named, columns=["target", *human.CHOICES])
+
+
+def meetings(trials: pd.DataFrame | None) -> Floats:
+    """How often each distractor (columns) meets each target (rows), in a lab's trials or else in the study's."""
+    if trials is None:
+        return np.asarray(human.distractor_counts(), dtype=np.float64)
+    targets, shown = numbered(trials["target"])[:, None], numbered(trials[human.CHOICES])
+    counts = np.zeros((len(SHAPES),) * 2)
+    np.add.at(counts, (targets, shown), shown != targets)
+    return counts

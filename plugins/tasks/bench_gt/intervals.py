@@ -13,8 +13,8 @@ from scipy import sparse, special
 
 from bench import Measure
 from bench.api import stats
+from bench.api.arrays import Floats, Indices
 from bench_gt.concepts import PANELS
-from bench_gt.trials import Floats, Trials
 
 FEWEST_GOOD, FEWEST_ODD = 10, 2
 TOO_FEW = f"no interval: that takes at least {FEWEST_GOOD} good and {FEWEST_ODD} odd panels"
@@ -39,17 +39,20 @@ class Estimate:
         return np.asarray(self.accuracy + odd + good)
 
 
-def estimate(trials: Trials, credit: Floats) -> Estimate:
-    good, odd = len(trials.good), len(trials.odd)
-    by_odd, accuracy = credit.mean(axis=1), float(credit.mean())
+def estimate(shown: Indices, answers: Indices, credit: Floats) -> Estimate:
+    """From one concept's trials: the panels shown, the odd one's position, and the subject's credit."""
+    is_odd = np.arange(PANELS) == answers[:, None]
+    owners, company = (np.unique(panels, return_inverse=True)[1] for panels in (shown[is_odd], shown[~is_odd]))
+    odd, good, accuracy = owners.max() + 1, company.max() + 1, float(credit.mean())
     if good < FEWEST_GOOD or odd < FEWEST_ODD:
         return Estimate(accuracy, np.zeros(odd), np.zeros(good))
+    trials = np.bincount(owners)
+    by_odd = np.bincount(owners, credit) / trials
     # Given the good panels, the odd ones are independent, and their spread holds all the luck of pairs and trials.
-    odd_effects = (by_odd - accuracy) / np.sqrt(odd * (odd - 1))
+    odd_effects = (by_odd - accuracy) * trials / len(credit) * np.sqrt(odd / (odd - 1))
     # So a good panel's effect counts only as far as it repeats from one odd panel to another.
-    residuals = np.repeat(credit - by_odd[:, None], PANELS - 1) / credit.size * (good - 1) / (good - PANELS + 1)
-    owners = np.repeat(np.arange(odd), trials.company[0].size)
-    pairs = sparse.csr_array((residuals, (owners, trials.company.ravel())), shape=(odd, good))
+    residuals = np.repeat(credit - by_odd[owners], PANELS - 1) / len(credit) * (good - 1) / (good - PANELS + 1)
+    pairs = sparse.csr_array((residuals, (np.repeat(owners, PANELS - 1), company)), shape=(odd, good))
     effects = pairs.sum(axis=0)
     raw = effects @ effects
     repeated = (raw - pairs.data @ pairs.data) * odd / (odd - 1) * good / (good - 1)

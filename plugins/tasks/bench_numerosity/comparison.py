@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-from bench.api.subject import TIE
+from bench.api.arrays import Floats, Indices, Vectors
+from bench.api.responses import TIE
 from bench_numerosity.design import COUNTS, IMAGES_PER_COUNT, LARGER, SMALLER
-from bench_numerosity.pairs import Floats, Indices, admissible
+from bench_numerosity.trials import admissible
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,14 +44,14 @@ def beats_chance(errors: Floats, trials: Floats) -> bool:
     return bool(0.5 - rates[0] > 3 * max(rates.std(), 0.5 / np.sqrt(total[0])))
 
 
-def is_constant(features: NDArray[np.float32]) -> bool:
+def is_constant(features: Vectors) -> bool:
     """Whether the images' features differ by no more than rounding."""
     spread = features.var(axis=0, dtype=np.float64).sum()
     return bool(spread <= TIE * (features.mean(axis=0, dtype=np.float64) ** 2).sum())
 
 
 def compare(
-    features: NDArray[np.float32], images: pd.DataFrame, weights: Floats, rng: np.random.Generator
+    features: Vectors, images: pd.DataFrame, weights: Floats, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """For one set: errors and trials for each row of `weights` and each number pair.
 
@@ -79,16 +79,15 @@ def _blocks(counts: Indices, rng: np.random.Generator) -> list[Indices]:
     return [np.concatenate([one[block::blocks][: 2 * IMAGES_PER_COUNT] for one in shuffled]) for block in range(blocks)]
 
 
-def _cross_validate(
-    features: NDArray[np.float32], counts: Indices, rounds: int, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
+def _cross_validate(features: Vectors, counts: Indices, rounds: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """How often the row's image was judged to hold more than the column's, and how often both were held out."""
-    # A shift changes no prediction, and it keeps an untrained net's small differences clear of rounding.
+    # A shift and a rotation change no prediction. One keeps an untrained net's small differences clear of rounding,
+    # and the other leaves no more features than images.
     shifted = features.astype(np.float64) - features[0]
-    gram = shifted @ shifted.T
+    compact = np.asarray(np.linalg.qr(shifted.T, mode="r")).T
     more, met = np.zeros((2, len(counts), len(counts)))
     for train, test in _splits(counts, rounds, rng):
-        estimate = read_out(gram[np.ix_(train, train)], gram[np.ix_(test, train)], np.log(counts[train]))
+        estimate = read_out(compact[train], compact[test], np.log(counts[train]))
         apart = estimate[:, None] - estimate
         more[np.ix_(test, test)] += np.where(np.abs(apart) > 1e-9, apart > 0, 0.5)
         met[np.ix_(test, test)] += 1
@@ -105,20 +104,14 @@ def _splits(counts: Indices, rounds: int, rng: np.random.Generator) -> Iterator[
 
 
 def read_out(train: Floats, test: Floats, target: Floats) -> Floats:
-    """Ridge regression from dot products with the training images, which alone choose the penalty (leave one out)."""
-    means = train.mean(axis=0)
-    centred = train - means - means[:, None] + means.mean()
-    variance = np.trace(centred) / len(target)
-    if variance <= TIE * np.trace(train) / len(target):
+    """Ridge regression. The training images alone choose its penalty, by leaving one out."""
+    from sklearn.linear_model import RidgeCV
+
+    variance = train.var(axis=0).sum()
+    if variance <= TIE * (train**2).sum() / len(target):
         return np.full(len(test), target.mean())
-    values, vectors = np.linalg.eigh(centred)
-    shrink = 1 / (np.maximum(values, 0) + variance * len(target) * _PENALTIES[:, None])
-    duals = (shrink * (vectors.T @ (target - target.mean()))) @ vectors.T
-    # The intercept is not penalised, which takes its direction out of each image's leverage.
-    diagonal = shrink @ (vectors**2).T - 1 / (variance * len(target) ** 2 * _PENALTIES[:, None])
-    best = duals[((duals / diagonal) ** 2).sum(axis=1).argmin()]
-    across = test - means
-    estimate: Floats = (across - across.mean(axis=1, keepdims=True)) @ best + target.mean()
+    scale = np.sqrt(variance * len(target))
+    estimate: Floats = RidgeCV(_PENALTIES, gcv_mode="eigen").fit(train / scale, target).predict(test / scale)
     return estimate
 
 

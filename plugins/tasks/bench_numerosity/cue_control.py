@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bench.api.subject import TIE
+from bench.api.arrays import Floats, Indices
+from bench.api.responses import TIE
 from bench_numerosity.cues import CUES
-from bench_numerosity.pairs import Floats, Indices
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageChops
 from scipy import ndimage
-from scipy.spatial import ConvexHull
 
+from bench.api.arrays import Pixels
+from bench.api.geometry import hull_area
 from bench.api.images import border_colour
 from bench_numerosity.design import SIDE
 
@@ -49,17 +50,19 @@ def measure_ink(image: Image.Image) -> Ink | None:
     share = np.where(full > peak / 4, near / np.maximum(full, 1).astype(np.float32), np.float32(0))
     coverage = np.clip((share - _NOISE) / (1 - 2 * _NOISE), 0, 1)
     solid = coverage[_PAD:-_PAD, _PAD:-_PAD] >= 0.5
+    in_place = np.zeros(contrast.shape, dtype=bool)
+    in_place[np.ix_(rows, columns)] = solid
     scale = SIDE / max(image.size)
     return Ink(
         area=float(coverage.sum(dtype=np.float64)) * scale**2,
         perimeter=_edge_length(coverage) * scale,
-        hull=_hull_area(solid, rows, columns) * scale**2,
+        hull=hull_area(in_place) * scale**2,
         pieces=int(ndimage.label(solid, np.ones((3, 3)))[1]),
         coloured=coloured,
     )
 
 
-def _contrast(image: Image.Image) -> tuple[NDArray[np.uint8], bool]:
+def _contrast(image: Image.Image) -> tuple[Pixels, bool]:
     """Each pixel's largest difference from the background in any channel, and whether there is colour."""
     bands = image.split()
     contrasts = []
@@ -70,7 +73,7 @@ def _contrast(image: Image.Image) -> tuple[NDArray[np.uint8], bool]:
     return np.maximum.reduce(contrasts), coloured
 
 
-def _maximum_nearby(values: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def _maximum_nearby(values: Pixels) -> Pixels:
     """The maximum within two pixels. The blank padding makes wrapping harmless, and SciPy's filter is far slower."""
     for axis in (0, 1):
         values = np.maximum.reduce([np.roll(values, shift, axis) for shift in range(-2, 3)])
@@ -83,10 +86,3 @@ def _edge_length(coverage: NDArray[np.floating]) -> float:
     x = across[:-2] + 2 * across[1:-1] + across[2:]
     y = down[:, :-2] + 2 * down[:, 1:-1] + down[:, 2:]
     return float(np.sqrt(x * x + y * y).sum(dtype=np.float64)) / 8
-
-
-def _hull_area(solid: NDArray[np.bool_], rows: NDArray[np.intp], columns: NDArray[np.intp]) -> float:
-    inked = solid.any(axis=1)
-    left, right = columns[solid[inked].argmax(axis=1)], columns[::-1][solid[inked, ::-1].argmax(axis=1)] + 1
-    corners = [np.column_stack([x, rows[inked] + down]) for x in (left, right) for down in (0, 1)]
-    return float(ConvexHull(np.concatenate(corners)).volume)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from bench.api.arrays import Floats
 from bench.api.stats import FLAT, pearson
 from bench_numerosity.design import LARGER, SMALLER
-from bench_numerosity.pairs import Floats
 
 DISTANCE = LARGER - SMALLER
 SIZE = (LARGER + SMALLER) / 2

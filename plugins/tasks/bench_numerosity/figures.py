@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from bench.api import plots
+from bench.api.arrays import Floats
 from bench_numerosity.design import COUNTS
 from bench_numerosity.effects import DISTANCE, RATIO, SIZE
-from bench_numerosity.pairs import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -32,17 +32,8 @@ def _shipped(name: str) -> pd.DataFrame:
 
 def read_human(path: Path) -> pd.DataFrame:
     """Either kind of table, in an order that does not depend on the file's."""
-    problems = []
-    for columns, read in ((NEURAL, _neural), (BY_AGE, _by_age)):
-        try:
-            table = tables.read_table(path, columns, optional=("source",))
-        except BenchError as error:
-            if "has no column called" not in str(error):
-                raise
-            problems.append(", ".join(columns))
-        else:
-            return read(table)
-    raise BenchError(f"{path} needs either the columns {problems[0]} or the columns {problems[1]}.")
+    table = tables.read_any(path, (NEURAL, ()), (BY_AGE, ("source", "group")))
+    return _neural(table) if "neural_correlation" in table else _by_age(table)
 
 
 def _neural(table: tables.Table) -> pd.DataFrame:
@@ -66,7 +57,8 @@ def _by_age(table: tables.Table) -> pd.DataFrame:
     if (fractions > COARSEST).any():
         row = int(np.argmax(fractions > COARSEST))
         raise table.error(row, f"weber_fraction is {fractions[row]:g}. If these are percentages, put % after each.")
-    sources = table.text("source") if "source" in table else [""] * len(table)
+    column = next((name for name in ("source", "group") if name in table), None)
+    sources = table.text(column) if column else [""] * len(table)
     frame = pd.DataFrame(
         {
             "age_years": table.numbers("age_years", 0, 120),

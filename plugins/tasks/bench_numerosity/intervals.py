@@ -8,7 +8,7 @@ import pandas as pd
 
 import bench
 from bench.api import stats
-from bench_numerosity.pairs import Floats
+from bench.api.arrays import Floats
 
 _STEP = 0.02
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from bench.api.arrays import Floats
 from bench.api.stats import FLAT, pearson
 from bench_numerosity.design import COUNTS, LARGER, SMALLER
-from bench_numerosity.pairs import Floats
 
 _TIE = 1e-6
 """Positions closer than this share of the line are one place."""

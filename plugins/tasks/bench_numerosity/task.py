@@ -34,9 +34,9 @@ MEASURES = {
     "ratio_r2": bench.MeasureInfo("Ratio effect: R² of a falling exponential of larger / smaller count"),
     "neural_r": bench.MeasureInfo("r with how alike two counts are to single neurons in the human brain", chance=0),
     "weber_fraction": bench.MeasureInfo(
-        "Acuity in judging which image has more, along a learnt number axis; smaller is sharper",
-        people=0.108,
-        lower_is_better=True,
+        "Acuity of a readout that is trained to judge which image has more; smaller is sharper. The readout may use "
+        "any cue, so this shows no likeness to people: read it against the baselines",
+        trained_readout=True,
     ),
     "line_linear_r2": bench.MeasureInfo("R² of the reconstructed number line with evenly spaced numbers"),
     "line_log_r2": bench.MeasureInfo("R² of the reconstructed number line with logarithmically spaced numbers"),
@@ -74,17 +74,23 @@ class Numerosity(bench.Task):
     sheet_by = "set"
 
     def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
-        from bench_numerosity.pool import draw_pool
+        from bench_numerosity.drawing.pool import draw_pool
 
         return draw_pool(settings)
 
     def score(self, subject: bench.Subject, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Score:
-        from bench_numerosity.scoring import score
+        from bench_numerosity.measures import score
 
         return score(subject, stimuli, settings)
 
+    def rescore(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
+        from bench_numerosity.rescoring import rescore
+
+        same_version = stored.result.protocol.task_version == self.version
+        return rescore(stored, settings) if same_version else super().rescore(stored, settings)
+
     def read_stimuli(self, folder: Path, settings: bench.Settings) -> bench.Stimuli:
-        from bench_numerosity.folder import read_folder
+        from bench_numerosity.own_stimuli import read_folder
 
         return read_folder(folder)
 
@@ -95,7 +101,7 @@ class Numerosity(bench.Task):
 
     def example(self) -> Image.Image:
         from bench.api.plots import tile
-        from bench_numerosity.pool import Display
+        from bench_numerosity.drawing.pool import Display
 
         shown = [Display(one, count, variant) for count, variant in ((3, 12), (7, 14)) for one in SETS]
         return tile([display.draw(self.settings()) for display in shown], len(SETS))
@@ -103,11 +109,13 @@ class Numerosity(bench.Task):
     def figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
         from bench_numerosity import figures
 
-        return {
+        drawn = {
             "The distance, size and ratio effects": figures.three_effects(results),
             "The number line": figures.number_lines(results, [result.model for result in results]),
-            "The Weber fraction beside children's": figures.weber_fractions(results),
         }
+        if len(results) > 1 and any(result.subject.baseline for result in results):
+            drawn["The Weber fraction of a trained readout, beside the baselines'"] = figures.weber_fractions(results)
+        return drawn
 
     def trajectory_figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
         from bench_numerosity import figures

@@ -1,6 +1,9 @@
-"""Error rates by shape, beside people's and baboons'."""
+"""Models among the groups, and error rates by shape."""
 
+import textwrap
 from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -8,31 +11,87 @@ from PIL import Image
 
 import bench
 from bench.api import plots
+from bench_oddball.design import CHANCE, ROTATIONS, SCALES, SHAPES
 from bench_oddball.drawing import draw
-from bench_oddball.shapes import ROTATIONS, SCALES, references, variants
-from bench_oddball.task import CHANCE
+from bench_oddball.shapes import references, variants
+
+_MISSING = bench.Measure.undefined("no trial showed it")
+
+
+def figures(results: Sequence[bench.Result]) -> dict[str, Figure]:
+    drawn = {}
+    if all("among_groups" in result.details for result in results):
+        drawn["Among the groups, by level and by pattern"] = among_groups(results)
+    if all("error_by_shape" in result.breakdowns for result in results):
+        drawn["Errors by shape, from the most regular to the least"] = errors_by_shape(results)
+    return drawn
+
+
+def _label(group: str) -> str:
+    return plots.plain(group.replace("_", " ").replace("himba", "Himba"), 28)
+
+
+def among_groups(results: Sequence[bench.Result]) -> Figure:
+    figure, (standing, matches) = plots.new_figure(1, 2, (9.5, 4.9), width_ratios=(1, 1.15))
+    among = results[0].details["among_groups"]
+    groups = list(among["groups"])
+    placed = sorted((point, name) for name, point in among["groups"].items() if None not in point)
+    for (accuracy, r), name in placed:
+        standing.plot(accuracy, r, "D", color=plots.PEOPLE, markersize=5)
+        standing.annotate(_label(name), (accuracy, r), (6, -1), textcoords="offset points", va="center", fontsize=8.5)
+    for place, (result, colour) in enumerate(zip(results, cycle(plots.COLOURS))):
+        accuracy, r = np.array(result.details["among_groups"]["subject"], dtype=np.float64)
+        shared = result.breakdowns["shared_r_by_group"].get(among["reference"], _MISSING)
+        standing.vlines(accuracy, *plots.series([shared])[1:], color=colour, linewidth=1)
+        standing.plot(accuracy, r, "o", color=colour, markersize=5, label=plots.plain(result.model))
+        value, low, high = plots.series([result.breakdowns["condition_r_by_group"][name] for name in groups])
+        at = np.arange(len(groups)) + 0.7 * ((place + 0.5) / len(results) - 0.5)
+        matches.vlines(at, low, high, color=colour, linewidth=1)
+        matches.plot(at, value, "o", color=colour, markersize=4)
+    if ceilings := results[0].breakdowns.get("ceiling_by_group"):
+        at = np.arange(len(groups), dtype=float)
+        tops = plots.series([ceilings[name] for name in groups])[0]
+        matches.hlines(tops, at - 0.42, at + 0.42, color=plots.PEOPLE, linewidth=1.6, label="the group's ceiling")
+    standing.axvline(CHANCE, color=plots.REFERENCE, linestyle=":", label="chance")
+    standing.set(xlabel="level: accuracy", ylabel=f"pattern: r with {_label(among['reference'])}", xlim=(0, 1.08))
+    standing.set_title(f"On the {among['conditions']} conditions that all groups saw", fontsize=10)
+    matches.set_title("On the conditions that each group saw", fontsize=10)
+    matches.set_xticks(range(len(groups)), [textwrap.fill(_label(name), 12) for name in groups])
+    matches.set_ylabel("r with the group's errors")
+    for ax in (standing, matches):
+        ax.axhline(0, color=plots.REFERENCE, linestyle=":")
+        ax.set_ylim(min(ax.get_ylim()[0], -0.1), 1.06)
+    plots.legend(figure, columns=_columns(results))
+    return figure
 
 
 def errors_by_shape(results: Sequence[bench.Result]) -> Figure:
     figure, (ax,) = plots.new_figure(size=(7.5, 4.8))
-    shapes, details = list(references()), results[0].details
-    groups = (("adult_error", "people", plots.PEOPLE, "o"), ("baboon_error", "baboons", plots.REFERENCE, "s"))
-    for key, label, colour, marker in groups:
-        rates = [details[key].get(shape, np.nan) for shape in shapes]
-        ax.plot(rates, color=colour, marker=marker, linewidth=2.4, label=label)
+    details = results[0].details
+    # Version 1 kept the two groups' errors under names of their own.
+    groups: dict[str, Any] = details.get("shape_errors") or {
+        "adults": details["adult_error"],
+        "baboons": details["baboon_error"],
+    }
+    for (name, rates), colour, marker in zip(groups.items(), (plots.PEOPLE, plots.REFERENCE), "os", strict=False):
+        ax.plot([rates.get(s, np.nan) for s in SHAPES], color=colour, marker=marker, linewidth=2.4, label=_label(name))
     # The symbolic model gives distances, not errors, so it is drawn as its best straight-line fit to people.
-    distance = details["symbolic_distance"]
-    line = np.polyfit([distance[shape] for shape in details["adult_error"]], list(details["adult_error"].values()), 1)
-    fitted = np.polyval(line, [distance[shape] for shape in shapes])
+    distance, people = details["symbolic_distance"], next(iter(groups.values()))
+    line = np.polyfit([distance[shape] for shape in people], list(people.values()), 1)
+    fitted = np.polyval(line, [distance[shape] for shape in SHAPES])
     ax.plot(fitted, color=plots.PEOPLE, linestyle="--", linewidth=1, label="symbolic model, scaled to people")
     for result, colour in zip(results, plots.COLOURS, strict=False):
-        rates = [result.breakdowns["error_by_shape"][shape].value for shape in shapes]
+        rates = plots.series([result.breakdowns["error_by_shape"].get(shape, _MISSING) for shape in SHAPES])[0]
         ax.plot(rates, color=colour, marker=".", label=plots.plain(result.model))
     ax.axhline(1 - CHANCE, color=plots.REFERENCE, linestyle=":", label="chance")
-    ax.set_xticks(range(len(shapes)), [shape.replace("_", " ") for shape in shapes], rotation=30, ha="right")
-    ax.set(ylabel="error rate", ylim=(0, 0.9))
-    plots.legend(figure, columns=3 if max(len(result.model) for result in results) < 34 else 2)
+    ax.set_xticks(range(len(SHAPES)), [shape.replace("_", " ") for shape in SHAPES], rotation=30, ha="right")
+    ax.set(ylabel="error rate", ylim=(0, max(0.9, ax.get_ylim()[1])))
+    plots.legend(figure, columns=_columns(results))
     return figure
+
+
+def _columns(results: Sequence[bench.Result]) -> int:
+    return 3 if max(len(result.model) for result in results) < 34 else 2
 
 
 def example() -> Image.Image:

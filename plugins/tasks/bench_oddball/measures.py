@@ -1,35 +1,119 @@
-"""From error counts and embeddings to the oddball's measures. Every interval takes the shapes as the sample."""
+"""From a subject's errors, and from its embeddings, to the oddball's measures."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
 
 import bench
-from bench.api import stats
+from bench.api import people, stats
+from bench.api.arrays import Floats
 from bench_oddball import human, symbolic
-from bench_oddball.task import ADULTS, CHANCE
+from bench_oddball.design import CONDITIONS, SHAPES
+from bench_oddball.human import Group
+from bench_oddball.matching import match
 
-Floats = NDArray[np.float64]
-_DRAWS = 20_000
-
-
-def level(accuracy: ArrayLike, people: float) -> Floats:
-    """0 at chance and 1 from people's accuracy up, so that a model near chance cannot win on a lucky r."""
-    share = (np.asarray(accuracy, dtype=np.float64) - CHANCE) / (people - CHANCE)
-    return np.clip(share.round(12), 0, 1)
+Breakdowns = dict[str, dict[str, bench.Measure]]
+NOT_QUICK = "the six views of --quick are too few to show a pattern of errors"
 
 
-def human_match(errors: Floats, adults: Floats, people: float, rng: np.random.Generator) -> bench.Measure:
-    """The headline. Its interval multiplies draws from Fisher's z for r and from Student's t for accuracy."""
-    r, n = stats.correlation(errors, adults), len(errors)
-    if r.value is None:
-        return bench.Measure(0, 0, 0, reason=f"set to 0 because human_r is undefined: {r.reason}", n=n)
-    z = np.arctanh(np.clip(r.value, -1 + 1e-15, 1 - 1e-15)) + rng.standard_normal(_DRAWS) / np.sqrt(n - 3)
-    accuracy = 1 - errors.mean() + rng.standard_t(n - 1, _DRAWS) * errors.std(ddof=1) / np.sqrt(n)
-    value = r.value * level(1 - errors.mean(), people) + 0.0
-    return replace(stats.bootstrap(value, np.tanh(z) * level(accuracy, people)), n=n)
+def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score:
+    counts = responses.counts(list(CONDITIONS))
+    rates = people.error_rates(counts, ["shape"])
+    accuracy = {"accuracy": stats.mean_interval(1 - rates)}
+    groups = human.groups_of(settings.human)
+    adults, baboons = human.adults_and_baboons(groups)
+    details = {
+        "shape_errors": {group.name: group.shape_errors.to_dict() for group in (adults, baboons)},
+        "symbolic_distance": dict(zip(SHAPES, symbolic.ease().tolist(), strict=True)),
+    }
+    headline = match(counts, adults, settings)
+    own = {"human_match": headline.human_match, "condition_r": headline.r}
+    if note := _whose(adults, groups, settings):
+        own = {name: replace(m, reason="; ".join(filter(None, (m.reason, note)))) for name, m in own.items()}
+    pattern = own | _over_shapes(rates, adults, baboons)
+    if settings.quick:
+        undefined = dict.fromkeys(pattern, bench.Measure.undefined(NOT_QUICK))
+        return bench.Score(undefined | accuracy, breakdowns={"condition_r_by_group": {}}, details=details)
+    by_group, among = _by_group(counts, groups, adults, settings=settings)
+    return bench.Score(
+        pattern | accuracy,
+        replicates=headline.replicates,
+        units=headline.units,
+        breakdowns=_errors(counts) | by_group,
+        details=details | {"among_groups": among},
+    )
+
+
+def _whose(adults: Group, groups: dict[str, Group], settings: bench.Settings) -> str | None:
+    if settings.human is None:
+        return None
+    if groups.get(adults.name) is not adults:
+        return "no one group of the table is its adults, so this is against the published adults"
+    return f"against the table's {adults.name}" + ("" if "deviant" in adults.factors else ", over shapes only")
+
+
+def _over_shapes(rates: pd.Series, adults: Group, baboons: Group) -> dict[str, bench.Measure]:
+    """The papers' own measures, which take the shapes as the sample."""
+    shared = [s for s in SHAPES if s in rates and s in adults.shape_errors and s in baboons.shape_errors]
+    errors, theirs, apes = (each[shared].to_numpy() for each in (rates, adults.shape_errors, baboons.shape_errors))
+    return {
+        "human_r": stats.correlation(errors, theirs),
+        "baboon_r": stats.correlation(errors, apes),
+        "human_partial_r": stats.correlation(errors, theirs, controls=apes),
+        "regularity_r": stats.correlation(1 - rates, human.shipped().loc[rates.index, "regularities"]),
+    }
+
+
+def _errors(counts: pd.DataFrame) -> Breakdowns:
+    totals = counts.groupby("shape", sort=False)[["trials", "correct"]].sum()
+    by_display = people.error_rates(counts, ["display", "shape"])
+    return {
+        "error_by_shape": {s: stats.proportion(row.trials - row.correct, row.trials) for s, row in totals.iterrows()},
+        "error_by_display": {each: stats.mean_interval(by_display[each]) for each in counts["display"].unique()},
+    }
+
+
+def _by_group(
+    counts: pd.DataFrame, groups: dict[str, Group], adults: Group, *, settings: bench.Settings
+) -> tuple[Breakdowns, dict[str, Any]]:
+    """The match with each group, and where the groups and the subject stand on the conditions that all groups met."""
+    matches = {name: match(counts, group, settings) for name, group in groups.items()}
+    factors = [name for name in CONDITIONS if all(name in group.factors for group in (adults, *groups.values()))]
+    shared = adults.counts[factors].drop_duplicates()
+    for group in groups.values():
+        shared = shared.merge(group.counts[factors].drop_duplicates())
+    on_shared = counts.merge(shared)
+    if settings.human is None:
+        facts = human.shipped_facts()
+        ceilings = {name: bench.Measure(np.sqrt(row.reliability), n=row.subjects) for name, row in facts.iterrows()}
+        limits = {"ceiling_by_group": ceilings}
+    else:
+        limits = people.group_facts(factors, settings) if people.holds_trials(settings.human) else {}
+    breakdowns = {
+        "human_match_by_group": {name: found.human_match for name, found in matches.items()},
+        "condition_r_by_group": {name: found.r for name, found in matches.items()},
+        "shared_r_by_group": {name: match(on_shared, group, settings).r for name, group in groups.items()},
+    }
+    among = {
+        "reference": adults.name,
+        "conditions": len(shared),
+        "subject": _standing(on_shared, adults, factors),
+        "groups": {name: _standing(group.counts.merge(shared), adults, factors) for name, group in groups.items()},
+    }
+    return breakdowns | limits, among
+
+
+def _standing(counts: pd.DataFrame, adults: Group, factors: list[str]) -> list[float | None]:
+    """Accuracy, and r with the adults."""
+    errors, theirs = people.error_rates(counts, factors).align(people.error_rates(adults.counts, factors), join="inner")
+    if len(errors) < human.FEWEST_SHAPES:
+        return [None, None]
+    return [
+        round(x, 6) if np.isfinite(x) else None
+        for x in (1 - float(errors.mean()), float(stats.pearson(errors, theirs)))
+    ]
 
 
 def search_rsa(means: pd.DataFrame, counts: Floats) -> bench.Measure:
@@ -46,45 +130,7 @@ def search_rsa(means: pd.DataFrame, counts: Floats) -> bench.Measure:
     return replace(stats.bootstrap(stats.pearson(distances, seen), resampled, len(means)), n=len(pairs))
 
 
-def error_rates(counts: pd.DataFrame, by: str | list[str]) -> pd.Series:
-    totals = counts.groupby(by, sort=False)[["errors", "trials"]].sum()
-    return (totals["errors"] / totals["trials"]).round(12)
-
-
-def measure(counts: pd.DataFrame, means: pd.DataFrame, settings: bench.Settings) -> bench.Score:
-    """`counts` holds errors and trials; `means` holds each shape's mean reference embedding."""
-    known = human.shipped()
-    compared, people = known, ADULTS
-    if settings.human is not None:
-        own = settings.human.set_index("shape")
-        compared = known.loc[own.index].assign(**own)
-        people = 1 - own["adult_error"].mean()
-    rates = error_rates(counts, "shape")
-    errors, adults, baboons = (
-        column.to_numpy() for column in (rates[compared.index], compared["adult_error"], compared["baboon_error"])
-    )
-    draws = stats.resample_counts(settings.rng("resamples"), len(errors))
-    replicates = np.nan_to_num(stats.pearson(errors, adults, draws)) * level(1 - draws @ errors / len(errors), people)
-    measures = {
-        "human_match": human_match(errors, adults, people, settings.rng("interval")),
-        "human_r": stats.correlation(errors, adults),
-        "baboon_r": stats.correlation(errors, baboons),
-        "human_partial_r": stats.correlation(errors, adults, controls=baboons),
-        "regularity_r": stats.correlation(1 - rates, known.loc[rates.index, "regularities"]),
-        "search_rsa_r": search_rsa(means, stats.resample_counts(settings.rng("search"), len(means))),
-        "accuracy": stats.mean_interval(1 - rates),
-    }
-    totals = counts.groupby("shape", sort=False)[["errors", "trials"]].sum()
-    by_display = error_rates(counts, ["display", "shape"])
-    breakdowns = {
-        "error_by_shape": {shape: stats.proportion(row.errors, row.trials) for shape, row in totals.iterrows()},
-        "error_by_display": {
-            display: stats.mean_interval(by_display[display]) for display in counts["display"].unique()
-        },
-    }
-    details = {
-        "adult_error": compared["adult_error"].to_dict(),
-        "baboon_error": compared["baboon_error"].to_dict(),
-        "symbolic_distance": dict(zip(known.index, symbolic.ease().tolist(), strict=True)),
-    }
-    return bench.Score(measures, counts, replicates, len(errors), breakdowns, details)
+def of_embeddings(subject: bench.Subject, table: pd.DataFrame, settings: bench.Settings) -> dict[str, bench.Measure]:
+    shapes = table[table["variant"] == "reference"].groupby("shape", sort=False).groups
+    means = pd.DataFrame([subject.features[rows].mean(axis=0, dtype=float) for rows in shapes.values()], list(shapes))
+    return {"search_rsa_r": search_rsa(means, stats.resample_counts(settings.rng("search"), len(means)))}

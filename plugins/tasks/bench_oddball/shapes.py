@@ -5,18 +5,14 @@ Vertices are in screen coordinates (y down), in the order top left, top right, b
 
 import csv
 from functools import cache
-from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-Vertices = NDArray[np.float64]
+from bench.api.arrays import Floats
+from bench_oddball.design import DATA, VARIANTS
 
-DATA = Path(__file__).parent / "data"
-VARIANTS = ("reference", "shorter", "longer", "turned_up", "turned_down")
-SCALES = (0.875, 0.925, 0.975, 1.025, 1.075, 1.125)
-ROTATIONS = (-25, -15, -5, 5, 15, 25)
-"""Degrees, clockwise on screen."""
+Vertices = Floats
+
 DEVIATION = 0.3
 """How far the bottom-right vertex moves, as a share of the mean distance between vertices."""
 

@@ -1,8 +1,8 @@
 """The symbolic model of Sablé-Meyer et al. (2021): 22 bits of geometric regularity."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bench.api.arrays import Flags, Floats
 from bench_oddball.shapes import Vertices, references, variants
 
 TOLERANCE = 0.125
@@ -10,7 +10,7 @@ TOLERANCE = 0.125
 _FIRST, _SECOND = np.triu_indices(4, 1)
 
 
-def bits(vertices: Vertices) -> NDArray[np.bool_]:
+def bits(vertices: Vertices) -> Flags:
     """4 right angles, then the 6 pairs each of parallel sides, equal sides and equal angles."""
     sides = np.roll(vertices, -1, axis=0) - vertices
     lengths = np.linalg.norm(sides, axis=1)
@@ -31,8 +31,8 @@ def bits(vertices: Vertices) -> NDArray[np.bool_]:
     )
 
 
-def ease() -> NDArray[np.float64]:
+def ease() -> Floats:
     """For each shape, the mean L1 distance from its reference's bits to its deviants'."""
     coded = np.array([[bits(shape) for shape in variants(reference)] for reference in references().values()])
-    distances: NDArray[np.float64] = (coded[:, 1:] != coded[:, :1]).sum(axis=2).mean(axis=1)
+    distances: Floats = (coded[:, 1:] != coded[:, :1]).sum(axis=2).mean(axis=1)
     return distances

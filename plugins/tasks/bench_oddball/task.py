@@ -1,4 +1,4 @@
-"""The oddball's description, and the way into its parts."""
+"""The task as the core sees it. Its parts are imported on use, so that listing tasks stays quick."""
 
 from __future__ import annotations
 
@@ -9,66 +9,96 @@ from typing import TYPE_CHECKING
 
 import bench
 from bench import MeasureInfo
+from bench_oddball.design import ADULTS, BABOONS, CHANCE, CONDITIONS
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
     from PIL import Image
 
-CHANCE, ADULTS, BABOONS = 1 / 6, 0.77, 0.47
+MEASURES = {
+    "human_match": MeasureInfo("condition_r, scaled down as accuracy falls from adults' to chance", 0, 1, ceiling=0.97),
+    "condition_r": MeasureInfo(
+        "r with adults' error rates over the 88 conditions of shape, display and deviant", 0, 1, ceiling=0.97
+    ),
+    "accuracy": MeasureInfo("how often the odd shape is picked", CHANCE, ADULTS, references={"baboons": BABOONS}),
+    "human_r": MeasureInfo(
+        "r with adults' error rates over the 11 shapes",
+        0,
+        1,
+        ceiling=0.98,
+        references={"baboons": 0.48, "symbolic model": 0.90},
+    ),
+    "baboon_r": MeasureInfo(
+        "r with baboons' error rates over the 11 shapes",
+        0,
+        0.48,
+        ceiling=0.97,
+        references={"baboons": 1, "symbolic model": 0.63},
+    ),
+    "human_partial_r": MeasureInfo("human_r with the baboons' errors partialled out", 0, 1),
+    "regularity_r": MeasureInfo("r between accuracy and how regular the shape is", 0, 0.88),
+    "search_rsa_r": MeasureInfo("r with how unlike people find two shapes in visual search", 0, 1, ceiling=0.99),
+}
 
 
-class Oddball(bench.Task):
+class Oddball(bench.ChoiceTask):
     name = "oddball"
+    version = "2"
     title = "Quadrilateral oddball"
     summary = (
         "Six quadrilaterals are shown, and one has a corner moved. People find it far more easily among regular "
         "shapes, such as squares, than among irregular ones. Baboons do not."
     )
     caveat = (
-        "There are only 11 shapes, so intervals are wide and most models tie. Raw pixels already err like baboons, "
-        "so a high baboon_r needs no object recognition. Figures: Sablé-Meyer et al. (2021)."
+        "The headline's interval holds the study's 11 shapes fixed, so it says nothing of other shapes. Raw pixels "
+        "already err like baboons over those shapes, so a high baboon_r needs no object recognition. The errors of "
+        "adults, children and baboons are from Sablé-Meyer et al. (2021)."
     )
     headline = "human_match"
+    measures = MEASURES
     paradigm = "odd_one_out"
-    curves = ("human_r", "baboon_r", "accuracy")
-
-    def __init__(self) -> None:
-        self.measures = {
-            "human_match": MeasureInfo("human_r, scaled down as accuracy falls from adults' to chance", 0, 1),
-            "human_r": MeasureInfo(
-                "r with adults' error rates over the shapes", 0, 1, 0.98, {"baboons": 0.48, "symbolic model": 0.90}
-            ),
-            "baboon_r": MeasureInfo(
-                "r with baboons' error rates", 0, 0.48, 0.97, {"baboons": 1, "symbolic model": 0.63}
-            ),
-            "human_partial_r": MeasureInfo("human_r with the baboons' errors partialled out", 0, 1),
-            "regularity_r": MeasureInfo("r between accuracy and how regular the shape is", 0, 0.88),
-            "search_rsa_r": MeasureInfo("r with how unlike people find two shapes in visual search", 0, 1, 0.99),
-            "accuracy": MeasureInfo("how often the odd shape is picked", CHANCE, ADULTS, None, {"baboons": BABOONS}),
-        }
+    conditions = CONDITIONS
+    pool_by = tuple(CONDITIONS)
+    curves = ("condition_r", "human_r", "baboon_r", "accuracy", "condition_r_by_group", "shared_r_by_group")
 
     def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
         from bench_oddball.drawing import pool
 
         return pool(settings.quick)
 
-    def score(self, subject: bench.Subject, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Score:
-        import pandas as pd
+    def deal(self, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
+        from bench_oddball.trials import deal
 
+        return deal(stimuli.table, settings)
+
+    def measure(self, responses: bench.Responses, settings: bench.Settings) -> bench.Score:
         from bench_oddball.measures import measure
-        from bench_oddball.trials import count_errors, single_trials
 
-        table = stimuli.table
-        shapes = table[table["variant"] == "reference"].groupby("shape", sort=False).groups
-        means = [subject.features[rows].mean(axis=0, dtype=float) for rows in shapes.values()]
-        score = measure(count_errors(subject, table, settings), pd.DataFrame(means, list(shapes)), settings)
-        return replace(score, trials=lambda: single_trials(subject, table, settings))
+        return measure(responses, settings)
+
+    def measure_embeddings(
+        self, score: bench.Score, subject: bench.Subject, stimuli: bench.Stimuli, *, settings: bench.Settings
+    ) -> bench.Score:
+        from bench_oddball.measures import of_embeddings
+
+        return replace(score, measures={**score.measures, **of_embeddings(subject, stimuli.table, settings)})
+
+    def rescore(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
+        score = super().rescore(stored, settings)
+        # No human table bears on it, and every version has measured it alike.
+        return replace(score, measures={**score.measures, "search_rsa_r": stored.result.measures["search_rsa_r"]})
+
+    def stored_responses(self, stored: bench.StoredResult) -> bench.Responses:
+        if stored.result.format > 1:
+            return super().stored_responses(stored)
+        counts = stored.responses.assign(correct=stored.responses["trials"] - stored.responses["errors"])
+        return bench.Responses.from_counts(counts.drop(columns="errors"), CHANCE)
 
     def read_human(self, path: Path) -> pd.DataFrame:
-        from bench_oddball.human import read_errors
+        from bench_oddball.human import read
 
-        return read_errors(path)
+        return read(path)
 
     def example(self) -> Image.Image:
         from bench_oddball.figures import example
@@ -76,9 +106,9 @@ class Oddball(bench.Task):
         return example()
 
     def figures(self, results: Sequence[bench.Result]) -> dict[str, Figure]:
-        from bench_oddball.figures import errors_by_shape
+        from bench_oddball.figures import figures
 
-        return {"Errors by shape, from the most regular to the least": errors_by_shape(results)}
+        return figures(results)
 
     def trajectory_figures(self, results: Sequence[bench.Result]) -> dict[str, Figure]:
         return self.figures(results)

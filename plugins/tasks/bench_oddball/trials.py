@@ -1,78 +1,46 @@
 """Displays of six images: five of one variant and one of another."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 import bench
-from bench_oddball.shapes import ROTATIONS, SCALES, VARIANTS
+from bench.api.arrays import Indices
+from bench.api.trials import ODD_ONE_OUT
+from bench_oddball.design import DEVIANTS, DISPLAYS, PANELS, ROTATIONS, SCALES, VARIANTS
 
 TRIALS, QUICK_TRIALS = 100_000, 4_000
-"""For each shape. Error rates differ little between shapes, so fewer would move the correlations."""
-DISPLAYS = ("canonical", "swapped")
-CONDITIONS = [(display, deviant) for display in DISPLAYS for deviant in VARIANTS[1:]]
+"""For each shape. Error rates differ little between conditions, so fewer would move the correlations."""
+INSTRUCTION = (
+    "Five of these shapes are the same, though they may be turned, or a little larger. Which one is different?"
+)
 
 
-@dataclass(frozen=True)
-class Trials:
-    images: NDArray[np.intp]
-    """Indices into the pool, trials x 6."""
-    odd: NDArray[np.intp]
-    """The position of the odd image."""
-    condition: NDArray[np.intp]
-    """Indices into `CONDITIONS`."""
+def deal(table: pd.DataFrame, settings: bench.Settings) -> bench.Trials:
+    """In a canonical display the deviant is odd; in a swapped one, the reference."""
+    shapes, count = list(table["shape"].unique()), QUICK_TRIALS if settings.quick else TRIALS
+    swapped, deviant = np.divmod(np.arange(count) % (len(DISPLAYS) * len(DEVIANTS)), len(DEVIANTS))
+    options, answers = [], []
+    for shape in shapes:
+        rng = settings.rng("trials", shape)
+        scales, rotations = (rng.permuted(np.tile(np.arange(PANELS), (count, 1)), axis=1) for _ in range(2))
+        odd = rng.integers(PANELS, size=count)
+        images = _images(table[table["shape"] == shape])
+        if settings.quick:
+            rotations = images[0].argmax(axis=1)[scales]
+        is_deviant = (np.arange(PANELS) == odd[:, None]) != swapped[:, None].astype(bool)
+        options.append(images[is_deviant * (deviant[:, None] + 1), scales, rotations])
+        answers.append(odd)
+    conditions = {
+        "shape": pd.Categorical.from_codes(np.repeat(np.arange(len(shapes)), count), shapes),
+        "display": pd.Categorical.from_codes(np.tile(swapped, len(shapes)), DISPLAYS),
+        "deviant": pd.Categorical.from_codes(np.tile(deviant, len(shapes)), DEVIANTS),
+    }
+    return bench.Trials(ODD_ONE_OUT, INSTRUCTION, np.concatenate(options), np.concatenate(answers), conditions)
 
 
-def deal(table: pd.DataFrame, shape: str, settings: bench.Settings) -> Trials:
-    """A shape's trials. In a canonical display the deviant is odd; in a swapped one, the reference."""
-    rng, count = settings.rng("trials", shape), QUICK_TRIALS if settings.quick else TRIALS
-    own = table[table["shape"] == shape]
-    variant, scale, rotation = (
-        own[column].map(levels.index).to_numpy()
-        for column, levels in (("variant", VARIANTS), ("scale", SCALES), ("rotation", ROTATIONS))
-    )
-    lookup = np.zeros((len(VARIANTS), 6, 6), dtype=np.intp)
-    lookup[variant, scale, rotation] = own.index
-    scales, rotations = (rng.permuted(np.tile(np.arange(6), (count, 1)), axis=1) for _ in range(2))
-    if settings.quick:
-        rotations = rotation[np.unique(scale, return_index=True)[1]][scales]
-    condition = np.arange(count) % len(CONDITIONS)
-    swapped, deviant = np.divmod(condition, len(VARIANTS) - 1)
-    odd = rng.integers(6, size=count)
-    is_deviant = (np.arange(6) == odd[:, None]) != swapped[:, None].astype(bool)
-    return Trials(lookup[is_deviant * (deviant[:, None] + 1), scales, rotations], odd, condition)
-
-
-def hits(subject: bench.Subject, trials: Trials) -> NDArray[np.float64]:
-    """The subject's credit on each trial."""
-    return subject.odd_one_out(trials.images)[np.arange(len(trials.odd)), trials.odd]
-
-
-def count_errors(subject: bench.Subject, table: pd.DataFrame, settings: bench.Settings) -> pd.DataFrame:
-    """Trials and errors for each shape, display and deviant. A tie counts as part of an error."""
-    rows = []
-    for shape in table["shape"].unique():
-        trials = deal(table, shape, settings)
-        missed = 1 - hits(subject, trials)
-        for place, (display, deviant) in enumerate(CONDITIONS):
-            own = missed[trials.condition == place]
-            rows.append(
-                {"shape": shape, "display": display, "deviant": deviant, "trials": len(own), "errors": own.sum()}
-            )
-    return pd.DataFrame(rows)
-
-
-def single_trials(subject: bench.Subject, table: pd.DataFrame, settings: bench.Settings) -> pd.DataFrame:
-    """Every trial, with its images as rows of the manifest, counted from 0."""
-    parts = []
-    for shape in table["shape"].unique():
-        trials = deal(table, shape, settings)
-        display, deviant = np.array(CONDITIONS, dtype=object)[trials.condition].T
-        shares = subject.odd_one_out(trials.images)
-        columns = {"shape": shape, "display": display, "deviant": deviant}
-        columns |= {f"image{place + 1}": trials.images[:, place] for place in range(6)}
-        columns |= {"odd": trials.odd + 1, "choice": np.where(shares.max(axis=1) == 1, shares.argmax(axis=1) + 1, 0)}
-        parts.append(pd.DataFrame(columns | {"correct": shares[np.arange(len(shares)), trials.odd]}))
-    return pd.concat(parts, ignore_index=True)
+def _images(own: pd.DataFrame) -> Indices:
+    """One shape's rows in the pool, by variant, scale and rotation, and -1 for a view that the pool lacks."""
+    levels = {"variant": VARIANTS, "scale": SCALES, "rotation": ROTATIONS}
+    images = np.full([len(each) for each in levels.values()], -1, dtype=np.intp)
+    images[tuple(own[column].map(each.index).to_numpy() for column, each in levels.items())] = own.index
+    return images

@@ -19,8 +19,9 @@ def train(photos):
     """The arguments of a tiny run."""
 
     def arguments(out, *more, epochs=4):
-        options = f"--size 32 --batch 8 --lr 0.02 --lr-step 2 --device cpu --epochs {epochs}".split()
-        return ["train", "test_resnet", "--data", str(photos), "--out", str(out), *options, *more]
+        options = {"--size": 32, "--batch": 8, "--lr": 0.02, "--lr-step": 2, "--device": "cpu", "--epochs": epochs}
+        given = [f"{name}={value}" for name, value in options.items() if name not in more]
+        return ["train", "test_resnet", "--data", str(photos), "--out", str(out), *given, *more]
 
     return arguments
 
@@ -37,7 +38,9 @@ def test_a_run_learns_logs_and_becomes_a_series_with_a_trajectory(train, cli, tm
     assert log["lr"].tolist()[1:] == pytest.approx([0.02] * 4 + [0.002] * 2)
     assert log["val_accuracy"].iloc[-1] == 1
     assert cli("trajectory", "run@all", "-t", "bars", "--out", "curves").status == 0
-    assert pd.read_csv("curves/curves.csv")["epoch"].tolist() == [0, 1, 2, 4, 6]
+    curves = pd.read_csv("curves/curves.csv").pivot(index="epoch", columns="measure", values="value")
+    assert curves["validation_accuracy"].to_dict() == log["val_accuracy"][[0, 1, 2, 4, 6]].to_dict()
+    assert ("Score it with" in run.err, (tmp_path / "curves" / "training.png").exists()) == (True, True)
     assert {(r.subject.series, r.setup.size, r.setup.default_size) for r in bench.load_results()} == {
         ("test_resnet-photos", 32, True)
     }

@@ -57,6 +57,10 @@ FILES = {
     "ten-classes.pt": BACKBONE | {"fc.weight": torch.ones(10, 96), "fc.bias": torch.ones(10)},
     "projector.pt": BACKBONE | {"fc.0.weight": torch.ones(10, 96)},
     "headless.pt": BACKBONE,
+    "list.pt": [PLAIN, {"state": {0: {"momentum_buffer": torch.ones(3)}}, "param_groups": [{"lr": 0.1}]}],
+    "tuple.pt": (3, prefixed("module.")),
+    "simclr.pt": BACKBONE | {"projector.0.weight": torch.ones(9, 96), "projection_head.2.bias": torch.ones(9)},
+    "swav.pt": prefixed("module.", BACKBONE | {"prototypes.weight": torch.ones(9, 96)}),
 }
 
 
@@ -82,15 +86,17 @@ def test_weights_saved_on_a_gpu(saved):
     torch.testing.assert_close(loaded(path)[0], BACKBONE)
 
 
-def test_classes_that_are_not_installed(saved, monkeypatch):
+@pytest.mark.parametrize("zipped", [True, False])
+def test_classes_that_are_not_installed(zipped, saved, monkeypatch):
     module = types.ModuleType("absent")
     for name, base in (("Config", object), ("AttributeDict", dict), ("ListConfig", list)):
         setattr(module, name, type(name, (base,), {"__module__": "absent"}))
     config = module.Config()
     config.__dict__.update(parent=config, content=module.AttributeDict(a=module.ListConfig([1, 2]), b=2), kind=dict)
+    config.types = [int, str, range]  # As in OmegaConf. The old format spells these as Python 2 did.
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "absent", module)
-        path = saved(module.AttributeDict(state_dict=PLAIN, config=config))
+        path = saved(module.AttributeDict(state_dict=PLAIN, config=config), _use_new_zipfile_serialization=zipped)
     torch.testing.assert_close(loaded(path)[0], BACKBONE)
 
 
@@ -107,7 +113,7 @@ def test_a_whole_model_or_an_unreadable_file_is_refused_with_the_way_to_convert(
     net = timm.create_model("test_resnet")
     (tmp_path / "page.pt").write_text("<html>Forbidden</html>")
     (tmp_path / "short.pt").write_bytes(saved(PLAIN).read_bytes()[:9000])
-    paths = [saved(net, "a.pt"), saved({"model": net, "step": torch.ones(1)}, "b.pt"), saved(PLAIN, pickle_protocol=4)]
+    paths = [saved(net, "a.pt"), saved({"model": net, "step": torch.ones(1)}, "b.pt")]
     for path in (*paths, tmp_path / "page.pt", tmp_path / "short.pt"):
         with pytest.raises(bench.BenchError, match=r"torch\.save\(model\.state_dict"):
             loaded(path)
@@ -122,13 +128,15 @@ def test_a_whole_model_or_an_unreadable_file_is_refused_with_the_way_to_convert(
         ),
         (PLAIN | {"layer2.0.conv1.weight": torch.ones(2, 2)}, r"of another shape \(layer2\.0\.conv1\.weight"),
         (PLAIN | {"layer2.1.conv1.weight": torch.ones(2, 2)}, r"1 unexpected \(layer2\.1\.conv1\.weight"),
+        (PLAIN | {"norm_pre.weight": torch.ones(2)}, r"1 unexpected \(norm_pre\.weight"),
+        (PLAIN | {"fc_norm.weight": torch.ones(2)}, r"1 unexpected \(fc_norm\.weight"),
         ({"blocks.0.attn.qkv.weight": torch.ones(2)}, r"needs keys such as conv1.*has blocks\.0"),
     ],
 )
 def test_another_architecture_is_refused_by_its_keys_and_nothing_is_loaded(weights, cause, saved):
     net = create_untrained("test_resnet", 2)
     with pytest.raises(bench.BenchError, match=cause):
-        load_weights(net, read_tensors(saved(weights)), ["fc"])
+        load_weights(net, read_tensors(saved(weights)), classifiers=["fc"])
     torch.testing.assert_close(net.state_dict(), OTHER)
 
 

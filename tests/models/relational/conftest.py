@@ -1,6 +1,6 @@
 import pytest
 
-from bench_relational.settings import NETS
+from bench_relational.hyperparameters import NETS
 
 MATCH = {"encoder": "pixels", "drawings": 64, "width": 8, "epochs": 2, "steps": 150, "lr": 0.01, "decay": 0.1}
 ODDBALL = {"others": 1, "views": 12, "size": 32, "width": 4, "epochs": 8, "steps": 15, "lr": 0.01}

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from bench.api.images import fit_square
+from bench_oddball.design import ROTATIONS, SCALES
 from bench_oddball.drawing import draw
-from bench_oddball.shapes import ROTATIONS, SCALES, references, turn, variants
+from bench_oddball.shapes import references, turn, variants
 from bench_oddball.symbolic import bits
 from bench_relational.oddball import views
 from bench_relational.oddball.quadrilaterals import APART, KINDS, distance_to_task, other_shapes

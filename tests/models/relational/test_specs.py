@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import bench
-from bench_relational.settings import NETS
+from bench_relational.hyperparameters import NETS
 
 
 @pytest.mark.parametrize("defaults", NETS.values(), ids=NETS)

@@ -10,7 +10,7 @@ from bench_relational import loop
 from bench_relational.command import command
 from bench_relational.dmts.model import TrainedMatch
 from bench_relational.family import trained
-from bench_relational.settings import NETS
+from bench_relational.hyperparameters import NETS
 
 
 @pytest.mark.parametrize("net", ["relnet-dmts", "lstm-dmts"])

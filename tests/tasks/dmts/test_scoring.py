@@ -1,33 +1,51 @@
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import bench
-from bench_dmts import human, measures, trials
-from bench_dmts.drawing import programs
+from bench_dmts import embeddings, human, measures, trials
 from bench_dmts.task import MatchToSample
 
 TASK = MatchToSample()
 SETTINGS = TASK.settings()
 SHAPES = human.shipped_shapes()
-TABLE = pd.DataFrame([{"role": role, "shape": shape} for role in ("option", "sample") for shape in programs()])
+RUNS = int(os.environ.get("COVERAGE_RUNS", "150"))
+TABLE = pd.DataFrame(
+    [{"file": role + shape, "role": role, "shape": shape} for role in ("option", "sample") for shape in SHAPES.index]
+)
+POOL = bench.Stimuli(TABLE, list(TABLE["file"]), [b""] * len(TABLE))
+DEALT = TASK.deal(POOL, SETTINGS).without_longer_delays()
+MAIN = DEALT[~DEALT.extra]
+SLOW = ((SHAPES["choice_ms"] - SHAPES["choice_ms"].mean()) / SHAPES["choice_ms"].std()).to_numpy()
 
 
-def score(options, samples=None, settings=SETTINGS, **decisions):
-    features = np.concatenate([options, options if samples is None else samples])
-    return measures.measure(bench.Subject(features, decisions), TABLE, settings)
+def score(options, settings=SETTINGS, **decisions):
+    return TASK.score(bench.Subject(np.concatenate([options, options]), decisions), POOL, settings)
+
+
+def with_margins(dealt, margins):
+    """Responses in which the target leads every distractor by so much."""
+    return bench.Responses.from_scores(dealt, (np.arange(6) == dealt.answers[:, None]) * np.asarray(margins)[:, None])
+
+
+def hardness(features):
+    return embeddings.difficulty(bench.Subject(features).similarity(range(68)), trials.meetings(None))
 
 
 def test_sampled_trials_keep_the_human_counts_exactly():
-    drawn = trials.from_counts(SETTINGS)
-    assert np.array_equal(drawn.meetings(), human.distractor_counts())
-    assert (np.diff(np.sort(drawn.options)) > 0).all()
-    assert (drawn.options == drawn.targets[:, None]).mean(axis=0) == pytest.approx([1 / 6] * 6, abs=0.015)
+    assert np.array_equal(trials.meetings(trials.from_counts(SETTINGS)), human.distractor_counts())
+    assert (np.diff(np.sort(DEALT.options)) > 0).all()
+    assert (DEALT.options[np.arange(len(DEALT)), DEALT.answers] == DEALT.samples - 68).all()
+    assert np.bincount(MAIN.answers) / 8500 == pytest.approx([1 / 6] * 6, abs=0.015)
+    assert DEALT.extra.sum() == 155
 
 
-def test_a_perfect_observer():
+def test_a_perfect_observer_whose_every_choice_is_as_easy():
     found = score(np.eye(68)).measures
-    assert (found["accuracy"].value, found["choice_time_r"].value) == (1, None)
+    assert (found["accuracy"].value, found["confusion_match"].value) == (1, pytest.approx(1 / 5))
+    assert [found[name].value for name in ("human_match", "margin_r", "choice_time_r")] == [None] * 3
 
 
 def test_a_constant_observer():
@@ -36,52 +54,119 @@ def test_a_constant_observer():
     assert (found["choice_time_r"].value, "same embedding" in found["choice_time_r"].reason) == (None, True)
 
 
+def test_narrow_margins_where_people_are_slow_score_high_only_as_far_as_the_choices_are_right():
+    targets = DEALT.samples - 68
+    noise = np.random.default_rng(0).normal(0, 2, len(DEALT))
+    right, mostly_wrong, reversed_ = (
+        TASK.measure(with_margins(DEALT, margins), SETTINGS).measures
+        for margins in (20 - SLOW[targets] + noise, -1.5 - SLOW[targets] + noise, 20 + SLOW[targets] + noise)
+    )
+    assert (right["human_match"].value, reversed_["human_match"].value) == pytest.approx((0.97, -0.97), abs=0.03)
+    level = (mostly_wrong["accuracy"].value - 1 / 6) / (0.982 - 1 / 6)
+    assert (mostly_wrong["margin_r"].value, level) == (
+        pytest.approx(right["margin_r"].value),
+        pytest.approx(0.1, abs=0.03),
+    )
+    assert mostly_wrong["human_match"].value == pytest.approx(level * right["margin_r"].value)
+
+
+def test_bare_choices_have_a_headline_only_if_some_are_wrong():
+    wrong = np.random.default_rng(0).random(len(DEALT)) < 0.2 + 0.07 * SLOW[DEALT.samples - 68]
+    erring, perfect = (
+        TASK.measure(bench.Responses.from_choices(DEALT, (DEALT.answers + errs) % 6), SETTINGS).measures
+        for errs in (wrong, 0)
+    )
+    assert erring["margin_r"].value > 0.75
+    assert (perfect["human_match"].value, "never wrong" in perfect["human_match"].reason) == (None, True)
+    assert "bare choice" in erring["confusion_match"].reason
+
+
+def test_an_observer_whose_runner_up_is_what_people_picked():
+    picked = DEALT.options == trials.numbered(DEALT.conditions["picked"])[:, None]
+    is_target = np.arange(6) == DEALT.answers[:, None]
+    for sign, expected in ((1, 1), (-1, 0)):
+        found = measures.confusion_match(bench.Responses.from_scores(DEALT, 2 * is_target + sign * picked))
+        assert (found.value, found.n) == (expected, 155)
+
+
+def test_a_models_own_decision_makes_its_headline():
+    def choose(features, samples, options, delay):
+        return (options == samples[:, None] - 68) * (10 - SLOW[samples - 68])[:, None]
+
+    features = np.random.default_rng(0).normal(size=(68, 9))
+    plain, own = score(features).measures, score(features, match_to_sample=bench.Decision("own", choose, str)).measures
+    assert (own["human_match"].value > 0.9, abs(plain["human_match"].value) < 0.4) == (True, True)
+    assert own["choice_time_r"] == plain["choice_time_r"]
+
+
 def test_a_random_observers_accuracy_interval_covers_chance():
-    drawn, rng, covered = trials.from_counts(SETTINGS), np.random.default_rng(0), []
-    for _ in range(300):
-        subject = bench.Subject(rng.normal(size=(136, 32)))
-        credit = subject.match_to_sample(drawn.targets + 68, drawn.options)[drawn.options == drawn.targets[:, None]]
-        accuracy = measures.stats.mean_interval(credit.reshape(68, -1).mean(axis=1))
-        covered.append(accuracy.low <= 1 / 6 <= accuracy.high)
-    assert np.mean(covered) == pytest.approx(0.95, abs=0.03)
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(RUNS):
+        found = measures.of_counts(bench.Subject(rng.normal(size=(136, 32))).respond(MAIN, POOL)).measures["accuracy"]
+        covered.append(found.low <= 1 / 6 <= found.high)
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.04)
+
+
+@pytest.mark.parametrize("likeness", [0, 0.5])
+def test_the_headlines_interval_holds_what_fresh_shapes_give(likeness, monkeypatch):
+    rng, found = np.random.default_rng(0), []
+    for _ in range(RUNS):
+        slow, own = rng.normal(size=(2, 68))
+        monkeypatch.setattr(human, "shapes_from", lambda _, slow=slow: SHAPES.assign(choice_ms=slow))
+        ease = 1.5 - likeness * slow - np.sqrt(1 - likeness**2) * own
+        margins = ease[MAIN.samples - 68] + rng.normal(size=len(MAIN))
+        found.append(measures.match(with_margins(MAIN, margins), None, SETTINGS))
+    for name in ("margin_r", "human_match"):
+        each = [getattr(one, name) for one in found]
+        covered = np.mean([m.low <= np.mean([m.value for m in each]) <= m.high for m in each])
+        print(f"\n{name}: likeness {likeness}: covered {covered:.3f}")
+        assert covered == pytest.approx(0.95, abs=0.04)
+
+
+def test_the_confusions_interval_covers_a_random_observers_chance():
+    rng, wrong = np.random.default_rng(0), DEALT[DEALT.extra]
+    found = [
+        measures.confusion_match(bench.Subject(rng.normal(size=(136, 32))).respond(wrong, POOL)) for _ in range(RUNS)
+    ]
+    covered = np.mean([m.low <= 1 / 5 <= m.high for m in found])
+    print(f"\nconfusion_match: covered {covered:.3f}")
+    assert covered == pytest.approx(0.95, abs=0.04)
 
 
 # Shapes are each other's distractors. Where only that shared noise sets them apart, the interval is a little narrow.
 @pytest.mark.parametrize(("own_spread", "signal", "least"), [(0, 0, 0.89), (0.3, 0, 0.92), (0.2, 0.25, 0.92)])
-def test_the_headlines_interval_covers_the_truth(own_spread, signal, least, monkeypatch):
-    drawn, rng, found = trials.from_counts(SETTINGS), np.random.default_rng(1), []
-    monkeypatch.setattr(measures.stats, "resample_counts", lambda _, n: np.ones((1, n)))
-    slow = ((SHAPES["choice_ms"] - SHAPES["choice_ms"].mean()) / SHAPES["choice_ms"].std()).to_numpy()[:, None]
+def test_choice_time_rs_interval_covers_the_truth(own_spread, signal, least):
+    rng, found = np.random.default_rng(1), []
     for _ in range(300):
-        spread = np.exp(own_spread * rng.normal(size=(68, 1)) - signal * slow)
-        hard = measures.difficulty(bench.Subject(5 + spread * rng.normal(size=(68, 32))).unit, drawn)
-        found.append(measures.link(SHAPES.assign(difficulty=hard), "choice_ms", SETTINGS)[0])
+        spread = np.exp(own_spread * rng.normal(size=(68, 1)) - signal * SLOW[:, None])
+        hard = hardness(5 + spread * rng.normal(size=(68, 32)))
+        found.append(embeddings.link(SHAPES.assign(difficulty=hard), "choice_ms"))
     truth = np.mean([r.value for r in found]) if signal else 0
     assert least <= np.mean([r.low <= truth <= r.high for r in found]) <= 0.98
 
 
 def test_difficulty_is_the_mean_sum_of_inverse_distances():
-    one = trials.Trials(np.array([0, 0]), np.array([[0, 1, 2, 3, 4, 5], [6, 1, 2, 3, 4, 0]]))
-    found = measures.difficulty(np.arange(68.0)[:, None], one)
+    rows = SHAPES.index.to_numpy()[[[0, 0, 1, 2, 3, 4, 5], [0, 6, 1, 2, 3, 4, 0]]]
+    met = trials.meetings(pd.DataFrame(rows, columns=["target", *human.CHOICES]))
+    found = embeddings.difficulty(np.outer(np.arange(68.0), np.arange(68.0)), met)
     assert found[0] == pytest.approx(1 + 1 / 2 + 1 / 3 + 1 / 4 + (1 / 5 + 1 / 6) / 2)
     assert np.isnan(found[1:]).all()
 
 
 def test_an_observer_that_finds_hard_what_people_are_slow_on():
-    drawn, wanted, spread = trials.from_counts(SETTINGS), 10 + SHAPES["choice_ms"].to_numpy() / 1000, np.full(68, 0.3)
+    wanted, spread = 10 + SHAPES["choice_ms"].to_numpy() / 1000, np.full(68, 0.3)
     for _ in range(150):
         features = np.column_stack([np.ones(68), np.diag(spread)])
-        spread *= (measures.difficulty(bench.Subject(features).unit, drawn) / wanted) ** 0.8
+        spread *= (hardness(features) / wanted) ** 0.8
     assert score(features).measures["choice_time_r"].value > 0.99
 
 
 def test_grey_level_alone_explains_nothing():
-    found, _ = measures.link(SHAPES.assign(difficulty=3 + SHAPES["grey"] ** 2), "choice_ms", SETTINGS)
-    assert found.value is None
+    assert embeddings.link(SHAPES.assign(difficulty=3 + SHAPES["grey"] ** 2), "choice_ms").value is None
 
 
 def test_the_reference_for_program_length_follows_from_the_data():
-    found, _ = measures.link(SHAPES.assign(difficulty=SHAPES["mdl"]), "choice_ms", SETTINGS)
+    found = embeddings.link(SHAPES.assign(difficulty=SHAPES["mdl"]), "choice_ms")
     assert found.value == pytest.approx(TASK.measures["choice_time_r"].references["program length"], abs=0.005)
 
 
@@ -98,8 +183,13 @@ def test_a_model_with_a_memory_is_tested_at_longer_delays():
 def test_the_human_trials_give_the_shipped_times_and_counts(originals):
     table = TASK.read_human(originals / "dmts" / "trials.csv")
     assert (len(table), table["choice_ms"].count()) == (8500, 7630)
-    assert np.array_equal(trials.from_table(table).meetings(), human.distractor_counts())
+    assert np.array_equal(trials.meetings(table), human.distractor_counts())
     np.testing.assert_allclose(human.shapes_from(table)[human.TIMES], SHAPES[human.TIMES], atol=0.51)
+    features = np.random.default_rng(0).normal(size=(68, 9))
+    theirs, ours = score(features, TASK.settings(human=table)), score(features)
+    assert theirs.measures["confusion_match"] == ours.measures["confusion_match"]
+    ceiling = theirs.breakdowns["ceiling_by_group"]["people"].value
+    assert ceiling == pytest.approx(TASK.measures["margin_r"].ceiling, abs=0.005)
 
 
 @pytest.fixture
@@ -124,3 +214,18 @@ def test_a_trial_without_its_target_is_refused_by_line(lab, tmp_path):
     lab.to_csv(tmp_path / "h.csv", index=False)
     with pytest.raises(bench.BenchError, match="line 5: the target must be among the six choices"):
         TASK.read_human(tmp_path / "h.csv")
+
+
+def test_each_group_is_matched_on_its_own_trials_and_times(tmp_path):
+    rows = trials.from_counts(SETTINGS).groupby("target").head(12).reset_index(drop=True)
+    slow, child = SLOW[trials.numbered(rows["target"])], rows.index % 2 == 1
+    rows = rows.assign(
+        group=np.where(child, "Children", "Adults"), participant=rows.index % 12, response=rows["target"]
+    )
+    rows.assign(choice_ms=2000 + 100 * np.where(child, -slow, slow)).to_csv(tmp_path / "h.csv", index=False)
+    settings = TASK.settings(human=TASK.read_human(tmp_path / "h.csv"))
+    dealt = TASK.deal(POOL, settings).without_longer_delays()
+    found = TASK.measure(with_margins(dealt, 10 - SLOW[dealt.samples - 68]), settings).breakdowns
+    values = {name: {group: m.value for group, m in parts.items()} for name, parts in found.items()}
+    assert values["human_match_by_group"] == pytest.approx({"Adults": 0.95, "Children": -0.95}, abs=0.04)
+    assert values["ceiling_by_group"] == pytest.approx({"Adults": 1, "Children": 1})

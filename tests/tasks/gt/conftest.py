@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import bench
-from bench.api.result import ModelInfo, Protocol, Provenance, Setup, TaskInfo
+from bench.api.result import Protocol, Provenance, Setup, SubjectInfo, TaskInfo
 from bench_gt import bench_tasks
 
 
@@ -77,7 +77,7 @@ def stored(task):
             model=model,
             task=task.name,
             measures=score.measures,
-            subject=ModelInfo(weights=""),
+            subject=SubjectInfo(weights=""),
             setup=Setup(size=224),
             protocol=Protocol(task_version=task.version, stimuli=""),
             about=TaskInfo(title="", summary="", caveat="", headline=task.headline, measures=task.measures),

@@ -1,5 +1,6 @@
 import io
 import json
+from itertools import product
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from PIL import Image
 
 from bench import BenchError
 from bench.api.tables import to_csv
-from bench_gt import people
+from bench_gt import human as people
 from bench_gt.concepts import CLASS_OF, CLASSES
 
 SLIDES = [
@@ -188,3 +189,30 @@ def test_age_curves(task, human):
 def test_a_faulty_table_is_explained(human, text, message):
     with pytest.raises(BenchError, match=message):
         human(text)
+
+
+@pytest.mark.parametrize("others", ["non-adults", "Non adults", "nonadults", "pre-adult"])
+def test_a_group_that_is_named_as_not_adult_is_not_adult(others, human):
+    table = human(f"group,class,accuracy\nadults,all,0.9\n{others},all,0.5\n")
+    assert people.adult_accuracy(people.by_class(table)) == 0.9
+
+
+@pytest.mark.parametrize("title", ["Age (years)", "age_years"])
+def test_age_is_read_however_the_tasks_spell_it(title, human):
+    assert people.adult_accuracy(people.by_class(human(f"group,{title},class,accuracy\nstudents,21,all,0.7"))) == 0.7
+
+
+def test_single_trials_give_each_groups_match_and_ceiling_and_curves_by_year(task, quick, knowing, human):
+    rng, rows = np.random.default_rng(0), ["Group,Participant,Age,Concept,Correct"]
+    for group, age, easy in (("Students", 20, "Topology"), ("Class 1b", 6, "Chiral figures")):
+        for person, (concept, name) in product(range(30), CLASS_OF.items()):
+            right = rng.random() < (name == easy) * 0.6 + 0.35
+            rows.append(f"{group},p{person},{age + person / 20},{concept},{int(right)}")
+    table = human("\n".join(rows))
+    score = task.score(knowing(quick, ["Topology"]), quick, task.settings(quick=True, human=table))
+    found = {name: {group: m.value for group, m in parts.items()} for name, parts in score.breakdowns.items()}
+    assert found["condition_r_by_group"] == pytest.approx({"Students": 0.9, "Class 1b": -0.1}, abs=0.12)
+    assert found["ceiling_by_group"] == pytest.approx({"Students": 0.9, "Class 1b": 0.9}, abs=0.05)
+    assert score.details["adults"] == pytest.approx(0.35 + 0.6 * 4 / 43, abs=0.03)
+    overall = {curve.label: curve.ages for curve in task.age_curves(table) if not curve.part}
+    assert overall == {"Class 1b": [6, 7], "Students": [20, 21]}

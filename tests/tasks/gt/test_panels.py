@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from bench_gt import pool
-from bench_gt.audit import shortcuts
-from bench_gt.audit.geometry import CHECKS
 from bench_gt.concepts import CHANCE, CLASS_OF, CLASSES, CONCEPTS, ITEMS
+from bench_gt.drawing import pool
 from bench_gt.drawing.layout import panels
 from bench_gt.drawing.panel import Panel
 from bench_gt.drawing.raster import SIZE, render
+from gt_checks import shortcuts
+from gt_checks.geometry import CHECKS
 
 
 def test_the_pool_has_the_original_tests_concepts(full):

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 import bench
-from bench_gt import intervals, people
-from bench_gt.audit.coverage import OBSERVERS, covered
-from bench_gt.concepts import CHANCE, CLASSES, CONCEPTS, TRAINING
-from bench_gt.trials import deal
+from bench_gt import human as people
+from bench_gt import intervals
+from bench_gt.concepts import CHANCE, CLASS_OF, CLASSES, CONCEPTS, TRAINING
+from bench_gt.trials import deal_concept
+from gt_checks.coverage import OBSERVERS, covered
 
 
 def test_a_perfect_observer(task, quick, knowing):
@@ -51,7 +52,9 @@ def test_a_random_observer_on_the_full_pool(task, full, by_pixels):
     score = task.score(by_pixels(full), full, task.settings())
     level = score.measures["adult_level"]
     assert abs(level.value) < 0.03
-    assert all(measure.low <= measure.value <= measure.high for measure in score.measures.values())
+    above = score.measures["concepts_above_chance"]
+    assert (above.value <= 4, above.low, above.high) == (True, None, None)
+    assert all(m.low <= m.value <= m.high for m in score.measures.values() if m is not above)
     assert len(score.replicates) == 1000
     assert np.quantile(score.replicates, [0.025, 0.975]) == pytest.approx([level.low, level.high], abs=0.004)
     assert len(score.responses) == 450
@@ -68,19 +71,31 @@ def test_models_share_their_resamples(task, quick):
 def test_single_trials_agree_with_the_cosine_rule(task, quick, by_pixels):
     subject = by_pixels(quick)
     trials = task.score(subject, quick, task.settings(quick=True)).trials()
-    table = quick.table.reset_index().set_index("file")
     for _, trial in trials.iloc[::997].iterrows():
-        shown = table.loc[[trial[f"panel_{place}"] for place in range(1, 7)]]
+        shown = quick.table.loc[[trial[f"option_{place}"] for place in range(1, 7)]]
         assert shown.index.is_unique
         assert set(shown["concept"]) == {trial["concept"]}
         assert (np.flatnonzero(shown["role"] == "odd") + 1).tolist() == [trial["answer"]]
-        assert subject.similarity(shown["index"]).sum(axis=1).argmin() + 1 == trial["choice"]
-        assert trial["credit"] == (trial["choice"] == trial["answer"])
+        assert str(subject.similarity(shown.index).sum(axis=1).argmin() + 1) == trial["choice"]
+        assert trial["correct"] == (int(trial["choice"]) == trial["answer"])
+
+
+def test_a_short_forms_interval_holds_the_accuracy_over_all_trials(task, full):
+    rng, covered = np.random.default_rng(0), []
+    trials = task.trials(full, task.settings(budget=450))
+    assert trials.conditions["odd_panel"].is_unique
+    for _ in range(60):
+        rates = dict(zip(CLASS_OF, rng.uniform(0.1, 0.9, 45), strict=True))
+        right = rng.random(450) < trials.conditions["concept"].map(rates).to_numpy(float)
+        choices = np.where(right, trials.answers, (trials.answers + 1) % 6)
+        found = task.measure(bench.Responses.from_choices(trials, choices), task.settings()).measures["accuracy"]
+        covered.append(found.low <= np.mean([rates[concept] for concept in CONCEPTS]) <= found.high)
+    assert 0.88 <= np.mean(covered) < 1
 
 
 @pytest.mark.parametrize(("good", "odd"), [(5, 1), (13, 2), (40, 10), (20_000, 1), (4_000, 1_000)])
 def test_trials_use_every_panel_and_grow_linearly(good, odd):
-    shown = deal(np.arange(good), good + np.arange(odd), np.random.default_rng(0)).shown.reshape(-1, 6)
+    shown = deal_concept(np.arange(good), good + np.arange(odd), np.random.default_rng(0))[0]
     assert len(np.unique(shown)) == good + odd
     assert len(shown) <= 240 * odd + good
     assert np.diff(np.sort(shown)).min() > 0

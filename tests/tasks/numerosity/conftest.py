@@ -10,8 +10,8 @@ import bench
 from bench.api import stats
 from bench_numerosity import bench_tasks
 from bench_numerosity.design import LEVELS, SETS
-from bench_numerosity.drawing import radius_for
-from bench_numerosity.pool import FREE_AREAS, displays
+from bench_numerosity.drawing.pool import FREE_AREAS, displays
+from bench_numerosity.drawing.shapes import radius_for
 
 
 def on_an_arc(values):

@@ -6,13 +6,12 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy import optimize, stats
-from sklearn.linear_model import RidgeCV
 from sklearn.manifold import smacof
 
 import bench
 from bench_numerosity import comparison, cue_control, effects, number_line
 from bench_numerosity.design import SETS
-from bench_numerosity.pairs import admissible, mean_similarity
+from bench_numerosity.trials import admissible, mean_similarity
 
 RULES = [
     (SETS[0], lambda level, shape: level),
@@ -108,8 +107,18 @@ def test_the_number_axis_is_ridge_regression_tuned_on_its_training_images(featur
     rng = np.random.default_rng(0)
     train, test = rng.normal(3, 1, (40, features)), rng.normal(3, 1, (7, features))
     target = train[:, :5].sum(axis=1) + rng.normal(0, 1.5, 40)
-    ridge = RidgeCV(np.geomspace(1e-4, 10, 11) * train.var(axis=0).sum() * 40).fit(train, target)
-    assert comparison.read_out(train @ train.T, test @ train.T, target) == pytest.approx(ridge.predict(test))
+
+    def ridge(x, y, new, penalty):
+        centred = x - x.mean(axis=0)
+        slopes = np.linalg.solve(centred.T @ centred + penalty * np.eye(features), centred.T @ y)
+        return (new - x.mean(axis=0)) @ slopes + y.mean()
+
+    def left_out(penalty):
+        others = ~np.eye(40, dtype=bool)
+        return sum((ridge(train[k], target[k], train[i], penalty) - target[i]) ** 2 for i, k in enumerate(others))
+
+    best = min(np.geomspace(1e-4, 10, 11) * train.var(axis=0).sum() * 40, key=left_out)
+    assert comparison.read_out(train, test, target) == pytest.approx(ridge(train, target, test, best))
 
 
 @pytest.mark.parametrize("fraction", [0.05, 0.25, 2])

@@ -8,7 +8,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from bench.api.images import fit_square
 from bench_numerosity.design import SETS
+from bench_numerosity.drawing.pool import Display
 
 AWKWARD = r"_$\bad{$"
 
@@ -20,7 +22,9 @@ def results(score, undrawn, mixed):
     pool.table["set"] = AWKWARD
     observers = {AWKWARD: mixed(pool.table, rng, 1), "constant": np.ones((len(pool), 2))}
     return [
-        SimpleNamespace(model=name, subject=SimpleNamespace(epoch=epoch), **vars(score(features, pool)))
+        SimpleNamespace(
+            model=name, subject=SimpleNamespace(epoch=epoch, baseline=name == "constant"), **vars(score(features, pool))
+        )
         for epoch, (name, features) in enumerate(observers.items())
     ]
 
@@ -43,9 +47,15 @@ def test_the_number_line_is_drawn_at_each_epoch(task, results):
 
 
 def test_the_example_shows_every_set(task):
-    pixels = np.asarray(task.example()).astype(int)
-    assert pixels.shape[1] > 2 * pixels.shape[0]
-    assert np.ptp(pixels, axis=-1).max() > 60
+    sheet, side, gap = np.asarray(task.example()), 112, 6
+    assert sheet.shape[1] == len(SETS) * (side + gap) + gap
+    for place, one in enumerate(SETS):
+        shown = sheet[gap : gap + side, gap + place * (side + gap) :][:, :side]
+        np.testing.assert_array_equal(shown, fit_square(Display(one, 3, 12).draw(task.settings()), side))
+
+
+def test_the_weber_fraction_is_drawn_only_beside_a_baseline(task, results):
+    assert [len(task.figures(some)) for some in (results, results[:1], results[:1] * 2)] == [3, 2, 2]
 
 
 def test_importing_the_plugin_is_cheap():

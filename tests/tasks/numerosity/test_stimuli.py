@@ -10,8 +10,8 @@ from scipy import ndimage
 
 import bench
 from bench_numerosity.cues import measure_ink
-from bench_numerosity.drawing import scatter
-from bench_numerosity.pool import displays
+from bench_numerosity.drawing.pool import displays
+from bench_numerosity.drawing.shapes import scatter
 
 TOTALS = {
     "guide": {"area": np.linspace(1037, 5184, 5), "circumference": np.linspace(316, 949, 5)},

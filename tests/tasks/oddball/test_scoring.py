@@ -1,21 +1,35 @@
+import os
+from io import BytesIO
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import bench
-from bench.api import stats
-from bench_oddball import human, measures, trials
-from bench_oddball.shapes import VARIANTS
+from bench.api import people, stats
+from bench_oddball import drawing, human, matching, measures
+from bench_oddball.design import CONDITIONS, SHAPES, VARIANTS
 from bench_oddball.task import Oddball
+from toys import PUBLISHED
 
 TASK = Oddball()
-QUICK = TASK.settings(quick=True)
-KNOWN = human.shipped()
+SETTINGS = TASK.settings()
+RUNS = int(os.environ.get("COVERAGE_RUNS", "120"))
+KNOWN, GROUPS = human.shipped(), human.shipped_groups()
+GRID = pd.MultiIndex.from_product(CONDITIONS.values(), names=CONDITIONS).to_frame(index=False)
 
 
 @pytest.fixture(scope="module")
 def pool():
-    return TASK.stimuli(QUICK)
+    """The whole pool's table, with no pixels."""
+    table = pd.DataFrame(drawing.rows())
+    return bench.Stimuli(table, list(table["file"]), [b""] * len(table))
+
+
+@pytest.fixture(autouse=True)
+def _fewer_trials(monkeypatch):
+    monkeypatch.setattr("bench_oddball.trials.TRIALS", 4800)
 
 
 def knowing(pool):
@@ -23,25 +37,33 @@ def knowing(pool):
     return np.eye(5)[pool.table["variant"].map(VARIANTS.index)]
 
 
-def erring(pool, rates):
-    """An observer that misses a set share of each shape's trials."""
+def counted(errors, trials=12_500):
+    return GRID.assign(trials=trials, correct=trials * (1 - np.asarray(errors)))
 
-    def choose(features, shown):
-        right = bench.Subject(features).odd_one_out(shown)
-        missed = np.arange(len(shown)) < rates[pool.table["shape"][shown[0, 0]]] * len(shown)
-        return np.where(missed[:, None], np.roll(right, 1, axis=1), right)
 
-    return bench.Subject(knowing(pool), {"odd_one_out": bench.Decision("erring", choose, str)})
+def erring(errors, settings=SETTINGS):
+    """The score of an observer with these error rates in the 88 conditions."""
+    return TASK.measure(bench.Responses.from_counts(counted(errors), 1 / 6), settings)
+
+
+def errors_of(group):
+    """A group's own error rates, and their mean in the conditions that it never saw."""
+    rates = people.error_rates(GROUPS[group].counts, list(CONDITIONS))
+    return rates.reindex(pd.MultiIndex.from_frame(GRID)).fillna(rates.mean()).to_numpy()
+
+
+def by_shape(rates):
+    return GRID["shape"].map(rates).to_numpy()
 
 
 def test_a_perfect_observer(pool):
-    found = TASK.score(bench.Subject(knowing(pool)), pool, QUICK).measures
+    found = TASK.score(bench.Subject(knowing(pool)), pool, SETTINGS).measures
     assert (found["accuracy"].value, found["human_r"].value, found["human_match"].value) == (1, None, 0)
     assert "constant" in found["human_match"].reason
 
 
 def test_a_constant_observer(pool):
-    found = TASK.score(bench.Subject(np.ones((len(pool), 3))), pool, QUICK).measures
+    found = TASK.score(bench.Subject(np.ones((len(pool), 3))), pool, SETTINGS).measures
     assert found["accuracy"].value == pytest.approx(1 / 6)
     assert [name for name, measure in found.items() if measure.value is not None] == ["human_match", "accuracy"]
 
@@ -50,21 +72,40 @@ def test_random_and_first_picking_observers_score_chance(pool):
     first = {"odd_one_out": bench.Decision("first", lambda _, shown: np.ones(shown.shape).cumsum(1) == 1, str)}
     noise = np.random.default_rng(0).normal(size=(len(pool), 256))
     for subject in (bench.Subject(noise), bench.Subject(noise, first)):
-        found = TASK.score(subject, pool, QUICK).measures
+        found = TASK.score(subject, pool, SETTINGS).measures
         assert found["accuracy"].value == pytest.approx(1 / 6, abs=0.02)
         assert found["human_match"].value == pytest.approx(0, abs=0.03)
 
 
-def test_an_observer_that_makes_peoples_errors(pool):
-    found = TASK.score(erring(pool, KNOWN["adult_error"]), pool, QUICK).measures
-    values = [found[name].value for name in ("human_match", "human_partial_r", "baboon_r", "regularity_r", "accuracy")]
+def test_an_observer_that_makes_adults_errors_by_shape():
+    found = erring(by_shape(KNOWN["adult_error"])).measures
+    values = [found[name].value for name in ("human_r", "human_partial_r", "baboon_r", "regularity_r", "accuracy")]
     assert values == pytest.approx([1, 1, 0.48, 0.88, 0.77], abs=0.005)
     assert found["regularity_r"].p < 0.001
+    assert found["condition_r"].value < 0.8  # The shapes alone leave much of adults' pattern out.
 
 
-def test_peoples_pattern_near_chance_wins_little(pool):
-    found = TASK.score(erring(pool, 0.75 + KNOWN["adult_error"] / 10), pool, QUICK).measures
-    assert (found["human_r"].value, found["human_match"].value) == pytest.approx((1, 0.1), abs=0.005)
+@pytest.mark.parametrize("group", GROUPS)
+def test_an_observer_built_from_a_groups_errors_matches_that_group_best(group):
+    found = erring(errors_of(group)).breakdowns
+    for name in ("human_match_by_group", "condition_r_by_group", "shared_r_by_group"):
+        values = {each: measure.value for each, measure in found[name].items()}
+        assert (max(values, key=values.get), values[group]) == (group, pytest.approx(1, abs=0.01))
+
+
+def test_the_groups_correlate_with_adults_as_published():
+    found = erring(errors_of("adults"))
+    assert found.measures["human_match"].value == pytest.approx(1, abs=0.001)
+    expected = {"adults": 1, "first_graders": 0.81, "preschoolers": 0.77, "himba_adults": 0.68, "baboons": 0.23}
+    assert {g: m.value for g, m in found.breakdowns["condition_r_by_group"].items()} == pytest.approx(
+        expected, abs=0.005
+    )
+    assert {m.n for m in found.breakdowns["shared_r_by_group"].values()} == {44}
+
+
+def test_adults_pattern_near_chance_wins_little():
+    found = erring(0.75 + errors_of("adults") / 10).measures
+    assert (found["condition_r"].value, found["human_match"].value) == pytest.approx((1, 0.1), abs=0.005)
 
 
 def test_embeddings_laid_out_as_people_search_score_1():
@@ -80,36 +121,69 @@ def test_embeddings_laid_out_as_people_search_score_1():
     assert measures.search_rsa(means, stats.resample_counts(np.random.default_rng(0), 11)).value == pytest.approx(1)
 
 
-def test_full_trials_deal_every_scale_and_rotation_once():
-    table = pd.MultiIndex.from_product([["kite"], VARIANTS, trials.SCALES, trials.ROTATIONS])
-    table = table.to_frame(index=False, name=["shape", "variant", "scale", "rotation"])
-    dealt = trials.deal(table, "kite", TASK.settings())
+def test_trials_deal_every_scale_and_rotation_once(pool):
+    dealt = TASK.deal(pool, SETTINGS)
+    shown = {
+        column: pool.table[column].to_numpy()[dealt.options] for column in ("shape", "scale", "rotation", "variant")
+    }
     for column in ("scale", "rotation"):
-        assert (np.sort(table[column].to_numpy()[dealt.images]) == table[column].unique()).all()
-    deviant = table["variant"].map(VARIANTS.index).to_numpy()[dealt.images]
-    odd = deviant[np.arange(100_000), dealt.odd]
-    assert ((deviant == odd[:, None]).sum(axis=1) == 1).all()
-    assert ((odd > 0) == (dealt.condition < 4)).all()
-    assert (odd > 0).mean() == 0.5
-    assert np.bincount(dealt.odd) / 100_000 == pytest.approx([1 / 6] * 6, abs=0.005)
+        assert (np.sort(shown[column]) == pool.table[column].unique()).all()
+    odd, conditions = shown["variant"][np.arange(len(dealt)), dealt.answers], dealt.conditions
+    assert ((shown["variant"] == odd[:, None]).sum(axis=1) == 1).all()
+    assert (odd == np.where(conditions["display"] == "canonical", conditions["deviant"], "reference")).all()
+    assert (shown["shape"] == conditions[["shape"]].to_numpy()).all()
+    assert set(conditions.value_counts()) == {600}
+    assert np.bincount(dealt.answers) / len(dealt) == pytest.approx([1 / 6] * 6, abs=0.006)
 
 
 def test_single_trials_add_up_to_the_counts(pool):
-    score = TASK.score(bench.Subject(np.random.default_rng(0).normal(size=(len(pool), 8))), pool, QUICK)
+    score = TASK.score(bench.Subject(np.random.default_rng(0).normal(size=(len(pool), 8))), pool, SETTINGS)
     single = score.trials()
-    assert (1 - single["correct"]).sum() == pytest.approx(score.responses["errors"].sum())
-    assert ((single["choice"] == single["odd"]) == (single["correct"] == 1)).all()
+    assert (len(score.responses), single["correct"].sum()) == (88, score.responses["correct"].sum())
+    assert ((single["choice"].astype(int) == single["answer"]) == (single["correct"] == 1)).all()
+
+
+def test_the_quick_pool_reports_no_pattern_of_errors():
+    found = bench.run("pixels", TASK, quick=True)[0].measures
+    assert (found["baboon_r"].value, "too few" in found["baboon_r"].reason) == (None, True)
+    (full,) = (r for r in bench.load_results(PUBLISHED) if (r.model, r.task) == ("pixels", "oddball"))
+    reported = {name: measure for name, measure in found.items() if measure.value is not None}
+    assert reported
+    assert all(m.low <= full.measures[name].value <= m.high for name, m in reported.items())
+
+
+def simulated(rng, likeness, trials):
+    """The shapes stay; the deviants, 117 adults and the subject's trials are drawn afresh."""
+    shapes = by_shape(KNOWN["adult_error"]) - 0.23
+    pairs = rng.normal(size=(2, 11, 1, 4)) + rng.normal(size=(2, 11, 2, 4))
+    shared, own = 0.06 * pairs.reshape(2, -1)
+    theirs = np.clip(0.27 + shapes + shared, 0.01, 0.99)
+    errors = np.clip(0.5 + likeness * (shapes + shared) + own, 0.01, 0.99)
+    adults = human.Group("adults", counted(rng.binomial(117, theirs) / 117, 117), 0.77, None)
+    sampled = counted(rng.binomial(trials, errors) / trials, trials)
+    return matching.match(sampled, adults, SETTINGS), matching.match(counted(errors), adults, SETTINGS)
+
+
+@pytest.mark.parametrize(("likeness", "trials"), [(0, 12_500), (0.3, 12_500), (1, 12_500), (1, 10)])
+def test_the_intervals_hold_what_fresh_deviants_people_and_endless_trials_give(likeness, trials):
+    rng = np.random.default_rng(0)
+    found, endless = zip(*(simulated(rng, likeness, trials) for _ in range(RUNS)), strict=True)
+    for name in ("r", "human_match"):
+        truth = np.mean([getattr(each, name).value for each in endless])
+        covered = np.mean([getattr(each, name).low <= truth <= getattr(each, name).high for each in found])
+        print(f"\n{name}: likeness {likeness}, {trials} trials a condition: truth {truth:.2f}, covered {covered:.3f}")
+        assert 0.9 <= covered <= (0.995 if trials > 10 else 1)
 
 
 @pytest.mark.parametrize(("rho", "error"), [(0, 0.6), (0.5, 0.6), (0.85, 0.3)])
-def test_the_intervals_cover_the_truth_over_samples_of_eleven_shapes(rho, error):
+def test_the_intervals_over_shapes_cover_the_truth_over_samples_of_eleven(rho, error):
     rng, covered = np.random.default_rng(0), []
-    truths = (rho * measures.level(1 - error, 0.77), rho, 1 - error)
+    truths = (rho * stats.level(1 - error, 1 / 6, 0.77), rho, 1 - error)
     for _ in range(400):
         adults, own = rng.normal(size=(2, 11))
         errors = error + 0.07 * (rho * adults + np.sqrt(1 - rho**2) * own)
         found = (
-            measures.human_match(errors, adults, 0.77, rng),
+            people.level_times_pattern(errors, 0.23 + 0.01 * (adults - adults.mean()), chance=1 / 6, rng=rng),
             stats.correlation(errors, adults),
             stats.mean_interval(1 - errors),
         )
@@ -117,17 +191,78 @@ def test_the_intervals_cover_the_truth_over_samples_of_eleven_shapes(rho, error)
     assert np.mean(covered, axis=0) == pytest.approx([0.95] * 3, abs=0.03)
 
 
-def test_a_labs_table_replaces_the_adults(pool, tmp_path):
+@pytest.fixture
+def table(tmp_path):
+    def read(content):
+        (tmp_path / "h.csv").write_text(content if isinstance(content, str) else content.to_csv(index=False))
+        return TASK.settings(human=TASK.read_human(tmp_path / "h.csv"))
+
+    return read
+
+
+def test_a_labs_means_by_shape_replace_the_adults(table):
     rates = KNOWN["baboon_error"].iloc[::-1].iloc[:8]
     rows = "".join(f"{shape.upper()};{100 * rate:.2f}\n".replace(".", ",") for shape, rate in rates.items())
-    (tmp_path / "h.csv").write_text(f"Our children\nShape;Adult error\n{rows}", encoding="utf-8-sig")
-    settings = TASK.settings(quick=True, human=TASK.read_human(tmp_path / "h.csv"))
-    found = TASK.score(erring(pool, KNOWN["baboon_error"]), pool, settings).measures
+    score = erring(by_shape(KNOWN["baboon_error"]), table(f"Our children\nShape;Adult error\n{rows}"))
+    found = score.measures
     assert (found["human_match"].value, found["human_r"].n) == (pytest.approx(1, abs=0.005), 8)
+    assert ("over shapes only" in found["human_match"].reason, list(score.breakdowns["human_match_by_group"])) == (
+        True,
+        ["adults"],
+    )
 
 
-@pytest.mark.parametrize(("shapes", "cause"), [(["kite"] * 5, "line 3: kite stands twice"), (["kite"], "5 or more")])
-def test_a_table_that_cannot_be_used_says_why(shapes, cause, tmp_path):
-    (tmp_path / "h.csv").write_text("shape,adult_error\n" + "".join(f"{shape},0.2\n" for shape in shapes))
+def test_the_studys_own_trials_give_the_shipped_figures_and_their_ceilings(originals):
+    own = TASK.settings(human=TASK.read_human(originals / "oddball" / "trials.csv"))
+    theirs, ours = (erring(errors_of("preschoolers"), settings).breakdowns for settings in (own, SETTINGS))
+    assert theirs["condition_r_by_group"] == ours["condition_r_by_group"]
+    for group, ceiling in ours["ceiling_by_group"].items():
+        found = theirs["ceiling_by_group"][group]
+        assert (found.value, found.n) == (pytest.approx(ceiling.value, abs=0.01), ceiling.n)
+
+
+def counts_as(group, name):
+    return GROUPS[group].counts.assign(group=name).drop(columns="correct")
+
+
+@pytest.mark.parametrize(
+    ("names", "expected", "said"),
+    [
+        (["Class 2", None], 1, "table's Class 2"),
+        (["Young adults", "non-adults"], 1, "table's Young adults"),
+        (["<6", ">6"], 0.23 * (0.473 - 1 / 6) / (0.77 - 1 / 6), "published adults"),
+    ],
+)
+def test_the_headline_says_which_group_it_is_measured_against(names, expected, said, table):
+    groups = [counts_as(group, name) for group, name in zip(("baboons", "adults"), names, strict=True) if name]
+    score = erring(errors_of("baboons"), table(pd.concat(groups)))
+    headline = score.measures["human_match"]
+    assert (headline.value, said in headline.reason) == (pytest.approx(expected, abs=0.01), True)
+    assert set(score.breakdowns["condition_r_by_group"]) == set(filter(None, names))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("shape,adult_error\n" + "kite,0.2\n" * 5, "line 3: kite stands twice"),
+        ("shape,adult_error\nkite,0.2\n", "5 or more"),
+        ("shape,adult_error,baboon_errors\nkite,0.2,0.3\n", "Did you mean baboon_error"),
+        ("shape,right\nkite,1\n", "shape, adult_error; or shape, correct"),
+        ("group,shape,correct\nours,kite,1\n", "the group ours has 1 shapes"),
+        ("shape,deviant,correct\nkite,turned,1\n", "line 2.*Did you mean turned_up"),
+        ("shape,trials,correct\n" + "".join(f"{s},{n},1\n" for n, s in enumerate(SHAPES, 1)), "call it trial"),
+        ("group,shape,correct\na,kite,1\n,kite,1\n", "line 3: group is empty"),
+    ],
+)
+def test_a_table_that_cannot_be_used_says_why(text, cause, table):
     with pytest.raises(bench.BenchError, match=cause):
-        TASK.read_human(tmp_path / "h.csv")
+        table(text)
+
+
+def test_the_figure_places_a_model_among_the_groups():
+    score = erring(errors_of("first_graders"))
+    figure = next(iter(TASK.figures([SimpleNamespace(model="_$\\bad{$", **vars(score))]).values()))
+    figure.savefig(BytesIO(), dpi=20)
+    points = [tuple(line.get_xydata()[0]) for line in figure.axes[0].lines if line.get_marker() in ("D", "o")]
+    named = dict(zip((text.get_text() for text in figure.axes[0].texts), points, strict=False))
+    assert points[-1] == named["first graders"] == pytest.approx((0.517, 0.81), abs=0.005)

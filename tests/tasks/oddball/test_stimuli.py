@@ -4,8 +4,10 @@ from PIL import Image
 from shapely import Polygon, box
 
 from bench.api import stats
+from bench.api.geometry import coverage
 from bench_oddball import drawing, human, symbolic
-from bench_oddball.shapes import ROTATIONS, SCALES, mean_distance, references, turn, variants
+from bench_oddball.design import ROTATIONS, SCALES, SHAPES
+from bench_oddball.shapes import mean_distance, references, turn, variants
 
 
 def test_the_drawings_match_the_originals(originals):
@@ -48,7 +50,7 @@ def test_no_ink_touches_the_border():
 )
 def test_each_pixels_grey_is_the_area_that_is_covered(corners):
     expected = [[Polygon(corners).intersection(box(x, y, x + 1, y + 1)).area for x in range(10)] for y in range(10)]
-    np.testing.assert_allclose(drawing.coverage(np.array(corners, dtype=float), 10), expected, atol=1e-12)
+    np.testing.assert_allclose(coverage([np.array(corners, dtype=float)], 10), expected, atol=1e-12)
 
 
 def test_the_symbolic_bits_of_known_shapes():
@@ -62,8 +64,10 @@ def test_the_reference_rows_follow_from_the_data():
     from bench_oddball.task import Oddball
 
     known, measures = human.shipped(), Oddball().measures
+    assert tuple(known.index) == SHAPES
     adults, baboons, symbols = known["adult_error"], known["baboon_error"], -symbolic.ease()
     pairs = [
+        (measures["condition_r"].ceiling, np.sqrt(human.shipped_facts()["reliability"]["adults"])),
         (measures["human_r"].references["symbolic model"], stats.pearson(symbols, adults)),
         (measures["baboon_r"].references["symbolic model"], stats.pearson(symbols, baboons)),
         (measures["human_r"].references["baboons"], stats.pearson(adults, baboons)),

@@ -1,6 +1,7 @@
 """`bench train ARCH --data DIR --out RUN`."""
 
 import os
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -53,8 +54,15 @@ def train(
     )
     kept = Epochs.parse(save)
 
-    from bench_checkpoints.training.loop import Job, Training
+    from bench_checkpoints.training.loop import Training, TrainingOptions
 
-    Training(Job(arch, name, data, out, size, recipe, kept, device, workers)).run()
-    if os.environ.get("RANK", "0") == "0":
-        say(f"Score it with: bench trajectory {out.absolute()}@all --task all")
+    options = TrainingOptions(
+        arch=arch, name=name, data=data, out=out, size=size, recipe=recipe, save=kept, device=device, workers=workers
+    )
+    unlearnt = Training(options).run()
+    if os.environ.get("RANK", "0") != "0":
+        return
+    if unlearnt:
+        say(f"The net has not learnt: {unlearnt}. Train again, with a lower --lr, a --warmup or more --epochs.", "red")
+    else:
+        say(f"Score it with: bench trajectory {shlex.quote(f'{out.absolute()}@all')} --task all")

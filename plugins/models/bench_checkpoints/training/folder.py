@@ -1,7 +1,5 @@
 """A training run's folder: its checkpoints, its log and the state to resume from."""
 
-import csv
-import io
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,8 +14,6 @@ from bench.api.errors import BenchError, UsageError
 from bench.api.files import atomic, is_clutter, write_atomic
 from bench.api.progress import say
 from bench_checkpoints.manifest import Manifest, read_manifest
-
-LOG_COLUMNS = ("epoch", "lr", "train_loss", "train_accuracy", "val_loss", "val_accuracy", "seconds")
 
 
 @contextmanager
@@ -99,11 +95,3 @@ def load_state(folder: Path) -> dict[str, Any] | None:
             f"{path} is damaged, so the run cannot resume. Its checkpoints can still be scored."
         ) from error
     return state
-
-
-def save_log(folder: Path, log: list[dict[str, float]]) -> None:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, LOG_COLUMNS, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows({key: f"{value:.6g}" for key, value in row.items()} for row in log)
-    write_atomic(folder / "log.csv", text.getvalue())

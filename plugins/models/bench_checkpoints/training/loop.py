@@ -13,19 +13,20 @@ import torch.distributed as distributed
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader
 
-from bench.api.devices import pick_device
+from bench.api.devices import pick_device, training_format
 from bench.api.errors import BenchError, UsageError
 from bench.api.files import digest
 from bench.api.model import IMAGENET_MEAN, IMAGENET_STD
 from bench.api.progress import progress, say
+from bench_checkpoints.log import Log, save_log, why_unlearnt
 from bench_checkpoints.manifest import Manifest, Recipe, read_manifest
 from bench_checkpoints.training import folder as run_folder
 from bench_checkpoints.training.photos import Batch, Photos, class_names, shuffled_batches, stream_seed
 from bench_timm.build import create_untrained
 
 
-@dataclass(frozen=True)
-class Job:
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions:
     """One call of `bench train`."""
 
     arch: str
@@ -42,27 +43,28 @@ class Job:
 class Training:
     """One process's part of a run."""
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    def __init__(self, options: TrainingOptions) -> None:
+        self.options = options
         self.rank, self.world = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
-        if job.recipe.batch % self.world or job.recipe.batch < 2 * self.world:
+        if options.recipe.batch % self.world or options.recipe.batch < 2 * self.world:
             raise UsageError(f"--batch must split evenly over {self.world} processes, with 2 or more photos each.")
-        self.device = torch.device(pick_device(job.device))
+        self.device = torch.device(pick_device(options.device))
         if self.device.type == "cuda" and self.world > 1:
             self.device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
             torch.cuda.set_device(self.device)
-        self.classes = class_names(job.data / "train")
-        self.photos = Photos(job.data / "train", self.classes, job.size, augment=True)
-        self.held_out = Photos(job.data / "val", self.classes, job.size, augment=False)
+        self.classes = class_names(options.data / "train")
+        self.photos = Photos(options.data / "train", self.classes, options.size, augment=True)
+        self.held_out = Photos(options.data / "val", self.classes, options.size, augment=False)
         if len(self.classes) < 2 or len(self.photos) < 2 * self.world:
-            raise UsageError(f"{job.data / 'train'} needs two or more classes, and two or more photos a process.")
-        self.recipe = job.recipe.model_copy(
+            raise UsageError(f"{options.data / 'train'} needs two or more classes, and two or more photos a process.")
+        self.recipe = options.recipe.model_copy(
             update={"processes": self.world, "data": digest(self.photos.identity(), self.held_out.identity())}
         )
         self.network = create_untrained(
-            job.arch, self.recipe.seed, job.size, zero_init=self.recipe.zero_init, num_classes=len(self.classes)
+            options.arch, self.recipe.seed, options.size, zero_init=self.recipe.zero_init, num_classes=len(self.classes)
         )
-        self.network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.format = training_format(self.network, self.device.type)
+        self.network.to(self.device, memory_format=self.format)  # type: ignore[call-overload]
         self.optimiser = torch.optim.SGD(
             self.network.parameters(),
             lr=self.recipe.lr,
@@ -71,10 +73,11 @@ class Training:
             fused=True,
         )
 
-    def run(self) -> None:
+    def run(self) -> str | None:
+        """Train to the end. Returns what shows that the net has learnt nothing, if anything does."""
         with ExitStack() as stack:
             if self.rank == 0:
-                stack.enter_context(run_folder.claim(self.job.out, self._manifest()))
+                stack.enter_context(run_folder.claim(self.options.out, self._manifest()))
             model = self.network
             if self.world > 1:
                 distributed.init_process_group("nccl" if self.device.type == "cuda" else "gloo")
@@ -86,12 +89,13 @@ class Training:
                 log.append(self._epoch(model, epoch))
                 if self.rank == 0:
                     self._record(log)
+        return why_unlearnt(log, classes=len(self.classes), photos=len(self.held_out))
 
     def _manifest(self) -> Manifest:
         return Manifest(
-            architecture=self.job.arch,
-            name=self.job.name,
-            size=self.job.size,
+            architecture=self.options.arch,
+            name=self.options.name,
+            size=self.options.size,
             mean=IMAGENET_MEAN,
             std=IMAGENET_STD,
             first_epoch=1,
@@ -101,35 +105,35 @@ class Training:
         )
 
     def _keeps(self, epoch: int) -> bool:
-        return epoch in (0, self.recipe.epochs) or epoch in self.job.save
+        return epoch in (0, self.recipe.epochs) or epoch in self.options.save
 
-    def _resume(self) -> list[dict[str, float]]:
-        stored = read_manifest(self.job.out)
+    def _resume(self) -> Log:
+        stored = read_manifest(self.options.out)
         if stored and stored.threads:
             # The order of a sum, and so its last bits, depends on the number of threads.
             torch.set_num_threads(stored.threads)
-        log: list[dict[str, float]] = []
-        if state := run_folder.load_state(self.job.out):
+        log: Log = []
+        if state := run_folder.load_state(self.options.out):
             self.network.load_state_dict(state["network"])
             self.optimiser.load_state_dict(state["optimiser"])
             log = state["log"]
         if self.rank == 0:
             left = range(len(log), self.recipe.epochs + 1)
             if left:
-                run_folder.announce_disk(self.job.out, self.network, sum(map(self._keeps, left)))
+                run_folder.announce_disk(self.options.out, self.network, sum(map(self._keeps, left)))
             if log:
                 say(f"Resuming after epoch {len(log) - 1}." if left else "This run is already finished.")
-                run_folder.save_log(self.job.out, log)
+                save_log(self.options.out, log)
         return log
 
-    def _record(self, log: list[dict[str, float]]) -> None:
+    def _record(self, log: Log) -> None:
         epoch, row = len(log) - 1, log[-1]
         # Weights first: a run killed between the two writes repeats the epoch and loses nothing.
         if self._keeps(epoch):
-            run_folder.save_weights(self.job.out, epoch, self.network)
+            run_folder.save_weights(self.options.out, epoch, self.network)
         state = {"network": self.network.state_dict(), "optimiser": self.optimiser.state_dict(), "log": log}
-        run_folder.save_state(self.job.out, state)
-        run_folder.save_log(self.job.out, log)
+        run_folder.save_state(self.options.out, state)
+        save_log(self.options.out, log)
         loss = f"loss {row['train_loss']:.3f}, " if epoch else ""
         say(
             f"epoch {epoch}/{self.recipe.epochs}: {loss}validation accuracy {row['val_accuracy']:.3f} "
@@ -182,7 +186,7 @@ class Training:
         return self._means(totals)
 
     def _load(self, photos: Photos, epoch: int, batches: list[list[int]]) -> Iterator[Batch]:
-        workers = self.job.workers
+        workers = self.options.workers
         if workers is None:
             workers = 0 if self.device.type == "cpu" else min(8, (os.cpu_count() or 1) // self.world)
         requests = [(self.recipe.seed, epoch, indices) for indices in batches]
@@ -192,7 +196,7 @@ class Training:
         for batch in loader:
             if isinstance(batch, BenchError):
                 raise batch
-            yield batch[0].to(self.device, memory_format=torch.channels_last), batch[1].to(self.device)
+            yield batch[0].to(self.device, memory_format=self.format), batch[1].to(self.device)
 
     def _means(self, totals: torch.Tensor) -> tuple[float, float]:
         if self.world > 1:

@@ -1,4 +1,4 @@
-"""An ImageFolder, with Paper 1's crops and flips drawn from the epoch and the photo alone."""
+"""An ImageFolder, with the ImageNet recipe's crops and flips drawn from the epoch and the photo alone."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,8 +10,9 @@ from torchvision import transforms
 
 from bench.api.errors import BenchError, UsageError
 from bench.api.files import digest, is_clutter
-from bench.api.images import find_images, read_image
+from bench.api.images import find_images, read_photo
 from bench.api.model import IMAGENET_MEAN, IMAGENET_STD
+from bench.api.torch_state import seeded
 
 Batch = tuple[torch.Tensor, torch.Tensor]
 
@@ -55,11 +56,10 @@ class Photos(Dataset[Batch | BenchError]):
     def __getitem__(self, request: tuple[int, int, list[int]]) -> Batch | BenchError:
         seed, epoch, indices = request
         images = []
-        with torch.random.fork_rng(devices=[]):
-            for index in indices:
-                torch.default_generator.manual_seed(stream_seed(seed, epoch, 0, index))
+        for index in indices:
+            with seeded(stream_seed(seed, epoch, 0, index)):
                 try:
-                    images.append(self.transform(read_image(self.files[index][0])))
+                    images.append(self.transform(read_photo(self.files[index][0])))
                 except BenchError as error:
                     # Raised in a loader's worker, it would reach the user wrapped in a traceback.
                     return error

@@ -1,15 +1,14 @@
 """The drawings that the nets learn from. They are the same for every seed and every encoder."""
 
-import zipfile
 from collections.abc import Iterable
-from contextlib import suppress
-from io import BytesIO
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 import bench
-from bench.api.files import atomic, cache_dir
+from bench.api.archives import cached_pool
+from bench.api.files import digest
 from bench.api.progress import say
 from bench_dmts.drawing import SAMPLE_SCALE, draw
 from bench_relational.dmts import looks
@@ -36,21 +35,11 @@ def distinct(texts: Iterable[str], count: int) -> list[str]:
 
 def corpus(count: int) -> bench.Stimuli:
     """`count` drawings. Image 2i is drawing i as an option, and image 2i + 1 is the same as a sample."""
-    path = cache_dir("stimuli") / f"relational-corpus-v{VERSION}-{count}.zip"
-    with suppress(OSError, KeyError, ValueError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        table = pd.read_csv(BytesIO(archive.read("manifest.csv")))
-        return bench.Stimuli(table, list(table.pop("digest")), [archive.read(file) for file in table["file"]])
-    say(f"Drawing {count:,} shapes to learn from.")
-    drawn = _draw(count)
-    with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        archive.writestr("manifest.csv", drawn.table.assign(digest=drawn.digests).to_csv(index=False))
-        for file, png in zip(drawn.table["file"], drawn.sources, strict=True):
-            assert isinstance(png, bytes)
-            archive.writestr(file, png)
-    return drawn
+    return cached_pool(digest("relational corpus", VERSION, count), partial(_draw, count))
 
 
 def _draw(count: int) -> bench.Stimuli:
+    say(f"Drawing {count:,} shapes to learn from.")
     writing, sizing = np.random.default_rng(VERSION).spawn(2)
     # Simple drawings come up early, so the order is shuffled before the last ones are set aside for validation.
     texts = sizing.permutation(distinct(programs(writing), count)).tolist()

@@ -3,13 +3,13 @@
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 
+from bench.api.arrays import Vectors
 from bench_dmts.drawing import EXTENT, STROKE, programs, strokes
 from bench_dmts.language import parse
 
-Looks = NDArray[np.float32]
+Looks = Vectors
 
 GRID = 24
 LIKE_A_TEST_SHAPE, LIKE_ANOTHER = 0.85, 0.95

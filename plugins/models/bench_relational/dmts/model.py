@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import safetensors.numpy
-from numpy.typing import NDArray
 from PIL import Image
 
 import bench
-from bench.api.subject import MATCH_TO_SAMPLE, Floats, Indices
+from bench.api.arrays import Floats, Indices, Vectors
+from bench.api.trials import MATCH_TO_SAMPLE
 from bench_dmts.drawing import SIDE, draw
-from bench_relational.runs import Trained, stage_file
-from bench_relational.settings import BaselineMatch, MatchSettings
+from bench_relational.hyperparameters import BaselineMatch, MatchHyperparameters
+from bench_relational.runs import Trained
+from bench_relational.stages import stage_file
 
 if TYPE_CHECKING:
     from bench_relational.loop import Learner
@@ -25,18 +26,18 @@ _PROBE = "Repeat(3) { Trace(turningSpeed=1/5); Turn(1) }"
 
 
 class TrainedMatch(Trained):
-    settings: MatchSettings
+    hyper: MatchHyperparameters
 
-    def __init__(self, settings: MatchSettings) -> None:
-        encoders = bench.resolve(settings.encoder)
+    def __init__(self, hyper: MatchHyperparameters) -> None:
+        encoders = bench.resolve(hyper.encoder)
         if len(encoders) != 1:
-            raise bench.UsageError(f"The encoder must be one model, but {settings.encoder} is {len(encoders)}.")
+            raise bench.UsageError(f"The encoder must be one model, but {hyper.encoder} is {len(encoders)}.")
         self.encoder = encoders[0]
         fingerprint = self.encoder.fingerprint() if self.encoder.fingerprint else None
-        super().__init__(replace(settings, encoder=self.encoder.name), fingerprint)
+        super().__init__(replace(hyper, encoder=self.encoder.name), fingerprint)
 
     @cached_property
-    def probes(self) -> NDArray[np.float32]:
+    def probes(self) -> Vectors:
         """The encoder's features of a blank screen and of one drawing."""
         images = [Image.new("L", (SIDE, SIDE), "white"), draw(_PROBE)]
         return bench.embed(self.encoder, bench.Stimuli.from_images({"role": ["blank", "probe"]}, images))
@@ -54,26 +55,28 @@ class TrainedMatch(Trained):
         from bench_relational.dmts.corpus import corpus
         from bench_relational.dmts.training import MatchLearner
 
-        probes, count = self.probes, self.settings.drawings
-        return MatchLearner(self.settings, bench.embed(self.encoder, corpus(count + count // 8)), probes)
+        probes, count = self.probes, self.hyper.drawings
+        return MatchLearner(self.hyper, bench.embed(self.encoder, corpus(count + count // 8)), probes)
 
     def model(self, epoch: int | None = None) -> bench.Model:
         file, sha256 = self.stage(epoch)
-        rule = "lstm, concatenated" if isinstance(self.settings, BaselineMatch) else "lstm, relational"
+        rule = "lstm, concatenated" if isinstance(self.hyper, BaselineMatch) else "lstm, relational"
         return replace(
             self.encoder,
-            name=self.settings.spec(epoch),
+            name=self.hyper.spec(epoch),
             decisions={MATCH_TO_SAMPLE: bench.Decision(rule, partial(choose, file), lambda: sha256)},
-            series=None if epoch is None else self.settings.spec(),
+            series=None if epoch is None else self.hyper.spec(),
             epoch=epoch,
             baseline=False,
+            run=None,
+            validation_accuracy=self.history[-1 if epoch is None else epoch].validation_accuracy,
             trained_on=tuple(dict.fromkeys(("dmts", *self.encoder.trained_on))),
-            note=f"Shares the embeddings of its frozen encoder, {self.encoder.name}, and so its headlines. "
-            "Only its choices in dmts are its own.",
+            note=f"Shares the embeddings of its frozen encoder, {self.encoder.name}, and so its other headlines. "
+            "Its choices in dmts, and its headline there, are its own.",
         )
 
 
-def choose(file: Path, features: NDArray[np.float32], samples: Indices, options: Indices, delay: int) -> Floats:
+def choose(file: Path, features: Vectors, samples: Indices, options: Indices, delay: int) -> Floats:
     import safetensors.torch
     import torch
 

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
+from bench.api.arrays import Indices, Vectors
 from bench.api.errors import BenchError
+from bench.api.torch_state import one_thread, seeded
 from bench_relational.dmts.nets import OPTIONS, MatchNet
-from bench_relational.loop import Learner, one_thread, seeded
-from bench_relational.settings import BaselineMatch, MatchSettings
-
-Indices = NDArray[np.intp]
+from bench_relational.hyperparameters import BaselineMatch, MatchHyperparameters
+from bench_relational.loop import Learner
 
 BATCH, DELAY, CHECKED = 128, 3, 4000
 WARM_UP = 0.05
@@ -20,12 +22,12 @@ NEAR, NEAR_SHARE = 2, 0.05
 
 
 @dataclass(frozen=True)
-class Trials:
+class Batch:
     targets: Indices
     options: Indices
 
 
-def deal(rng: np.random.Generator, drawings: int, count: int, neighbours: Indices | None = None) -> Trials:
+def deal(rng: np.random.Generator, drawings: int, count: int, neighbours: Indices | None = None) -> Batch:
     """Trials of six different drawings in random positions. Distractors are random, but for some `neighbours`."""
     shown = np.zeros((count, OPTIONS), dtype=np.intp)
     shown[:, 0] = rng.integers(drawings, size=count)
@@ -33,34 +35,34 @@ def deal(rng: np.random.Generator, drawings: int, count: int, neighbours: Indice
         shown[again, 1:] = rng.integers(drawings, size=(len(again), OPTIONS - 1))
         if neighbours is not None:
             shown[again, 1 : 1 + NEAR] = rng.permuted(neighbours[shown[again, 0]], axis=1)[:, :NEAR]
-    return Trials(shown[:, 0], rng.permuted(shown, axis=1))
+    return Batch(shown[:, 0], rng.permuted(shown, axis=1))
 
 
 def principal_axes(features: torch.Tensor, width: int, whiten: float) -> tuple[torch.Tensor, torch.Tensor]:
     """The centre of the unit features, and axes on which the components have a mean variance of 1."""
-    unit = torch.nn.functional.normalize(features.double(), dim=1)
-    centre = unit.mean(dim=0)
-    _, spread, directions = torch.linalg.svd((unit - centre) / len(unit) ** 0.5, full_matrices=False)
-    if spread[0] < 1e-7:
+    unit = normalize(features.double().numpy())
+    if unit.std(axis=0).max() < 1e-7:
         raise BenchError("The encoder gives the same features for every drawing, so there is nothing to learn.")
+    found = PCA(svd_solver="full").fit(unit)
+    spread = found.singular_values_ / np.sqrt(len(unit))
     # An encoder may span fewer dimensions than asked for. The rest stay zero.
     rank = min(width, int((spread > 1e-5 * spread[0]).sum()))
     gains = spread[:rank] ** -whiten
-    gains *= width**0.5 / (gains * spread[:rank]).norm()
-    axes = torch.nn.functional.pad(directions[:rank].T * gains, (0, width - rank))
-    return centre.float(), axes.float()
+    gains *= np.sqrt(width) / np.linalg.norm(gains * spread[:rank])
+    axes = np.pad(found.components_[:rank].T * gains, ((0, 0), (0, width - rank)))
+    return torch.tensor(found.mean_).float(), torch.tensor(axes).float()
 
 
 class MatchLearner(Learner):
-    def __init__(self, settings: MatchSettings, corpus: NDArray[np.float32], probes: NDArray[np.float32]) -> None:
+    def __init__(self, hyper: MatchHyperparameters, corpus: Vectors, probes: Vectors) -> None:
         """`corpus` holds each drawing's features as an option and as a sample, the training drawings first."""
-        self.settings, self.seed, self.epochs, self.steps = settings, settings.seed, settings.epochs, settings.steps
-        features, count = torch.tensor(corpus), settings.drawings
-        hidden = settings.hidden if isinstance(settings, BaselineMatch) else None
-        with seeded(settings.seed):
-            self.net: MatchNet = MatchNet(features.shape[1], settings.width, hidden)
-        with one_thread():
-            self.net.centre, self.net.axes = principal_axes(features[: 2 * count], settings.width, settings.whiten)
+        self.hyper, self.seed, self.epochs, self.steps = hyper, hyper.seed, hyper.epochs, hyper.steps
+        features, count = torch.tensor(corpus), hyper.drawings
+        hidden = hyper.hidden if isinstance(hyper, BaselineMatch) else None
+        with seeded(hyper.seed):
+            self.net: MatchNet = MatchNet(features.shape[1], hyper.width, hidden)
+        with one_thread(), threadpool_limits(1):
+            self.net.centre, self.net.axes = principal_axes(features[: 2 * count], hyper.width, hyper.whiten)
             self.net.blank, self.net.probe = (torch.tensor(row) for row in probes)
             projected = self.net.project(features).unflatten(0, (-1, 2))
         self.training, self.validation = projected[:count], projected[count:]
@@ -71,10 +73,10 @@ class MatchLearner(Learner):
         neighbours = ranked[:, : max(NEAR, round(NEAR_SHARE * len(unit)))]
         self.checks = deal(rng, count, CHECKED), deal(rng, len(unit), CHECKED, neighbours)
         weights, others = ([p for p in self.net.parameters() if (p.ndim > 1) == matrix] for matrix in (True, False))
-        groups = [{"params": weights, "weight_decay": settings.decay}, {"params": others, "weight_decay": 0}]
+        groups = [{"params": weights, "weight_decay": hyper.decay}, {"params": others, "weight_decay": 0}]
         self.optimizer = torch.optim.AdamW(groups, fused=True)
 
-    def _run(self, drawings: torch.Tensor, trials: Trials) -> tuple[torch.Tensor, torch.Tensor]:
+    def _run(self, drawings: torch.Tensor, trials: Batch) -> tuple[torch.Tensor, torch.Tensor]:
         targets, options = torch.tensor(trials.targets), torch.tensor(trials.options)
         answers = (options == targets[:, None]).int().argmax(dim=1)
         return self.net(drawings[targets, 1], drawings[options, 0], DELAY), answers
@@ -83,7 +85,7 @@ class MatchLearner(Learner):
         return torch.nn.functional.cross_entropy(*self._run(self.training, deal(rng, len(self.training), BATCH)))
 
     def rate(self, done: float) -> float:
-        return self.settings.lr * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+        return self.hyper.lr * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
 
     @torch.no_grad()
     def check(self) -> tuple[float, float]:

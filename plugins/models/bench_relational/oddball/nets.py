@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from bench.api.subject import TIE
+from bench.api.responses import TIE
 from bench_relational.oddball.views import PANELS
 
 HIDDEN = 16

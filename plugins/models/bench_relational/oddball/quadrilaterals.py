@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from shapely import Polygon
 
+from bench.api.arrays import Floats
 from bench_oddball.drawing import UNIT
 from bench_oddball.shapes import DEVIATION, Vertices, mean_distance, references, variants
 
@@ -80,8 +81,8 @@ def _task_shapes() -> NDArray[np.complex128]:
     return np.concatenate([np.roll(s, start, axis=1) for s in (shapes, shapes[:, ::-1].conj()) for start in range(4)])
 
 
-def distance_to_task(shapes: Vertices) -> NDArray[np.float64]:
+def distance_to_task(shapes: Vertices) -> Floats:
     """Each shape's Procrustes distance to the nearest test variant, whatever its size, rotation or mirroring."""
     fit = np.abs(_normalised(shapes) @ _task_shapes().conj().T).max(axis=1)
-    distances: NDArray[np.float64] = np.sqrt(np.maximum(1 - fit**2, 0))
+    distances: Floats = np.sqrt(np.maximum(1 - fit**2, 0))
     return distances

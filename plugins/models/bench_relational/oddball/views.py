@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bench.api.arrays import Floats, Indices, Pixels
 from bench.api.images import fit_square
-from bench.api.subject import Floats, Indices
+from bench_oddball.design import ROTATIONS, SCALES, VARIANTS
 from bench_oddball.drawing import draw
-from bench_oddball.shapes import ROTATIONS, SCALES, VARIANTS, Vertices, variants
+from bench_oddball.shapes import Vertices, variants
 
 PANELS = 6
 SCALE_STEP, ROTATION_STEP = SCALES[1] - SCALES[0], ROTATIONS[1] - ROTATIONS[0]
@@ -28,7 +28,7 @@ def training_views(rng: np.random.Generator, count: int) -> Floats:
     return views
 
 
-def render(shapes: Sequence[Vertices], views: Floats, size: int) -> NDArray[np.uint8]:
+def render(shapes: Sequence[Vertices], views: Floats, size: int) -> Pixels:
     """Grey images (shapes x variants x views x size x size), drawn and reduced just as the task's are."""
     views = np.broadcast_to(views, (len(shapes), len(VARIANTS), *views.shape[-2:]))
     images = np.empty((*views.shape[:3], size, size), dtype=np.uint8)

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Points = NDArray[np.float64]
+from bench.api.arrays import Floats
+
+Points = Floats
 Rng = np.random.Generator
 
 STROKE = 0.012

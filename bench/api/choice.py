@@ -1,0 +1,116 @@
+"""A task that deals trials and measures responses, and so can be put to any subject."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bench.api.errors import BenchError
+from bench.api.measures import Measure
+from bench.api.responses import Responses
+from bench.api.task import Score, Settings, StoredResult, Task
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bench.api.stimuli import Stimuli
+    from bench.api.subject import Subject
+    from bench.api.trials import Trials
+
+MOST_ROWS = 20_000
+"""Past this many trials, responses are stored pooled."""
+NEEDS_EMBEDDINGS = "it needs embeddings, and this subject has none"
+NOT_STORED = "it cannot be had from the stored responses; run the model again"
+
+
+class ChoiceTask(Task):
+    """It needs a `paradigm`, and `stimuli`, `deal` and `measure`."""
+
+    conditions: Mapping[str, Sequence[str | float]] = {}
+    """The levels of each condition. Short forms are balanced over them, and errors are compared on them."""
+    pool_by: tuple[str, ...] = ()
+    """For a task with too many trials to store: the columns within which `measure` needs only counts."""
+
+    @abstractmethod
+    def deal(self, stimuli: Stimuli, settings: Settings) -> Trials:
+        """All the trials. Every subject gets the same, so draw from `settings.rng` alone."""
+
+    @abstractmethod
+    def measure(self, responses: Responses, settings: Settings) -> Score:
+        """Every measure that can be had from choices. Under `--budget`, some conditions may be missing."""
+
+    def measure_embeddings(self, score: Score, subject: Subject, stimuli: Stimuli, *, settings: Settings) -> Score:
+        """`score` with the measures added that only a subject with embeddings has."""
+        return score
+
+    def trials(self, stimuli: Stimuli, settings: Settings) -> Trials:
+        """All the trials, or their short form."""
+        dealt = self.deal(stimuli, settings)
+        if dealt.paradigm != self.paradigm:
+            raise BenchError(f"The task {self.name} deals {dealt.paradigm} trials, so that must be its `paradigm`.")
+        if settings.budget is None:
+            return dealt
+        return dealt.short_form(settings.budget, self.balanced_over(), settings.rng("short form"))
+
+    def balanced_over(self) -> Sequence[str]:
+        return list(self.conditions)
+
+    def score(self, subject: Subject, stimuli: Stimuli, settings: Settings) -> Score:
+        trials = self.trials(stimuli, settings)
+        asked = trials if subject.has_memory else trials.without_longer_delays()
+        responses = subject.respond(asked, stimuli)
+        if not isinstance(responses, Responses) or not np.array_equal(responses.table["trial"], asked.ids):
+            raise BenchError("A subject's `respond` must give a bench.Responses for the trials that it was asked.")
+        score = self._measure(responses, settings)
+        if subject.has_embeddings:
+            score = self.measure_embeddings(score, subject, stimuli, settings=settings)
+        # An encoder's answers cost nothing to get again. Anyone else's are kept one by one.
+        cheap = subject.has_embeddings and settings.budget is None
+        pooled = bool(self.pool_by) and (cheap or len(responses) > MOST_ROWS)
+        return replace(
+            self._completed(score, {}, NEEDS_EMBEDDINGS),
+            responses=(responses.pooled(self.pool_by) if pooled else responses).to_frame(),
+            trials=responses.to_frame,
+            dealt=trials.digest(),
+        )
+
+    def rescore(self, stored: StoredResult, settings: Settings) -> Score:
+        if not stored.same_trials:
+            raise BenchError("The task now deals other trials than those that were answered. Run the model again.")
+        responses = self.stored_responses(stored)
+        score = self._measure(responses, settings)
+        unchanged = stored.same_human and stored.result.protocol.task_version == str(self.version)
+        completed = self._completed(score, stored.result.measures if unchanged else {}, NOT_STORED)
+        return replace(completed, responses=responses.to_frame())
+
+    def stored_responses(self, stored: StoredResult) -> Responses:
+        """Override this to bring the table of an earlier release of the task into the common layout."""
+        if "chance" not in stored.responses:
+            raise BenchError("Its responses were stored before this was a choice task. Run the model again.")
+        return Responses.from_frame(stored.responses)
+
+    def read_human(self, path: Path) -> pd.DataFrame:
+        from bench.api import people
+        from bench.api.tables import read_table
+
+        return people.read_trials(read_table(path, [*self.conditions, "correct"], people.COLUMNS), self.conditions)
+
+    def _measure(self, responses: Responses, settings: Settings) -> Score:
+        """The task's measures and, unless it gives them itself, the match with each group of a table of trials."""
+        from bench.api import people
+
+        score = self.measure(responses, settings)
+        if not people.holds_trials(settings.human) or "condition_r_by_group" in score.breakdowns:
+            return score
+        matches = people.match_groups(responses, list(self.conditions), settings)
+        return replace(score, breakdowns={**score.breakdowns, **matches})
+
+    def _completed(self, score: Score, known: Mapping[str, Measure], reason: str) -> Score:
+        absent = Measure.undefined(reason)
+        measures = {name: score.measures.get(name) or known.get(name, absent) for name in self.measures}
+        return replace(score, measures=measures | dict(score.measures))

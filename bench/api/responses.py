@@ -1,0 +1,171 @@
+"""Responses as data, in the one layout that serves every task and every subject."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bench.api.arrays import Flags, Floats, Indices
+from bench.api.errors import BenchError
+from bench.api.trials import Trials
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import ArrayLike
+
+TIE = 1e-12
+"""Scores this close are equal."""
+TIED = "tie"
+"""The `choice` of a trial on which several options had the best score."""
+COUNTS = ["trials", "correct", "unanswered"]
+_OWN_COLUMNS = {"trial", "sample", "delay", "answer", "choice", "chance", "participant", "rt_ms", "text", *COUNTS}
+
+
+def share_credit(scores: ArrayLike) -> Floats:
+    """Each option's share of a trial's choice: the best score wins, and ties share equally. So does no answer."""
+    values = np.asarray(scores, dtype=np.float64)
+    best = ~(values < values.max(axis=-1, keepdims=True) - TIE)
+    shares: Floats = best / best.sum(axis=-1, keepdims=True)
+    return shares
+
+
+@dataclass(frozen=True)
+class Responses:
+    """A row for each trial or, once pooled, for each kind of trial.
+
+    `table` has the trials' conditions and these columns:
+
+    - `trial`: its id; `answer` and `choice`: positions, from 1. All three are empty in a pooled row. A choice may
+      also be `tie`, or empty for no answer.
+    - `trials`, `correct`, `unanswered`: counts. A tie shares its credit, and no answer earns `chance`.
+    - `sample` and `delay` where the trials have them, and `participant`, `rt_ms` and `text` where the subject does.
+    """
+
+    table: pd.DataFrame
+    options: Indices | None = None
+    """The images shown on each trial."""
+    scores: Floats | None = None
+    """The subject's score for each of them, unless it gives bare choices."""
+
+    @classmethod
+    def from_scores(cls, trials: Trials, scores: ArrayLike, **more: ArrayLike) -> Responses:
+        """The highest score is chosen; a row of NaN is no answer. `more` takes `participant`, `rt_ms` and `text`."""
+        values = np.asarray(scores, dtype=np.float64)
+        if values.shape != trials.options.shape:
+            raise BenchError(f"The subject must give scores of shape {trials.options.shape}, not {values.shape}.")
+        if not (finite := np.isfinite(values)).all() and not (finite | np.isnan(values).all(1, keepdims=True)).all():
+            raise BenchError("A trial's scores must all be finite, or all NaN for no answer.")
+        return cls(_table(trials, values, more), trials.options, values)
+
+    @classmethod
+    def from_choices(cls, trials: Trials, choices: Sequence[int | None] | Indices, **more: ArrayLike) -> Responses:
+        """Each choice is a position from 0, or None for no answer."""
+        chosen = np.asarray(choices, dtype=np.float64)
+        if chosen.shape != (len(trials),) or not (np.isnan(chosen) | np.isin(chosen, range(trials.positions))).all():
+            raise BenchError(
+                f"The subject must give {len(trials)} choices, each from 0 to {trials.positions - 1} or None."
+            )
+        values = np.where(np.isnan(chosen)[:, None], np.nan, chosen[:, None] == np.arange(trials.positions))
+        return cls(_table(trials, values, more), trials.options)
+
+    @classmethod
+    def from_counts(cls, counts: pd.DataFrame, chance: float) -> Responses:
+        """Pooled rows, from a table of conditions, `trials` and `correct`."""
+        conditions = [name for name in counts if name not in COUNTS]
+        table = counts.assign(trial=np.nan, answer=np.nan, choice=np.nan, chance=chance)
+        table["unanswered"] = counts.get("unanswered", 0)
+        return cls(table[["trial", *conditions, "answer", "choice", *COUNTS, "chance"]])
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> Responses:
+        """The reverse of `to_frame`."""
+        options, scores = ([c for c in frame if re.fullmatch(rf"{kind}_\d+", c)] for kind in ("option", "score"))
+        return cls(
+            frame.drop(columns=options + scores),
+            frame[options].to_numpy(np.intp) if options else None,
+            frame[scores].to_numpy(np.float64) if scores else None,
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table as it is stored: with `option_1`, ... (rows of the manifest, from 0) and `score_1`, ..."""
+        arrays: dict[str, Any] = {"option": self.options, "score": self.scores}
+        wide = {
+            f"{kind}_{place}": column
+            for kind, values in arrays.items()
+            if values is not None
+            for place, column in enumerate(values.T, start=1)
+        }
+        return self.table.assign(**wide)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __getitem__(self, rows: Indices | Flags) -> Responses:
+        return Responses(
+            self.table.iloc[rows].reset_index(drop=True),
+            None if self.options is None else self.options[rows],
+            None if self.scores is None else self.scores[rows],
+        )
+
+    @property
+    def is_pooled(self) -> bool:
+        return self.options is None
+
+    @property
+    def chance(self) -> float:
+        return float(self.table["chance"].iloc[0])
+
+    @property
+    def answers(self) -> Indices:
+        """The right position of each single trial, from 0."""
+        positions: Indices = self.table["answer"].to_numpy(np.intp) - 1
+        return positions
+
+    def counts(self, by: Sequence[str]) -> pd.DataFrame:
+        """The counts for each combination of conditions, in the order that they are first met."""
+        totals = self.table.groupby(list(by), sort=False, observed=True)[COUNTS].sum().reset_index()
+        return totals.astype({name: object for name in by if totals[name].dtype == "category"})
+
+    def pooled(self, by: Sequence[str]) -> Responses:
+        return Responses.from_counts(self.counts(by), self.chance)
+
+    def margins(self) -> Floats:
+        """On each single trial: the right option's score less the best of the others.
+
+        A bare choice has +1 or -1, and no answer has 0.
+        """
+        if self.scores is None:
+            return np.where(self.table["unanswered"] > 0, 0.0, 2 * self.table["correct"].to_numpy(np.float64) - 1)
+        right = np.arange(self.scores.shape[1]) == self.answers[:, None]
+        margins: Floats = np.nan_to_num(self.scores[right] - np.where(right, -np.inf, self.scores).max(axis=1))
+        return margins
+
+
+def _table(trials: Trials, scores: Floats, more: dict[str, ArrayLike]) -> pd.DataFrame:
+    import pandas as pd
+
+    if unknown := sorted(more.keys() - {"participant", "rt_ms", "text"}):
+        raise BenchError(f"Responses may carry participant, rt_ms and text, but not {unknown[0]}.")
+    if taken := [c for c in trials.conditions if c in _OWN_COLUMNS or re.fullmatch(r"(option|score)_\d+", str(c))]:
+        raise BenchError(f"A condition cannot be called '{taken[0]}', which is a column of every table of responses.")
+    shares, every, unanswered = share_credit(scores), np.arange(len(trials)), np.isnan(scores[:, 0])
+    best = shares.argmax(axis=1)
+    codes = np.where(unanswered, -1, np.where(shares[every, best] == 1, best, trials.positions))
+    columns = {
+        "trial": trials.ids,
+        **{name: trials.conditions[name] for name in trials.conditions},
+        "sample": trials.samples,
+        "delay": trials.delays,
+        "answer": trials.answers + 1,
+        "choice": pd.Categorical.from_codes(codes, [*map(str, range(1, trials.positions + 1)), TIED]),
+        "trials": 1,
+        "correct": shares[every, trials.answers],
+        "unanswered": unanswered.astype(np.intp),
+        "chance": 1 / trials.positions,
+        **{name: np.asarray(values) for name, values in more.items()},
+    }
+    return pd.DataFrame({name: values for name, values in columns.items() if values is not None}, copy=False)

@@ -1,0 +1,132 @@
+"""Trials as data: what is shown, and which answer is right."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bench.api.arrays import Flags, Indices
+from bench.api.errors import BenchError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ODD_ONE_OUT = "odd_one_out"
+MATCH_TO_SAMPLE = "match_to_sample"
+WHICH_HAS_MORE = "which_has_more"
+PARADIGMS = (ODD_ONE_OUT, MATCH_TO_SAMPLE, WHICH_HAS_MORE)
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Each array has a row for each trial. Images are rows of the task's pool, and positions count from 0."""
+
+    paradigm: str
+    instruction: str
+    """What to do, in plain words that do not give the answer away."""
+    options: Indices
+    """The images to choose among (trials x positions)."""
+    answers: Indices
+    """The position of the right one."""
+    conditions: pd.DataFrame
+    """What kind of trial each is. Anything that makes a DataFrame will do."""
+    samples: Indices | None = None
+    """In match to sample: the image to remember."""
+    delays: Indices | None = None
+    """Blank steps after the sample. A subject with no memory gets only the trials at the shortest delay."""
+    extra: Flags | None = None
+    """Trials for a side question, which no short form holds."""
+    ids: Indices = None  # type: ignore[assignment]
+    """Each trial's place among all that the task deals. A part of the trials keeps them."""
+
+    def __post_init__(self) -> None:
+        import pandas as pd
+
+        given: dict[str, Any] = {"options": self.options, "answers": self.answers}
+        given |= {"ids": range(len(self.answers)) if self.ids is None else self.ids}
+        given |= {name: getattr(self, name) for name in ("samples", "delays") if getattr(self, name) is not None}
+        for name, values in given.items():
+            object.__setattr__(self, name, np.asarray(values, dtype=np.intp))
+        object.__setattr__(self, "conditions", pd.DataFrame(self.conditions).reset_index(drop=True))
+        if self.paradigm not in PARADIGMS:
+            raise BenchError(f"The paradigm of trials is one of {', '.join(PARADIGMS)}, not '{self.paradigm}'.")
+        if self.options.ndim != 2 or self.options.shape[1] < 2 or not len(self.options):
+            raise BenchError("Trials need a row of two or more options each.")
+        if uneven := [name for name in (*given, "conditions") if len(getattr(self, name)) != len(self.options)]:
+            raise BenchError(f"There are {len(self.options)} trials, but not as many {uneven[0]}.")
+        if self.answers.min() < 0 or self.answers.max() >= self.positions:
+            raise BenchError(f"A trial's answer is a position from 0 to {self.positions - 1}.")
+        if (self.samples is None) == (self.paradigm == MATCH_TO_SAMPLE):
+            raise BenchError(f"Trials have samples in {MATCH_TO_SAMPLE}, and in no other paradigm.")
+
+    def __len__(self) -> int:
+        return len(self.answers)
+
+    @property
+    def positions(self) -> int:
+        return int(self.options.shape[1])
+
+    def __getitem__(self, rows: Indices | Flags | slice) -> Trials:
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        arrays: dict[str, Any] = {name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)}
+        return replace(self, conditions=self.conditions.iloc[rows], **arrays)
+
+    def digest(self) -> str:
+        """A hash of what is shown."""
+        total = hashlib.sha256(self.paradigm.encode())
+        for values in (self.options, self.answers, self.samples, self.delays):
+            total.update(b"" if values is None else np.ascontiguousarray(values, dtype="<i4").data)
+        return total.hexdigest()
+
+    def without_longer_delays(self) -> Trials:
+        return self if self.delays is None else self[self.delays == self.delays.min()]
+
+    def short_form(self, budget: int, over: Sequence[str], rng: np.random.Generator) -> Trials:
+        """At most `budget` trials, balanced over the conditions in `over`, the first foremost, and over positions.
+
+        No random draw depends on the budget, so a larger one holds all the trials of a smaller one.
+        """
+        whole = (self if self.extra is None else self[~self.extra]).without_longer_delays()
+        if budget >= len(whole):
+            return whole
+        shuffled = rng.permutation(len(whole))
+        levels = [whole.conditions[name].factorize()[0] for name in over]
+        cells = _cells(shuffled, levels)
+        waiting = [[rows[whole.answers[rows] == at] for at in range(whole.positions)] for rows in cells]
+        in_cell, in_all = np.zeros((len(cells), whole.positions), dtype=int), np.zeros(whole.positions, dtype=int)
+        chosen = []
+        for cell in _turns(cells, levels)[:budget]:
+            left = [at for at in rng.permutation(whole.positions) if in_cell[cell, at] < len(waiting[cell][at])]
+            at = min(left, key=lambda at: (in_cell[cell, at], in_all[at]))
+            chosen.append(waiting[cell][at][in_cell[cell, at]])
+            in_cell[cell, at] += 1
+            in_all[at] += 1
+        return whole[np.sort(chosen)]
+
+
+def _cells(rows: Indices, levels: Sequence[Indices]) -> list[Indices]:
+    """The rows of each combination of levels, in their given order. Combinations come as they are first met."""
+    cells = [rows]
+    for codes in levels:
+        cells = [cell[codes[cell] == code] for cell in cells for code in dict.fromkeys(codes[cell].tolist())]
+    return cells
+
+
+def _turns(cells: Sequence[Indices], levels: Sequence[Indices]) -> list[int]:
+    """Whose turn it is, for each trial: the first condition's levels take turns, and within each the next one's."""
+    queues = {tuple(codes[rows[0]] for codes in levels): [place] * len(rows) for place, rows in enumerate(cells)}
+    for depth in reversed(range(len(levels))):
+        siblings = defaultdict(list)
+        for key, queue in queues.items():
+            siblings[key[:depth]].append(queue)
+        queues = {
+            key: [cell for turn in zip_longest(*group) for cell in turn if cell is not None]
+            for key, group in siblings.items()
+        }
+    return queues[()]

@@ -1,0 +1,46 @@
+"""`bench rescore` and `bench compare`, which read stored results and load no model."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from bench.cli import options as o
+
+
+def rescore(
+    task: Annotated[str, Option("--task", "-t", metavar="NAME", help="The task.")],
+    human: o.Human = None,
+    results: o.OwnResults = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Where new results go. Default: with yours.")] = None,
+    published: Annotated[bool, Option(help="Measure the published results too.")] = True,
+    json: o.Json = False,
+) -> None:
+    """Measure stored responses again: against other people, or under a newer version of the task."""
+    from bench.engine.registry import registry
+    from bench.engine.rescoring import Rescoring
+    from bench.report import terminal
+    from bench.store.results import result_folders
+
+    folders = result_folders(results, registry().suite().published if published else None)
+    out = out or folders[-1]
+    with redirect_stdout(sys.stderr):
+        outcomes = Rescoring(registry().task(task), human=human, out=out).run(folders)
+    raise typer.Exit(terminal.report(outcomes, out, as_json=json))
+
+
+def compare(
+    first: Annotated[str, Argument(metavar="MODEL", help="A model's name, as the board shows it.")],
+    second: Annotated[str, Argument(metavar="MODEL", help="The model to subtract.")],
+    task: Annotated[list[str] | None, Option("--task", "-t", metavar="NAME", help="Default: all, and overall.")] = None,
+    results: o.OwnResults = None,
+    json: o.Json = False,
+) -> None:
+    """The paired difference between two models' headlines, with its interval."""
+    from bench import python_api
+    from bench.report.terminal import print_comparisons
+
+    print_comparisons(python_api.compare(first, second, task or "all", results=results), as_json=json)

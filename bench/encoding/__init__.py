@@ -1,0 +1,1 @@
+"""From a network or a function to cached vectors."""

@@ -1,0 +1,104 @@
+"""`bench check`: what is wrong with a model plugin, and how to mend it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from bench.api.model import DEFAULT_SIZE, Model
+from bench.api.progress import cause
+from bench.api.responses import Responses
+from bench.api.stimuli import Stimuli
+from bench.api.subject import Subject
+from bench.api.trials import MATCH_TO_SAMPLE, ODD_ONE_OUT, Trials
+from bench.encoding.loading import load_backend
+from bench.encoding.options import EncodingOptions
+from bench.encoding.probes import BATCH_DEPENDENT, probe_images, vectors
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    passed: bool
+    message: str
+
+
+def check_model(model: Model) -> Iterator[Finding]:
+    if not model.has_embeddings:
+        yield _check_own_answers(model)
+        return
+    options = EncodingOptions(device="cpu", eager=True)
+    try:
+        fingerprints = [model.fingerprint() for _ in range(2)] if model.fingerprint else [None, None]
+        backend, second = load_backend(model, options), load_backend(model, options)
+        images = probe_images(backend.size)
+        embed = backend.runtime(images).embed
+        blanks = np.stack([np.zeros_like(images[0]), np.full_like(images[0], 255)])
+        features = vectors(embed, np.concatenate([images, blanks]))
+    except (Exception, SystemExit) as error:
+        yield Finding("loads, and gives one finite vector an image", False, cause(error))
+        return
+    seen = backend.behaviour
+    yield Finding("loads, and gives one finite vector an image", True, f"{seen.features} features at {backend.size} px")
+    yield _finding(
+        "gives the same features twice",
+        seen.random,
+        "The same image gave two different vectors. Turn off dropout and augmentation, or seed the noise by image.",
+    )
+    if not seen.random:
+        yield _finding("does not depend on the batch", seen.batch_dependent, BATCH_DEPENDENT)
+        again = vectors(second.runtime(images).embed, images)
+        yield _finding(
+            "loads the same weights twice",
+            not seen.batch_dependent and not np.allclose(again, features[:3], atol=1e-4 * np.abs(again).max()),
+            "Two loads gave different features. Load the trained weights, or seed the initialisation.",
+        )
+    yield _finding(
+        "tells images apart",
+        bool(np.ptp(Subject(features[:3]).similarity(range(3))) < 1e-12) or seen.constant,
+        "Different images gave vectors in one direction, so every cosine is the same and every score is chance. "
+        "Check that the images reach the network, and that it gives more than one feature.",
+    )
+    if model.fingerprint:
+        yield _finding(
+            "has a steady fingerprint",
+            fingerprints[0] != fingerprints[1],
+            "Two calls gave two fingerprints, so nothing would be cached. Hash the weights file.",
+        )
+    elif backend.weights is None:
+        yield Finding("caching", True, "off: give the Model a `fingerprint` of its weights to cache its vectors")
+    for paradigm in model.decisions:
+        subject, trial = Subject(features, model.decisions), np.array([[0, 1, 2, 3, 4, 0]])
+        try:
+            if paradigm == ODD_ONE_OUT:
+                subject.odd_one_out(trial)
+            elif paradigm == MATCH_TO_SAMPLE:
+                subject.match_to_sample([0], trial, 3)
+            else:
+                raise ValueError(f"the paradigms are {ODD_ONE_OUT} and {MATCH_TO_SAMPLE}")
+            yield Finding(f"decides in {paradigm}", True, "")
+        except Exception as error:
+            yield Finding(f"decides in {paradigm}", False, cause(error))
+
+
+def _check_own_answers(model: Model) -> Finding:
+    stimuli = Stimuli.from_images({"probe": range(3)}, map(Image.fromarray, probe_images(DEFAULT_SIZE)))
+    trials = Trials(
+        ODD_ONE_OUT,
+        "Which picture is not like the others?",
+        np.array([[0, 0, 0, 1, 0, 0]]),
+        np.array([3]),
+        {"probe": [0]},
+    )
+    try:
+        subject: Any = model.load()
+        answered = isinstance(subject.respond(trials, stimuli), Responses)
+    except (Exception, SystemExit) as error:
+        return Finding("answers a trial", False, cause(error))
+    return _finding("answers a trial", not answered, "Make `respond` return a bench.Responses.")
+
+
+def _finding(check: str, failed: bool, advice: str) -> Finding:
+    return Finding(check, not failed, advice if failed else "")

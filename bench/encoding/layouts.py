@@ -1,0 +1,66 @@
+"""Which axis of a layer's output holds its channels. A mean over the wrong axes would still look like features."""
+
+import torch
+
+from bench.api.errors import BenchError
+from bench.api.modules import Tap
+
+_WIDTHS = ("out_features", "out_channels", "num_features", "embed_dim")
+
+
+def with_layout(layer: torch.nn.Module, size: int) -> torch.nn.Module:
+    """The layer as N x C x H x W, N x tokens x C or N x C. Only a `Tap` without a layout can be anything else."""
+    if not isinstance(layer, Tap) or layer.layout is not None:
+        return layer
+    layer.cpu().float().eval()
+    one, two = (_shape(layer, count, size) for count in (1, 2))
+    images = [axis for axis, lengths in enumerate(zip(one, two, strict=False)) if lengths == (1, 2)]
+    if images == [0] and len(one) <= 2:
+        return layer
+    if images == [1] and len(one) == 3:
+        layouts = ["TNC"]
+    elif images == [0] and len(one) <= 4:
+        layouts = _by_shape(layer, one) if len(one) == 4 else _by_width(layer, one)
+        layouts = layouts if len(layouts) == 1 else _by_growth(layer, one, size)
+    else:
+        layouts = []
+    if len(layouts) != 1:
+        raise BenchError(
+            f"The layer '{layer.name}' gives shape {one}, and nothing shows which axis holds its channels. Declare "
+            f"it: bench.Network(module, layers={{'{layer.name}': bench.api.modules.Tap(module, '{layer.name}', "
+            "layout='NHWC')}), or 'NCHW', 'NTC', 'NCT' or 'TNC', with T for tokens."
+        )
+    return Tap(layer.net, layer.name, entering=layer.entering, layout=layouts[0])
+
+
+@torch.no_grad()
+def _shape(layer: Tap, count: int, size: int) -> tuple[int, ...]:
+    return tuple(layer(torch.zeros(count, 3, size, size)).shape)
+
+
+def _widths(layer: Tap) -> set[int]:
+    found = [getattr(part, name, None) for part in layer.net.modules() for name in _WIDTHS]
+    return {width for width in found if isinstance(width, int)}
+
+
+def _by_shape(layer: Tap, shape: tuple[int, ...]) -> list[str]:
+    """A square image gives a square map."""
+    _, first, middle, last = shape
+    return ["NCHW"] * (middle == last) + ["NHWC"] * (first == middle)
+
+
+def _by_width(layer: Tap, shape: tuple[int, ...]) -> list[str]:
+    """Channels are as many as some layer of the network puts out."""
+    widths = _widths(layer)
+    return ["NTC"] * (shape[2] in widths) + ["NCT"] * (shape[1] in widths)
+
+
+def _by_growth(layer: Tap, shape: tuple[int, ...], size: int) -> list[str]:
+    """A larger image gives more positions and no more channels, if the network takes one."""
+    try:
+        larger = _shape(layer, 1, 2 * size)
+    except (AssertionError, RuntimeError, ValueError):
+        return []
+    grown = tuple(axis for axis, (before, after) in enumerate(zip(shape, larger, strict=True)) if after != before)
+    found = {(4, (2, 3)): "NCHW", (4, (1, 2)): "NHWC", (3, (1,)): "NTC", (3, (2,)): "NCT"}.get((len(shape), grown))
+    return [found] if found else []

@@ -1,0 +1,91 @@
+"""What every subject of a task meets: its stimuli, its people, and the protocol that names them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import bench.api
+from bench.api.archives import cached_pool
+from bench.api.choice import ChoiceTask
+from bench.api.errors import BenchError, UsageError
+from bench.api.files import digest, file_digest
+from bench.api.identity import installed_digest, object_digest
+from bench.api.result import Protocol
+from bench.api.stimuli import Stimuli
+from bench.api.task import Settings, Task
+from bench.engine.plan import Plan
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, kw_only=True)
+class Materials:
+    task: Task
+    settings: Settings
+    stimuli: Stimuli
+    protocol: Protocol
+    code: str | None
+    """A hash of all that the task draws and scores with; None if some of it is out of sight."""
+
+
+def prepare(task: Task, plan: Plan) -> Materials:
+    """Read a task's human table, and read or draw its stimuli."""
+    options = {key: value for key, value in plan.options.items() if key in task.options}
+    budget = plan.budget if isinstance(task, ChoiceTask) else None
+    code, human = task_code(task), read_human(task, plan.human)
+    settings = task.settings(plan.seed, plan.quick, human, budget=budget, **options)
+    if plan.stimuli:
+        with _wrong_call():
+            stimuli = task.read_stimuli(plan.stimuli, settings)
+    else:
+        stimuli = draw(task, settings, code)
+    # Rounding keeps the last bits of a measured column, which differ between platforms, out of the identity.
+    described = stimuli.table.drop(columns="file").to_csv(float_format="%.6g", lineterminator="\n")
+    protocol = Protocol(
+        task_version=str(task.version),
+        stimuli=digest(list(stimuli.digests), described),
+        own_stimuli=plan.stimuli is not None,
+        human=human_digest(human),
+        seed=plan.seed,
+        quick=plan.quick,
+        options={key: value for key, value in sorted(options.items()) if value != task.options[key][0]},
+        budget=budget,
+    )
+    return Materials(task=task, settings=settings, stimuli=stimuli, protocol=protocol, code=code)
+
+
+def task_code(task: Task) -> str | None:
+    if (own := object_digest(task)) is None:
+        return None
+    api = [file_digest(path) for path in sorted(Path(bench.api.__file__).parent.glob("*.py"))]
+    return digest(own, api, installed_digest())
+
+
+def draw(task: Task, settings: Settings, code: str | None) -> Stimuli:
+    if code is None:
+        return task.stimuli(settings)
+    key = digest(task.name, task.version, code, settings.seed, settings.quick, dict(settings.options))
+    return cached_pool(key, lambda: task.stimuli(settings))
+
+
+def read_human(task: Task, path: Path | None) -> pd.DataFrame | None:
+    with _wrong_call():
+        return task.read_human(path) if path else None
+
+
+def human_digest(human: pd.DataFrame | None) -> str | None:
+    return None if human is None else digest(human.to_csv(index=False, float_format="%.12g", lineterminator="\n"))
+
+
+@contextmanager
+def _wrong_call() -> Iterator[None]:
+    """A fault in a lab's file lies in the call, and not in any one pairing."""
+    try:
+        yield
+    except BenchError as error:
+        raise UsageError(str(error)) from error

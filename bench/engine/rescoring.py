@@ -1,0 +1,137 @@
+"""`bench rescore`: stored responses measured again, with no model."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from bench.api.choice import ChoiceTask
+from bench.api.errors import BenchError, UsageError
+from bench.api.progress import cause, progress, warn
+from bench.api.result import Protocol, Provenance, Result, result_key
+from bench.api.task import Settings, StoredResult, Task
+from bench.engine.materials import draw, human_digest, read_human, task_code
+from bench.engine.pairing import make_result, versions
+from bench.engine.plan import Plan
+from bench.engine.registry import PLUGIN_FAULTS
+from bench.store import attachments
+from bench.store.results import Failure, Outcome, read_result, result_files, result_path, save_result
+
+
+@dataclass(frozen=True)
+class ResultFile:
+    path: Path
+    result: Result
+
+
+class Rescoring:
+    """One task's stored results, under its installed version and one human table."""
+
+    def __init__(self, task: Task, *, human: Path | None, out: Path | None) -> None:
+        Plan(human=human, out=out).check([task])
+        self.task, self.out = task, out
+        self.human = read_human(task, human)
+        self._human_digest = human_digest(self.human)
+        self._dealt: dict[str, str] = {}
+
+    def run(self, folders: Sequence[Path]) -> list[Outcome]:
+        """Where two folders hold the same result, the later one's counts."""
+        found: list[ResultFile] = []
+        for folder in folders:
+            results, damaged = result_files(folder)
+            found += [ResultFile(path, result) for path, result in results.items() if result.task == self.task.name]
+            for name, reason in damaged.items():
+                warn(f"{name} is left out: {reason}.")
+        if not found:
+            raise UsageError(f"There are no results on {self.task.name} in {' or '.join(map(str, folders))}.")
+        by_key: dict[str, list[ResultFile]] = defaultdict(list)
+        for each in found:
+            by_key[self._key(each.result)].append(each)
+        read, outcomes = {each.path.resolve() for each in found}, []
+        with progress(f"rescoring {self.task.name}", len(by_key)) as advance:
+            for files in by_key.values():
+                outcomes.append(self._outcome(max(reversed(files), key=self._suitability), read))
+                advance(1)
+        return outcomes
+
+    def _protocol(self, result: Result) -> Protocol:
+        return result.protocol.model_copy(update={"task_version": str(self.task.version), "human": self._human_digest})
+
+    def _key(self, old: Result) -> str:
+        return result_key(
+            old.model, old.task, weights=old.subject.weights, setup=old.setup, protocol=self._protocol(old)
+        )
+
+    def _suitability(self, file: ResultFile) -> tuple[object, ...]:
+        """Among the results that would become the same one, that whose files hold the most."""
+        result = file.result
+        same_human = result.protocol.human == self._human_digest
+        return (
+            not result.provenance.rescored,
+            result.protocol.version_order,
+            result.format,
+            same_human,
+            not result.protocol.human,
+        )
+
+    def _outcome(self, file: ResultFile, read: set[Path]) -> Outcome:
+        try:
+            result, files = self.rescore(file)
+            if self.out and self._may_write(result_path(self.out, result.model, result.task, key=result.key), read):
+                save_result(self.out, result, files)
+            return result
+        except PLUGIN_FAULTS as error:
+            return Failure(file.result.model, self.task.name, cause(error))
+
+    @staticmethod
+    def _may_write(path: Path, read: set[Path]) -> bool:
+        """Never over a file that was read, nor over a run's own result."""
+        if path.resolve() in read:
+            return False
+        with suppress(BenchError):
+            return read_result(path).provenance.rescored
+        return not path.exists()
+
+    def rescore(self, file: ResultFile) -> tuple[Result, dict[str, bytes]]:
+        """The new result, and the files that go beside it."""
+        old, task, protocol = file.result, self.task, self._protocol(file.result)
+        if old.protocol.version_order > protocol.version_order:
+            raise BenchError(f"It is of version {old.protocol.task_version}, which is newer than the installed task.")
+        settings = task.settings(protocol.seed, protocol.quick, self.human, budget=protocol.budget, **protocol.options)
+        responses, similarities = attachments.read(file.path, old)
+        stored = StoredResult(
+            old,
+            responses,
+            similarities,
+            same_human=old.protocol.human == protocol.human,
+            same_trials=self._same_trials(old, protocol, settings),
+            stimuli=None if protocol.own_stimuli else partial(draw, task, settings, task_code(task)),
+        )
+        score = task.rescore(stored, settings)
+        provenance = Provenance(
+            inputs=None,
+            engine=old.provenance.engine,
+            libraries=old.provenance.libraries | {"rescored with": versions().get("mathsense-bench", "")},
+            trials=score.dealt or old.provenance.trials,
+            rescored=True,
+        )
+        who = {"model": old.model, "subject": old.subject, "setup": old.setup}
+        result = make_result(task, score, settings, **who, protocol=protocol, provenance=provenance)
+        return attachments.attach(result, score, trials=False)
+
+    def _same_trials(self, old: Result, protocol: Protocol, settings: Settings) -> bool:
+        """False only if dealing again shows a difference. That takes the task's own stimuli, and a hash of before."""
+        task = self.task
+        if (
+            old.protocol == protocol
+            or protocol.own_stimuli
+            or not (old.provenance.trials and isinstance(task, ChoiceTask))
+        ):
+            return True
+        if (key := protocol.model_dump_json()) not in self._dealt:
+            self._dealt[key] = task.trials(draw(task, settings, task_code(task)), settings).digest()
+        return self._dealt[key] == old.provenance.trials

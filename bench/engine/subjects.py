@@ -1,0 +1,87 @@
+"""From a model to the subject that takes a task."""
+
+from functools import cached_property
+from typing import Any, Protocol
+
+from bench.api.choice import ChoiceTask
+from bench.api.errors import BenchError
+from bench.api.files import digest
+from bench.api.identity import code_of, object_digest
+from bench.api.model import Model
+from bench.api.result import Description, Setup, SubjectInfo
+from bench.api.stimuli import Stimuli
+from bench.api.subject import Subject
+from bench.api.task import Task
+from bench.api.trials import WHICH_HAS_MORE
+from bench.encoding.encoder import EncoderSource
+from bench.engine.plan import Plan
+
+
+class SubjectSource(Protocol):
+    """One model, for as many tasks as it takes."""
+
+    model: Model
+
+    @property
+    def engine(self) -> str:
+        """What gave the last subject its answers."""
+
+    @property
+    def is_new(self) -> bool:
+        """Whether it is plain, without loading the model, that no stored result can be reused."""
+
+    def describe(self, task: Task) -> Description: ...
+
+    def subject(self, task: Task, stimuli: Stimuli) -> Subject: ...
+
+    def close(self) -> None: ...
+
+
+class OwnAnswers:
+    """A model with no embeddings, whose `load` gives the subject itself."""
+
+    engine = "its own answers"
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.is_new = not (model.fingerprint and model.fingerprint_is_complete)
+
+    @cached_property
+    def _subject(self) -> Subject:
+        loaded: Any = self.model.load()
+        if not isinstance(loaded, Subject):
+            raise BenchError(f"A model without embeddings must load as a bench.Subject, not a {type(loaded).__name__}.")
+        return loaded
+
+    @cached_property
+    def _identity(self) -> str:
+        if self.model.fingerprint and (fingerprint := self.model.fingerprint()):
+            return digest(fingerprint)
+        return object_digest(self._subject) or digest(code_of(type(self._subject)), type(self._subject).__qualname__)
+
+    def describe(self, task: Task) -> Description:
+        content = None if self.is_new else digest(self._identity, code_of(self.model.load))
+        setup = Setup(size=None, resize="", precision="float32", decision="its own")
+        return Description(SubjectInfo.of(self.model, weights=self._identity), setup, content)
+
+    def subject(self, task: Task, stimuli: Stimuli) -> Subject:
+        return self._subject
+
+    def close(self) -> None:
+        pass
+
+
+def source_of(model: Model, plan: Plan, *, live: bool) -> SubjectSource:
+    if model.has_embeddings:
+        return EncoderSource(model, plan.encoding, force=plan.force, live=live)
+    return OwnAnswers(model)
+
+
+def obstacle(model: Model, task: Task, plan: Plan) -> str | None:
+    """Why the model cannot take the task, if it cannot."""
+    if model.has_embeddings:
+        answerable = task.paradigm != WHICH_HAS_MORE or (task.paradigm in model.decisions and not plan.encoding.layer)
+        return None if answerable else "embeddings alone do not say which has more"
+    if not isinstance(task, ChoiceTask):
+        return "the task needs embeddings, and the model has none"
+    return "the model has no embeddings, and so no --layer" if plan.encoding.layer else None

@@ -1,0 +1,1 @@
+"""Where pairings run: here, in worker processes, or on Slurm."""

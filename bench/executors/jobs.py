@@ -1,0 +1,41 @@
+"""Pairings in a form that crosses between processes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bench.api.errors import UsageError
+from bench.engine.registry import registry
+from bench.engine.runner import Assignment, Runner
+from bench.store.results import Outcome
+
+
+@dataclass(frozen=True)
+class Job:
+    """One model's missing tasks or, for a spec that has yet to be trained, those of all its models."""
+
+    spec: str
+    tasks: tuple[str, ...]
+    model: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.model or self.spec
+
+    def assignments(self, runner: Runner) -> list[Assignment]:
+        models = [model for model in registry().models(self.spec) if self.model in (None, model.name)]
+        if not models:
+            raise UsageError(f"{self.spec} no longer holds {self.model}.")
+        return [runner.assign(model, registry().tasks(self.tasks), self.spec) for model in models]
+
+
+def split(runner: Runner, assignments: Sequence[Assignment]) -> tuple[list[Outcome], list[Job]]:
+    """What is already settled, and what is left for other processes."""
+    done: list[Outcome] = []
+    jobs = []
+    for each in assignments:
+        outcomes = {task.name: runner.settled(each, task) for task in each.tasks}
+        done += [outcome for outcome in outcomes.values() if outcome]
+        if missing := tuple(name for name, outcome in outcomes.items() if outcome is None):
+            assert each.spec is not None
+            jobs.append(Job(each.spec, missing, each.model.name))
+    return done, jobs

@@ -1,0 +1,120 @@
+"""`--jobs N`: models spread over processes, each with its own share of the cores and its own GPU."""
+
+import multiprocessing
+import os
+import queue
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import replace
+from functools import lru_cache
+
+from threadpoolctl import threadpool_limits
+
+from bench.api.devices import pick_device, usable_gpus
+from bench.api.progress import cause, console, progress
+from bench.engine.plan import Plan
+from bench.engine.registry import PLUGIN_FAULTS, registry
+from bench.engine.runner import Assignment, Runner
+from bench.executors.jobs import Job
+from bench.store.results import Failure, Outcome
+
+_runner: Runner
+
+
+def available_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return min(cores, int(limit)) if limit.isdecimal() and int(limit) else cores
+
+
+def shares(workers: int, cores: int, gpus: Sequence[int]) -> list[tuple[int, int | None]]:
+    """Each worker's threads and GPU. There are never more threads than cores."""
+    count = max(1, min(workers, cores))
+    return [
+        (cores // count + (slot < cores % count), gpus[slot % len(gpus)] if gpus else None) for slot in range(count)
+    ]
+
+
+def run_in_processes(plan: Plan, jobs: Sequence[Job], workers: int) -> Iterator[Outcome]:
+    """Outcomes as they come. A worker that dies fails only the pairing that it was on."""
+    if not jobs:
+        return
+    device = plan.encoding.device
+    gpus = usable_gpus(workers) if device in ("auto", "cuda") else []
+    if device == "auto" and not gpus:
+        device = pick_device(device)  # Once, so that an unusable GPU is not reported by every worker.
+    supervisor = _Supervisor(jobs)
+    for threads, gpu in shares(min(workers, len(jobs)), available_cores(), gpus):
+        own = replace(plan, encoding=replace(plan.encoding, device=device if gpu is None else f"cuda:{gpu}"))
+        threading.Thread(target=supervisor.feed, args=(own, threads), daemon=True).start()
+    total = sum(len(job.tasks) for job in jobs)
+    try:
+        with progress("pairings", total) as advance:
+            for _ in range(total):
+                yield supervisor.finished.get()
+                advance(1)
+    finally:
+        supervisor.stopped.set()
+        for child in multiprocessing.active_children():
+            child.terminate()
+
+
+class _Supervisor:
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        self.waiting: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        self.finished: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
+        self.stopped = threading.Event()
+        for job in jobs:
+            self.waiting.put(job)
+
+    def feed(self, plan: Plan, threads: int) -> None:
+        """Keep one worker busy. Each has a pool of its own, because a death breaks the whole of its pool."""
+        pool = None
+        while True:
+            try:
+                job = self.waiting.get_nowait()
+            except queue.Empty:
+                return
+            for task in job.tasks:
+                if self.stopped.is_set():
+                    return
+                try:
+                    pool = pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start, (plan, threads))
+                    self.finished.put(pool.submit(_score, job, task).result())
+                except BrokenProcessPool:
+                    pool = None
+                    self.finished.put(Failure(job.name, task, "Its worker died: it was killed, or ran out of memory."))
+                except PLUGIN_FAULTS as error:
+                    self.finished.put(Failure(job.name, task, cause(error)))
+
+
+def _start(plan: Plan, threads: int) -> None:
+    global _runner
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ[name] = str(threads)
+    threadpool_limits(threads)
+    # Only the parent draws bars and writes to standard output.
+    console.quiet = console.is_terminal
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    threading.Thread(target=_follow_parent, daemon=True).start()
+    _runner = Runner(plan)
+
+
+def _follow_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+@lru_cache(maxsize=1)
+def _assignment(job: Job) -> Assignment:
+    return job.assignments(_runner)[0]
+
+
+def _score(job: Job, task: str) -> Outcome:
+    return _runner.score(_assignment(job), registry().task(task))

@@ -1,0 +1,151 @@
+"""`--executor slurm`: one job array, with one job for each model that has something missing."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bench.api.errors import UsageError
+from bench.api.files import write_atomic
+from bench.api.progress import cause, progress, say
+from bench.engine.plan import Plan
+from bench.engine.registry import PLUGIN_FAULTS, registry
+from bench.engine.runner import Runner
+from bench.executors.jobs import Job
+from bench.store.results import Failure, Outcome
+
+POLL_SECONDS = 1
+QUEUE_SECONDS = 15
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resources:
+    """What each job asks for."""
+
+    partition: str | None = None
+    minutes: int = 60
+    memory_gb: float = 8
+    gpus: int = 0
+    cpus: int = 2
+    at_once: int | None = None
+
+
+def check_slurm() -> None:
+    try:
+        import submitit  # noqa: F401
+    except ImportError:
+        raise UsageError("--executor slurm needs submitit: install this package with its [slurm] extra.") from None
+    if not all(map(shutil.which, ("sbatch", "srun", "squeue"))):
+        raise UsageError("--executor slurm needs Slurm's sbatch, srun and squeue, which are not on the PATH.")
+
+
+def run_on_slurm(plan: Plan, jobs: Sequence[Job], resources: Resources) -> Iterator[Outcome]:
+    """Submit, wait and report. The jobs write their own result files, so they go on if this process stops."""
+    import submitit
+
+    if not jobs:
+        say("Nothing is missing, so nothing was submitted.")
+        return
+    assert plan.out is not None
+    logs = plan.out.absolute() / ".slurm"
+    write_atomic(logs / ".gitignore", "*\n")  # Results get committed, and logs hold local paths.
+    executor = submitit.SlurmExecutor(logs)
+    executor.update_parameters(
+        job_name="bench",
+        time=resources.minutes,
+        mem=f"{round(resources.memory_gb * 1024)}M",
+        cpus_per_task=resources.cpus,
+        array_parallelism=resources.at_once or len(jobs),
+        signal_delay_s=min(30, resources.minutes * 10),
+        setup=[f"export OMP_NUM_THREADS={resources.cpus}"],
+        **({"partition": resources.partition} if resources.partition else {}),
+        **({"gpus_per_node": resources.gpus} if resources.gpus else {}),
+    )
+    try:
+        submitted = executor.map_array(SlurmJob(plan, Path.cwd()), jobs)
+    except submitit.core.utils.FailedJobError as error:
+        raise UsageError(f"Slurm refused the jobs: {str(error).strip()}") from None
+    array = submitted[0].job_id.partition("_")[0]
+    say(f"Submitted {len(jobs)} job(s) as array {array}. They go on if you stop waiting; `scancel {array}` ends them.")
+    waiting = list(zip(submitted, jobs, strict=True))
+    asked, gone = time.monotonic(), False
+    with progress("Slurm jobs", len(jobs)) as advance:
+        while waiting:
+            time.sleep(POLL_SECONDS)
+            for handle, job in [pair for pair in waiting if gone or pair[0].paths.result_pickle.exists()]:
+                waiting.remove((handle, job))
+                yield from _collect(handle, job, plan)
+                advance(1)
+            if time.monotonic() - asked > QUEUE_SECONDS:
+                asked, gone = time.monotonic(), not _queued(array)
+
+
+def _queued(array: str) -> bool:
+    """Whether any of the array is left. submitit asks sacct, which a cluster without accounting lacks."""
+    answer = subprocess.run(["squeue", "--noheader", "--jobs", array], capture_output=True, text=True, check=False)
+    return bool(answer.stdout.strip()) if answer.returncode == 0 else "Invalid job id" not in answer.stderr
+
+
+def _collect(handle: Any, job: Job, plan: Plan) -> list[Outcome]:
+    if handle.paths.result_pickle.exists():
+        with suppress(RuntimeError):  # What submitit raises for a job that ended with an error.
+            return list(handle.result())
+    failed = (
+        f"Slurm job {handle.job_id} failed: it was cancelled, killed, or ran out of time or memory. "
+        f"Its log is {handle.paths.stderr}."
+    )
+    if job.model is None:
+        return [Failure(job.name, task, failed) for task in job.tasks]
+    # The job may have finished some of its tasks first.
+    runner = Runner(plan)
+    (assignment, *_), tasks = job.assignments(runner), registry().tasks(job.tasks)
+    return [runner.settled(assignment, task) or Failure(job.name, task.name, failed) for task in tasks]
+
+
+class _Signalled(BaseException):
+    """Carries what submitit's signal handler raises past the guards that keep one pairing's failure from the rest."""
+
+    def __init__(self, raised: BaseException) -> None:
+        self.raised = raised
+
+
+@dataclass(frozen=True)
+class SlurmJob:
+    """What runs on a node."""
+
+    plan: Plan
+    folder: Path
+
+    def __call__(self, job: Job) -> list[Outcome]:
+        import submitit
+
+        os.chdir(self.folder)
+        warning = getattr(signal, f"SIG{submitit.JobEnvironment.USR_SIG}")
+        requeue: Any = signal.getsignal(warning)
+
+        def end(*arguments: Any) -> None:
+            try:
+                requeue(*arguments)
+            except PLUGIN_FAULTS as error:
+                raise _Signalled(error) from None
+
+        signal.signal(warning, end)
+        runner = Runner(self.plan)
+        try:
+            return list(runner.run(job.assignments(runner)))
+        except _Signalled as signalled:
+            raise signalled.raised from None
+        except PLUGIN_FAULTS as error:
+            return [Failure(job.name, task, cause(error)) for task in job.tasks]
+
+    def checkpoint(self, job: Job) -> Any:
+        """submitit requeues a job that ran out of time only if it has this. Finished results are then reused."""
+        import submitit
+
+        return submitit.helpers.DelayedSubmission(self, job)

@@ -1,0 +1,57 @@
+"""A whole `bench run`: in this process, in several, or on Slurm."""
+
+from collections.abc import Iterable, Sequence
+
+from bench.api.progress import say
+from bench.api.result import Result
+from bench.api.task import Task
+from bench.engine.plan import Plan
+from bench.engine.registry import registry
+from bench.engine.runner import Assignment, Runner, distinct
+from bench.executors.jobs import Job, split
+from bench.executors.processes import run_in_processes
+from bench.executors.slurm import Resources, check_slurm, run_on_slurm
+from bench.store.results import Outcome
+
+
+def sweep(
+    plan: Plan, specs: Sequence[str], tasks: Sequence[Task], *, workers: int = 1, slurm: Resources | None = None
+) -> list[Outcome]:
+    """Every pairing's outcome, in the order that they were asked for."""
+    runner = Runner(plan)
+    runner.begin(tasks)
+    if slurm is None:
+        plan.encoding.check_device()
+        assignments, failures = runner.resolve(specs, tasks)
+        return [*failures, *run_here(runner, assignments, workers)]
+    check_slurm()
+    # Training belongs in a job, and not on the login node.
+    untrained = [spec for spec in dict.fromkeys(specs) if not registry().is_ready(spec)]
+    assignments, failures = runner.resolve([spec for spec in specs if spec not in untrained], tasks)
+    done, jobs = split(runner, assignments)
+    jobs += [Job(spec, tuple(task.name for task in tasks)) for spec in untrained]
+    return [*failures, *_gather(assignments, done, run_on_slurm(plan, jobs, slurm))]
+
+
+def run_here(runner: Runner, assignments: Sequence[Assignment], workers: int) -> list[Outcome]:
+    if workers == 1 or len(assignments) < 2:
+        return _gather(assignments, [], runner.run(assignments))
+    done, jobs = split(runner, assignments)
+    return _gather(assignments, done, run_in_processes(runner.plan, jobs, workers))
+
+
+def _gather(assignments: Sequence[Assignment], done: Sequence[Outcome], coming: Iterable[Outcome]) -> list[Outcome]:
+    asked = [(each.model.name, task.name) for each in assignments for task in each.tasks]
+    outcomes = list(done)
+    try:
+        for outcome in coming:
+            outcomes.append(outcome)
+            if len(assignments) > 1:
+                state = "scored" if isinstance(outcome, Result) else "FAILED"
+                total = max(len(asked), len(outcomes))
+                say(f"[{len(outcomes)}/{total}] {outcome.model} on {outcome.task}: {state}", "dim")
+    except KeyboardInterrupt:
+        say("Interrupted. Finished results are saved, and the same command goes on from there.")
+        raise
+    order = {pairing: place for place, pairing in enumerate(dict.fromkeys(asked))}
+    return sorted(distinct(outcomes), key=lambda each: order.get((each.model, each.task), len(order)))

@@ -1,0 +1,160 @@
+"""The commands as Python functions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bench.api.errors import BenchError, UsageError
+from bench.api.model import Model
+from bench.api.result import Result
+from bench.api.subject import Subject
+from bench.api.task import Task
+from bench.api.torch_state import seeded
+from bench.encoding.features import Features
+from bench.encoding.loading import live_model
+from bench.encoding.options import EncodingOptions
+from bench.engine.plan import Plan
+from bench.engine.registry import registry
+from bench.engine.rescoring import Rescoring
+from bench.engine.runner import Runner, distinct
+from bench.store.results import Failure, Outcome, Results, gather_results, result_folders
+
+if TYPE_CHECKING:
+    from bench.api.arrays import Vectors
+    from bench.api.stimuli import Stimuli
+    from bench.report.comparison import Comparison
+
+
+class PairingsFailed(BenchError):
+    """Some pairings failed. The others were scored and saved, and are in `results`."""
+
+    def __init__(self, failures: Sequence[Failure], results: Results) -> None:
+        super().__init__("\n".join(f"{each.model} on {each.task}: {each.error}" for each in failures))
+        self.failures, self.results = failures, results
+
+
+def run(
+    model: Any,
+    tasks: str | Task | Iterable[str | Task] = "all",
+    *,
+    name: str | None = None,
+    out: str | Path | None = None,
+    quick: bool = False,
+    budget: int | None = None,
+    seed: int = 0,
+    layer: str | None = None,
+    size: int | None = None,
+    device: str = "auto",
+    precision: str = "float32",
+    batch: int | None = None,
+    eager: bool = False,
+    stimuli: str | Path | None = None,
+    human: str | Path | None = None,
+    options: Mapping[str, str] | None = None,
+    force: bool = False,
+    trials: bool = False,
+) -> Results:
+    """Score a model, or a list of them, with the options of `bench run`. Results are saved only with `out`.
+
+    A model is a spec, a live `torch.nn.Module` (which is left as it was), a `Network`, an `Encoder`,
+    a function of images, a `Subject` with its own `respond`, or a `Model`. `name` names a live one.
+    """
+    asked = [tasks] if isinstance(tasks, str | Task) else list(tasks)
+    chosen = _tasks(asked)
+    plan = Plan(
+        out=_path(out),
+        encoding=EncodingOptions(layer=layer, size=size, precision=precision, device=device, batch=batch, eager=eager),
+        seed=seed,
+        quick=quick,
+        budget=budget,
+        stimuli=_path(stimuli),
+        human=_path(human),
+        options=options or {},
+        force=force,
+        trials=trials,
+        named=frozenset(each if isinstance(each, str) else each.name for each in asked),
+    )
+    runner = Runner(plan)
+    runner.begin(chosen)
+    assignments, failures = [], []
+    with seeded():
+        for each in model if isinstance(model, list | tuple) else [model]:
+            if isinstance(each, str):
+                found, broken = runner.resolve([each], chosen)
+                assignments += found
+                failures += broken
+            else:
+                assignments.append(runner.assign(_as_model(each, name), chosen))
+        return _results([*failures, *runner.run(assignments)])
+
+
+def rescore(
+    task: str | Task,
+    *,
+    human: str | Path | None = None,
+    results: str | Path | None = None,
+    out: str | Path | None = None,
+    published: bool = True,
+) -> Results:
+    """Measure stored responses again, as `bench rescore` does. Results are saved only with `out`."""
+    rescoring = Rescoring(registry().task(task) if isinstance(task, str) else task, human=_path(human), out=_path(out))
+    return _results(rescoring.run(result_folders(_path(results), registry().suite().published if published else None)))
+
+
+def compare(
+    first: str, second: str, tasks: str | Iterable[str] = "all", *, results: str | Path | None = None
+) -> list[Comparison]:
+    """The first model's headlines less the second's, from stored results, as `bench compare` gives them."""
+    from bench.report.comparison import compare_models
+
+    suite = registry().suite()
+    *published, own = (gather_results([folder])[0] for folder in result_folders(_path(results), suite.published))
+    found = {result.key: result for results in (*published, own) for result in results}
+    names = [tasks] if isinstance(tasks, str) else list(tasks)
+    return compare_models(
+        list(found.values()),
+        (first, second),
+        suite=suite.tasks,
+        tasks=None if "all" in names else names,
+        own={result.key for result in own},
+    )
+
+
+def resolve(spec: str) -> Sequence[Model]:
+    """The models that a spec stands for, for a plugin that builds on another's model."""
+    return registry().models(spec)
+
+
+def embed(model: Model, stimuli: Stimuli, device: str = "auto") -> Vectors:
+    """A model's default features for any pool, through the cache and the fast path."""
+    return Features(model, EncodingOptions(device=device)).of(stimuli, f"embedding with {model.name}")
+
+
+def _path(path: str | Path | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def _tasks(asked: Sequence[str | Task]) -> list[Task]:
+    chosen: dict[str, Task] = {}
+    for task in (one for each in asked for one in ([each] if isinstance(each, Task) else registry().tasks([each]))):
+        if chosen.setdefault(task.name, task) is not task:
+            raise UsageError(f"Two tasks are called {task.name}. Give each its own name.")
+    return list(chosen.values())
+
+
+def _as_model(thing: Any, name: str | None) -> Model:
+    if isinstance(thing, Model):
+        return replace(thing, name=name or thing.name)
+    if isinstance(thing, Subject):
+        return Model(name or type(thing).__name__, lambda: thing, has_embeddings=False)
+    return live_model(thing, name)
+
+
+def _results(outcomes: Sequence[Outcome]) -> Results:
+    results = Results(each for each in distinct(outcomes) if isinstance(each, Result))
+    if failures := [each for each in outcomes if isinstance(each, Failure)]:
+        raise PairingsFailed(failures, results)
+    return results

@@ -1,0 +1,77 @@
+"""The files beside a result: its responses, its single trials on request, and similarities."""
+
+from __future__ import annotations
+
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bench.api.errors import BenchError
+from bench.api.files import text_digest
+from bench.api.result import Attachment, Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bench.api.arrays import Floats
+    from bench.api.task import Score
+
+RESPONSES, TRIALS, SIMILARITIES = "responses.csv", "trials.csv", "similarities.npy"
+
+
+def path_of(result_file: Path, kind: str) -> Path:
+    return result_file.with_suffix(f".{kind}")
+
+
+def attach(result: Result, score: Score, *, trials: bool) -> tuple[Result, dict[str, bytes]]:
+    """The result with its files' checksums, and those files."""
+    from bench.api.tables import to_csv
+
+    tables = {RESPONSES: score.responses}
+    if trials:
+        tables[TRIALS] = score.trials() if score.trials else score.responses
+    files, listed = {}, {}
+    for kind, table in tables.items():
+        if table is not None:
+            files[kind] = to_csv(table, digits=None).encode()
+            text = tuple(map(str, table.select_dtypes(exclude=["number", "bool"])))
+            listed[kind] = Attachment(checksum=text_digest(files[kind]), text_columns=text)
+    if score.similarities is not None:
+        np.save(buffer := BytesIO(), score.similarities)
+        files[SIMILARITIES] = buffer.getvalue()
+        listed[SIMILARITIES] = Attachment(checksum=text_digest(files[SIMILARITIES]))
+    return result.model_copy(update={"attachments": listed}), files
+
+
+def intact(result_file: Path, result: Result) -> bool:
+    try:
+        for kind in result.attachments:
+            _content(result_file, result, kind)
+    except BenchError:
+        return False
+    return True
+
+
+def read(result_file: Path, result: Result) -> tuple[pd.DataFrame, Floats | None]:
+    """A result's responses, and its similarities if it has any."""
+    from bench.api.tables import from_csv
+
+    listed = result.attachments.get(RESPONSES)
+    responses = from_csv(_content(result_file, result, RESPONSES), listed.text_columns if listed else ())
+    if SIMILARITIES not in result.attachments:
+        return responses, None
+    return responses, np.load(BytesIO(_content(result_file, result, SIMILARITIES)))
+
+
+def _content(result_file: Path, result: Result, kind: str) -> bytes:
+    path = path_of(result_file, kind)
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise BenchError(f"{path} cannot be read: {error.strerror}.") from error
+    # Format 1 has no checksums of these.
+    if kind in result.attachments and text_digest(content) != result.attachments[kind].checksum:
+        raise BenchError(f"{path} has changed since it was written.")
+    return content

@@ -1,0 +1,120 @@
+"""The task as the core sees it. Its parts are imported on use, so that listing tasks stays quick."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import bench
+from bench_gt.concepts import CHANCE, CONCEPTS
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+    from PIL import Image
+
+_ADULTS, _GROUPS = 0.851, {"Mundurucu": 0.6534, "children of 3 to 6": 0.3772}
+_CONDITIONS = {"concept": CONCEPTS}
+_MEASURES = {
+    "adult_level": bench.MeasureInfo(
+        "Accuracy on a scale from chance (0) to Western adults (1), capped at 1.",
+        chance=0,
+        people=1,
+        references={group: round((value - CHANCE) / (_ADULTS - CHANCE), 4) for group, value in _GROUPS.items()},
+    ),
+    "accuracy": bench.MeasureInfo(
+        "How often the odd panel is picked, as the mean over the concepts.",
+        chance=CHANCE,
+        people=_ADULTS,
+        references=_GROUPS,
+    ),
+    "concepts_above_chance": bench.MeasureInfo(
+        "How many concepts have an interval above chance. Published counts rest on another test."
+    ),
+    "class_r": bench.MeasureInfo(
+        "Correlation with the Mundurucu's accuracy by class. Only five classes have a figure.", chance=0
+    ),
+}
+
+
+class GeometryTask(bench.ChoiceTask):
+    name = "gt"
+    version = "1"
+    title = "Geometric odd one out"
+    summary = (
+        "Five of six panels share a geometric or topological concept, such as parallel lines or symmetry; "
+        "pick the one that does not. Of 43 concepts, Western adults get 85% right, and children of 3 to 6 get 38%."
+    )
+    caveat = (
+        "The human figures come from the original slides, one for each concept, and not from these generated panels. "
+        "The headline is a level of performance, not a match of error patterns."
+    )
+    headline = "adult_level"
+    measures = _MEASURES
+    paradigm = "odd_one_out"
+    conditions = _CONDITIONS
+    pool_by = ("class", "concept", "odd_panel")
+    curves = ("accuracy", "accuracy_by_class")
+    sheet_by = "concept"
+
+    def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
+        from bench_gt.drawing import pool
+
+        return pool.generate(settings)
+
+    def deal(self, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
+        from bench_gt.trials import deal
+
+        return deal(stimuli.table, settings)
+
+    def balanced_over(self) -> Sequence[str]:
+        return ("concept", "odd_panel")
+
+    def measure(self, responses: bench.Responses, settings: bench.Settings) -> bench.Score:
+        from bench_gt import measures
+
+        return measures.beside_people(measures.accuracies(responses, settings), responses, settings)
+
+    def rescore(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
+        from bench_gt import measures
+
+        responses = self.stored_responses(stored)
+        if not (responses.is_pooled and stored.same_trials):
+            return super().rescore(stored, settings)
+        score = measures.beside_people(measures.stored_accuracies(stored.result), responses, settings)
+        return replace(score, responses=responses.to_frame())
+
+    def stored_responses(self, stored: bench.StoredResult) -> bench.Responses:
+        if stored.result.format > 1:
+            return super().stored_responses(stored)
+        return bench.Responses.from_counts(stored.responses.astype({"class": str, "concept": str}), CHANCE)
+
+    def read_stimuli(self, folder: Path, settings: bench.Settings) -> bench.Stimuli:
+        from bench_gt import own_stimuli
+
+        return own_stimuli.read(folder, settings)
+
+    def read_human(self, path: Path) -> pd.DataFrame:
+        from bench_gt import human
+
+        return human.read(path)
+
+    def age_curves(self, human: pd.DataFrame | None) -> Sequence[bench.AgeCurve]:
+        from bench_gt.human import age_curves
+
+        return () if human is None else age_curves(human)
+
+    def example(self) -> Image.Image:
+        from bench_gt.drawing import pool
+
+        return pool.example(self.settings())
+
+    def figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
+        from bench_gt import figures
+
+        return {
+            "Accuracy by class, beside people's": figures.by_class(results),
+            "Accuracy by concept": figures.by_concept(results),
+        }

@@ -1,0 +1,1 @@
+"""The six sets of displays."""

@@ -1,0 +1,85 @@
+"""The default pool: which images it holds, and the table that describes them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+import bench
+from bench_numerosity.cues import measure_ink
+from bench_numerosity.design import COUNTS, IMAGES_PER_COUNT, LEVELS, SETS, SHAPES, StimulusSet
+from bench_numerosity.drawing.clip_art import ICONS, STYLES, draw_icons
+from bench_numerosity.drawing.shapes import draw_shapes, radius_for
+
+FREE_AREAS = (115, 5184)
+"""The range of an item's area in set 5."""
+QUICK_VARIANTS = (3, 4, 9, 10)
+"""Two levels by two shapes: the fewest images that give every set's rule a pair for each image."""
+
+
+@dataclass(frozen=True)
+class Display:
+    """One image. The 15 variants of a count run through five levels by three shapes."""
+
+    set: StimulusSet
+    count: int
+    variant: int
+
+    @property
+    def level(self) -> int:
+        return self.variant // len(SHAPES)
+
+    @property
+    def shape(self) -> str:
+        return self.set.shapes[self.variant % len(self.set.shapes)]
+
+    def row(self) -> dict[str, Any]:
+        level = str(self.level + 1) if self.set.controls else ""
+        parts = (self.set.name, level, str(self.count), f"{self.count}_{self.variant + 1:02d}.png")
+        return {
+            "file": "/".join(part for part in parts if part),
+            "set": self.set.name,
+            "level": level,
+            "shape": self.shape if self.set.controls else "",
+            "count": self.count,
+            "pairing": self.set.pairing,
+            "headline": not self.set.clip_art,
+        }
+
+    def draw(self, settings: bench.Settings) -> Image.Image:
+        # A stream for each image, so that a subset of the pool has the same pixels.
+        rng = settings.rng("display", self.set.name, self.count, self.variant)
+        if self.set.clip_art:
+            return draw_icons(str(rng.choice(ICONS)), STYLES[self.variant % len(STYLES)], self.count, rng)
+        if self.set.controls:
+            total = LEVELS[settings.options["levels"]][self.set.controls][self.level]
+            radius = radius_for(self.shape, self.set.controls, total / self.count)
+            return draw_shapes([self.shape] * self.count, [radius] * self.count, rng)
+        shapes = rng.choice(self.set.shapes, self.count).tolist()
+        low, high = np.log(FREE_AREAS)
+        areas = np.exp(rng.uniform(low, high, self.count))
+        return draw_shapes(shapes, [radius_for(s, "area", area) for s, area in zip(shapes, areas, strict=True)], rng)
+
+
+def displays(quick: bool = False) -> list[Display]:
+    variants = QUICK_VARIANTS if quick else range(IMAGES_PER_COUNT)
+    return [Display(one, count, variant) for one in SETS for count in COUNTS.tolist() for variant in variants]
+
+
+def draw_pool(settings: bench.Settings) -> bench.Stimuli:
+    planned = displays(settings.quick)
+    cues = []
+
+    def images() -> Iterator[Image.Image]:
+        for display in planned:
+            image = display.draw(settings)
+            ink = measure_ink(image)
+            assert ink is not None
+            cues.append(ink.cues(display.count))
+            yield image
+
+    pool = bench.Stimuli.from_images([display.row() for display in planned], images())
+    return replace(pool, table=pool.table.join(pd.DataFrame(cues)))

@@ -1,0 +1,166 @@
+"""Every measure with its interval. In each array of estimates, row 0 is the pool and the rest are its resamples."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import bench
+from bench.api import stats
+from bench.api.arrays import Floats, Indices
+from bench_numerosity import comparison, effects, human, number_line
+from bench_numerosity.cue_control import ALL_PAIRS_UP_TO, LEAST_CEILING, control_cues
+from bench_numerosity.design import COUNTS, LARGER, SET_ONE_NAMES, SMALLER
+from bench_numerosity.intervals import Estimate, linearised, mean_over_sets, resample
+from bench_numerosity.trials import mean_similarity
+
+SAME_SIMILARITY = "the similarity is constant, and a correlation with a constant is undefined"
+BY_SET = ("distance_r", "size_r", "ratio_r2", "neural_r", "weber_fraction")
+OF_THE_LINE = ("line_linear_r2", "line_log_r2", "line_order_r")
+
+
+@dataclass(frozen=True)
+class SetResponses:
+    """What a subject did in one set, in the pool and in each resample."""
+
+    similarity: Floats
+    """Resamples x 9 x 9."""
+    image_pairs: Floats
+    errors: Floats
+    """Resamples x 36."""
+    comparisons: Floats
+    fewest_images: int
+    """Of one count."""
+    constant: bool
+
+
+def score(subject: bench.Subject, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Score:
+    table = stimuli.table.assign(digest=list(stimuli.digests))
+    weights = resample(table, settings)
+    sets = {
+        str(name): _respond(subject, table, rows, weights[:, rows], settings.rng("folds", name))
+        for name, rows in sorted(table.groupby("set").indices.items())
+    }
+    neural = human.neural_similarity(settings.human)
+    by_set = {name: _effects(one, neural) | {"weber_fraction": _weber_fraction(one)} for name, one in sets.items()}
+    line_set = next((name for name in SET_ONE_NAMES if name in sets), next(iter(sets)))
+    line, line_fits = _number_line(sets[line_set])
+    pooled, about_headline = _headline(subject, table, weights, settings)
+    means = {key: mean_over_sets({name: found[key] for name, found in by_set.items()}) for key in BY_SET}
+    return bench.Score(
+        measures={key: estimate.measure() for key, estimate in (pooled | means | line_fits).items()},
+        responses=pd.concat([_responses(name, one) for name, one in sets.items()], ignore_index=True),
+        replicates=pooled["number_sense"].values[1:],
+        breakdowns={f"{key}_by_set": {name: found[key].measure() for name, found in by_set.items()} for key in BY_SET},
+        details={
+            "headline": about_headline,
+            "number_line": {"set": line_set, "positions": _plain(line)},
+            "similarity": {name: _plain(one.similarity[0, SMALLER - 1, LARGER - 1]) for name, one in sets.items()},
+            "weber_by_age": human.weber_by_age(settings.human).to_dict("list"),
+        },
+    )
+
+
+def _respond(
+    subject: bench.Subject, table: pd.DataFrame, rows: Indices, weights: Floats, rng: np.random.Generator
+) -> SetResponses:
+    images = table.iloc[rows]
+    similarity, pairs = mean_similarity(subject.unit[rows], images, weights)
+    # A resample of few images can lose every pair of two counts; those keep their mean in the pool.
+    similarity = np.where(np.isnan(similarity), similarity[0], similarity)
+    errors, comparisons = comparison.compare(subject.features[rows], images, weights, rng)
+    fewest = int(images["count"].value_counts().min())
+    constant = comparison.is_constant(subject.features[rows])
+    return SetResponses(similarity, pairs[0], errors, comparisons, fewest, constant)
+
+
+def _unpaired(one: SetResponses) -> str | None:
+    missing = np.flatnonzero(one.image_pairs[SMALLER - 1, LARGER - 1] == 0)
+    return f"no images of {SMALLER[missing[0]]} and {LARGER[missing[0]]} may be paired" if len(missing) else None
+
+
+def _effects(one: SetResponses, neural: pd.DataFrame) -> dict[str, Estimate]:
+    pairs = one.similarity[:, SMALLER - 1, LARGER - 1]
+    recorded = one.similarity[:, neural["n1"].to_numpy() - 1, neural["n2"].to_numpy() - 1]
+    found = {
+        "distance_r": linearised(effects.distance_r, pairs),
+        "size_r": linearised(effects.size_r, pairs),
+        "ratio_r2": effects.ratio_r2(linearised(effects.ratio_r, pairs)),
+        "neural_r": linearised(lambda means: stats.pearson(means, neural["neural_correlation"]), recorded),
+    }
+    return {
+        key: Estimate(values, one.fewest_images, _unpaired(one) or SAME_SIMILARITY) for key, values in found.items()
+    }
+
+
+def _weber_fraction(one: SetResponses) -> Estimate:
+    estimate = Estimate(comparison.fit_weber_fraction(one.errors, one.comparisons), one.fewest_images)
+    if not one.comparisons[0].any():
+        return estimate.undefined("there are too few images of each count to learn a number axis and hold pairs out")
+    if one.constant:
+        return estimate.undefined("the features are constant")
+    if not comparison.beats_chance(one.errors, one.comparisons) or estimate.values[0] >= comparison.COARSEST:
+        return estimate.undefined("held-out comparisons are not clearly better than chance")
+    if not one.errors[0].any():
+        return replace(estimate, note="no comparison was wrong: finer than these images can measure")
+    return estimate
+
+
+def _number_line(one: SetResponses) -> tuple[Floats, dict[str, Estimate]]:
+    if reason := _unpaired(one):
+        nothing = Estimate(np.full(len(one.similarity), np.nan), one.fewest_images, reason)
+        return np.full(len(COUNTS), np.nan), dict.fromkeys(OF_THE_LINE, nothing)
+    similarity, note = one.similarity.copy(), None
+    if not one.image_pairs.diagonal().all():
+        similarity[:, COUNTS - 1, COUNTS - 1] = 1
+        note = "without pairs of the same count, the scatter within counts stays in the line and straightens it"
+    line = number_line.positions(similarity)
+    reason = "the similarity is constant: no count is nearer than another"
+    return line[0], {
+        key: Estimate(values, one.fewest_images, reason, note) for key, values in number_line.fits(line).items()
+    }
+
+
+def _headline(
+    subject: bench.Subject, table: pd.DataFrame, weights: Floats, settings: bench.Settings
+) -> tuple[dict[str, Estimate], dict[str, Any]]:
+    rows = np.flatnonzero(table["headline"])
+    if not len(rows):
+        nothing = Estimate(np.full(len(weights), np.nan), 0, "the manifest keeps every set out of the headline")
+        return dict.fromkeys(("number_sense", "weber_r", "beyond_cues_r"), nothing), {"sets": []}
+    images = table.iloc[rows]
+    found = control_cues(subject.unit[rows], images, weights[:, rows], settings.rng("pairs"))
+    note = f"from a fixed sample of {found.pairs:,} pairs" if len(rows) > ALL_PAIRS_UP_TO else None
+    weber_r = Estimate(found.weber_r, int(images.groupby(["set", "count"]).size().min()), SAME_SIMILARITY, note=note)
+    beyond = replace(weber_r, values=found.beyond_cues_r)
+    if found.ceiling[0] < LEAST_CEILING:
+        beyond = beyond.undefined(
+            "in these images the other cues all but fix the count, so number cannot be told apart"
+        )
+    sense = replace(beyond, values=np.minimum(weber_r.values, beyond.values))
+    about = {"sets": sorted(images["set"].unique()), "pairs": found.pairs, "ceiling": _plain(found.ceiling[:1])[0]}
+    return {"number_sense": sense, "weber_r": weber_r, "beyond_cues_r": beyond}, about
+
+
+def _responses(name: str, one: SetResponses) -> pd.DataFrame:
+    """One row for each pair of counts, with the same count twice too."""
+    errors, comparisons = np.zeros((2, len(COUNTS), len(COUNTS)))
+    errors[SMALLER - 1, LARGER - 1], comparisons[SMALLER - 1, LARGER - 1] = one.errors[0], one.comparisons[0]
+    a, b = np.triu_indices(len(COUNTS))
+    return pd.DataFrame(
+        {
+            "set": name,
+            "n1": a + 1,
+            "n2": b + 1,
+            "image_pairs": np.rint(one.image_pairs[a, b] / np.where(a == b, 2, 1)).astype(int),
+            # Ten digits of a cosine of 0.99999 would keep only five that matter.
+            "cosine_distance": 1 - one.similarity[0, a, b],
+            "comparisons": np.rint(comparisons[a, b]).astype(int),
+            "errors": errors[a, b],
+        }
+    )
+
+
+def _plain(values: Floats) -> list[float | None]:
+    return [round(value, 13) if np.isfinite(value) else None for value in values.tolist()]
