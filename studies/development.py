@@ -1,117 +1,156 @@
-"""A study of development: train a ResNet-50, score each checkpoint as it appears, and draw its trajectories.
+"""A study of development: train nets on a folder of photos, score their checkpoints, and draw what the page shows.
 
-It uses the public commands only, and goes on where it stopped. With its defaults and ImageNet as --data, it is the
-study of "Computer Vision Modeling of the Development of Geometric and Numerical Concepts in Humans".
+`train` and `score` use the public commands only, and go on where they stopped.
 """
 
-import argparse
-import os
 import shutil
-import signal
 import subprocess
 import sys
-import time
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Annotated, Any
 
-from bench.api.files import is_clutter
-from bench.api.images import find_images
+import pandas as pd
+import typer
 
-SCORED = (*range(11), 15, 45, *range(20, 91, 10))
-SCORED_LARGE = (0, 1, 2, 10, 45, 90)
-LARGE = 224
-"""Small dots vanish at a small training size, so a few epochs are scored at this size too."""
-BENCH = (sys.executable, "-m", "bench")
+import bench
+from bench.api import plots
+from bench.report.curves import Curve, curves_of, power_law, validation_curve
+from bench.report.pictures import png
+from bench_gt.concepts import CLASSES
+from bench_numerosity.design import SETS
 
+app = typer.Typer(help=__doc__, add_completion=False)
 
-def arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="an ImageFolder with train/ and val/")
-    parser.add_argument("--run", type=Path, required=True, help="the folder for the checkpoints")
-    parser.add_argument("--name", required=True, help="the series' name on the board")
-    parser.add_argument("--arch", default="resnet50")
-    parser.add_argument("--size", type=int, default=LARGE)
-    parser.add_argument("--epochs", type=int, default=90)
-    parser.add_argument("--batch", type=int, default=256)
-    parser.add_argument("--lr", type=float, default=0.1)
-    parser.add_argument("--precision", default="float32")
-    parser.add_argument("--per-class", type=int, help="train on each class's first photos only, in order of name")
-    parser.add_argument("--results", type=Path, default=Path("results"))
-    parser.add_argument("--out", type=Path, default=Path("trajectory"), help="the folder for curves and figures")
-    parser.add_argument("--task", default="all")
-    parser.add_argument("--quick", action="store_true")
-    return parser.parse_args()
-
-
-def subset(data: Path, per_class: int, folder: Path) -> Path:
-    """An ImageFolder of links to the first training photos of each class, and to all validation photos."""
-    for split, most in (("train", per_class), ("val", None)):
-        for group in sorted((data / split).iterdir()):
-            if group.is_dir() and not is_clutter(Path(group.name)):
-                for photo in find_images(group)[:most]:
-                    link = folder / photo.relative_to(data)
-                    link.parent.mkdir(parents=True, exist_ok=True)
-                    if not link.is_symlink():
-                        link.symlink_to(photo.resolve())
-    return folder
+ROOT = Path(__file__).parents[1]
+TABLES, IMAGES = ROOT / "studies" / "results" / "development", ROOT / "docs" / "images"
+MAIN = "resnet50-imagenette"
+RECIPES = {
+    MAIN: "resnet50 --epochs=24 --lr-step=11 --warmup=2 --batch=64 --lr=0.05 --zero-init",
+    **{
+        f"resnet18-imagenette-seed{seed}": f"resnet18 --epochs=12 --lr-step=8 --warmup=1 --batch=128 --lr=0.03 --seed={seed}"
+        for seed in range(3)
+    },
+}
+SCORED = {name: "0-2,4,8,12,18,24" if name == MAIN else "0-2,4,8,12" for name in RECIPES}
+FOLLOWED = {
+    "gt": ("accuracy", "accuracy_by_class"),
+    "numerosity": (
+        *("distance_r", "size_r", "ratio_r2", "line_order_r", "line_log_r2", "line_linear_r2"),
+        *("distance_r_by_set", "size_r_by_set", "ratio_r2_by_set"),
+    ),
+    "dmts": ("accuracy", "margin_r", "choice_time_r"),
+    "oddball": ("accuracy", "condition_r", "shared_r_by_group"),
+}
+Runs = Annotated[Path, typer.Option(help="The folder that holds a folder of checkpoints for each net.")]
+Results = Annotated[Path, typer.Option(help="Where the checkpoints' results are kept.")]
 
 
-def with_threads(threads: int) -> dict[str, str]:
-    return {"OMP_NUM_THREADS": str(threads), **os.environ}
+def command(*arguments: str) -> None:
+    if status := subprocess.run([sys.executable, "-m", "bench", *arguments], check=False).returncode:
+        raise typer.Exit(status)
 
 
-def listed(epochs: list[int]) -> str:
-    return ",".join(map(str, epochs))
+@app.command()
+def train(
+    data: Annotated[Path, typer.Option(help="Imagenette, as train/ and val/.")], runs: Runs = Path("runs")
+) -> None:
+    """Train the ResNet-50 and three seeds of a ResNet-18, at 64 px."""
+    for name, recipe in RECIPES.items():
+        command("train", *recipe.split(), "--size=64", f"--name={name}", f"--data={data}", f"--out={runs / name}")
 
 
-def main() -> None:
-    args = arguments()
-    data = args.data
-    if args.per_class:
-        data = subset(data, args.per_class, args.run.resolve().with_name(f"{args.run.name}-{args.per_class}-photos"))
-    wanted = {args.size: sorted({args.epochs, *(epoch for epoch in SCORED if epoch <= args.epochs)})}
-    wanted.setdefault(LARGE, sorted({args.epochs, *(epoch for epoch in SCORED_LARGE if epoch <= args.epochs)}))
-    recipe = [f"--{name}={getattr(args, name)}" for name in ("name", "size", "epochs", "batch", "lr", "precision")]
-    places = [f"--data={data}", f"--out={args.run}", f"--save={listed(wanted[args.size])}"]
-    protocol = [f"--task={args.task}", *(["--quick"] if args.quick else [])]
-    series = args.run.absolute()
+@app.command()
+def score(runs: Runs = Path("runs"), results: Results = Path("results"), tables: Path = TABLES) -> None:
+    """Score some epochs of each net on the four tasks, and keep its log and its recipe."""
+    for name, epochs in SCORED.items():
+        spec = f"{(runs / name).absolute()}@ep{epochs}"
+        command("run", f"--model={spec}", *(f"--task={task}" for task in FOLLOWED), f"--out={results}")
+        (tables / name).mkdir(parents=True, exist_ok=True)
+        for file in ("log.csv", "run.json"):
+            shutil.copyfile(runs / name / file, tables / name / file)
 
-    # Training leaves one core to scoring: its threads wait for each other, and crawl when a core is shared.
-    cores = os.cpu_count() or 1
-    training = subprocess.Popen([*BENCH, "train", args.arch, *recipe, *places], env=with_threads(max(1, cores - 1)))
-    try:
-        left = sorted((epoch, size) for size, epochs in wanted.items() for epoch in epochs)
-        while left:
-            finished = training.poll() is not None
-            if training.returncode:
-                sys.exit("Training failed.")
-            ready = [item for item in left if (series / f"ep{item[0]:03d}.safetensors").exists()]
-            if not ready and finished:
-                sys.exit(f"{series} lacks epoch {left[0][0]}.")
-            if not ready:
-                time.sleep(1)
-                continue
-            size = min(size for _, size in ready)
-            epochs = [epoch for epoch, own in ready if own == size]
-            command = [*BENCH, "run", f"--model={series}@ep{listed(epochs)}", f"--size={size}", f"--out={args.results}"]
-            subprocess.run([*command, *protocol], check=True, env=with_threads(cores if finished else 1))
-            left = [(epoch, own) for epoch, own in left if own != size or epoch not in epochs]
-        if training.wait():
-            sys.exit("Training failed.")
-    finally:
-        training.terminate()
 
-    for size, epochs in wanted.items():
-        options = [f"--size={size}", f"--results={args.results}", f"--out={args.out / f'{size}px'}"]
-        subprocess.run([*BENCH, "trajectory", f"{series}@ep{listed(epochs)}", *options, *protocol], check=True)
-    for name in ("log.csv", "run.json"):
-        shutil.copyfile(series / name, args.out / name)
+def followed(results: list[bench.Result]) -> Iterator[Curve]:
+    """One series' curves."""
+    yield from filter(None, [validation_curve(results)])
+    for task, names in FOLLOWED.items():
+        yield from curves_of([result for result in results if result.task == task], names)
+
+
+Panel = tuple[str, str, str, str]
+"""A title, and a curve's task, measure and part."""
+GROUPS = ("baboons", "preschoolers", "first_graders", "adults")
+FIGURES: dict[str, list[Panel]] = {
+    "learning": [
+        ("validation accuracy", "training", "validation_accuracy", ""),
+        ("gt: accuracy", "gt", "accuracy", ""),
+    ],
+    "classes": [(name, "gt", "accuracy_by_class", name) for name in CLASSES],
+    "effects": [
+        ("distance effect (negative is human-like)", "numerosity", "distance_r", ""),
+        ("ratio effect", "numerosity", "ratio_r2", ""),
+        ("size effect", "numerosity", "size_r", ""),
+    ],
+    "sets": [(one.name, "numerosity", "ratio_r2_by_set", one.name) for one in SETS],
+    "line": [
+        ("order of the number line", "numerosity", "line_order_r", ""),
+        ("number_sense", "numerosity", "number_sense", ""),
+    ],
+    "groups": [(f"r with {group.replace('_', ' ')}", "oddball", "shared_r_by_group", group) for group in GROUPS],
+    "matching": [("dmts: accuracy", "dmts", "accuracy", ""), ("dmts: human_match", "dmts", "human_match", "")],
+}
+
+
+def figure(panels: list[Panel], curves: dict[str, list[Curve]]) -> Any:
+    """The ResNet-50 with its intervals, and a thin line for each seed of the ResNet-18."""
+    columns = 3 if len(panels) == 6 else min(4, len(panels))
+    rows, alike = -(-len(panels) // columns), len({panel[2] for panel in panels}) == 1
+    drawn, axes = plots.new_figure(rows, columns, (9, 2.1 * rows + 0.8), sharey=alike)
+    for ax, (title, *which) in zip(axes, panels, strict=False):
+        for name, own in curves.items():
+            (curve,) = (each for each in own if [each.task, each.measure, each.part] == which)
+            value, low, high = plots.series(curve.points)
+            if name == MAIN:
+                ax.plot(curve.epochs, value, "o-", color=plots.COLOURS[0], markersize=3.5, label="ResNet-50", zorder=3)
+                ax.fill_between(curve.epochs, low, high, color=plots.COLOURS[0], alpha=0.16, linewidth=0)
+            else:
+                ax.plot(curve.epochs, value, color=plots.COLOURS[1], linewidth=0.9, label="ResNet-18, one line a seed")
+        if curve.chance is not None:
+            ax.axhline(curve.chance, color=plots.REFERENCE, linestyle=":", label="chance")
+        ax.set_xscale("symlog", linthresh=1, linscale=0.3)
+        ax.set_xticks(ticks := (0, 1, 2, 4, 12, 24), map(str, ticks))
+        ax.set_xticks([], minor=True)
+        ax.set_title(title, fontsize=9.5)
+        ax.set_xlabel("epoch", fontsize=8.5)
+    for ax in axes[len(panels) :]:
+        ax.set_visible(False)
+    plots.legend(drawn)
+    return drawn
+
+
+@app.command()
+def report(results: Results = Path("results"), tables: Path = TABLES, images: Path = IMAGES) -> None:
+    """From the results, write every curve, its power law, and the page's figures."""
+    stored = bench.load_results(results)
+    series = {name: [result for result in stored if result.subject.series == name] for name in RECIPES}
+    curves = {name: list(followed(own)) for name, own in series.items() if own}
+    points, fits = [], []
+    for name, own in curves.items():
+        for curve in own:
+            which = {"series": name, "task": curve.task, "measure": curve.measure, "part": curve.part}
+            fits.append(which | vars(power_law(curve)))
+            points += [
+                which | {"epoch": epoch, "value": m.value, "low": m.low, "high": m.high}
+                for epoch, m in zip(curve.epochs, curve.points, strict=True)
+            ]
+    for folder in (tables, images):
+        folder.mkdir(parents=True, exist_ok=True)
+    for name, rows in (("curves", points), ("fits", fits)):
+        pd.DataFrame(rows).to_csv(tables / f"{name}.csv", index=False, float_format="%.4g", lineterminator="\n")
+    for name, panels in FIGURES.items():
+        (images / f"development-{name}.png").write_bytes(png(figure(panels, curves)))
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that training is stopped too.
-    try:
-        main()
-    except subprocess.CalledProcessError as error:
-        sys.exit(error.returncode)
-    except KeyboardInterrupt:
-        sys.exit("Interrupted. The same command goes on from here.")
+    app()

@@ -36,7 +36,9 @@ SEARCHED = {"whiten": (0.5, 0, 1), "lr": (0.01, 0.003, 0.03), "decay": (0.1, 0.3
 SEARCH_RUN = {"seed": 100, "epochs": 10}
 STAGES = (0, 0.2, 0.4, 0.6, 0.8, 1)
 """Shares of the way to the stopping rule, which each seed meets at its own epoch."""
-MEASURES = ["accuracy", "human_r", "baboon_r", "human_partial_r", "regularity_r"]
+MEASURES = ["accuracy", "human_r", "baboon_r", "human_partial_r", "regularity_r", "human_match", "condition_r"]
+BY_GROUP = {"baboon_condition_r": "baboons", "first_grader_condition_r": "first_graders"}
+MATCH_MEASURES = ["human_match", "margin_r", "confusion_match"]
 PEOPLE = 0.982
 
 
@@ -102,11 +104,15 @@ def dmts(
     models = {key: net.model() for key, net in nets.items()}
     models[ENCODER, 0] = bench.resolve(vars(NETS[RELATIONAL])["encoder"])[0]
     models[PROJECTED, 0] = without_memory()
-    rows = []
+    rows, matches = [], []
     for scale, task in ((1.5, MatchToSample()), (1.0, SameSize())):
         results = {result.model: result for result in bench.run(list(models.values()), task, human=human, out=out)}
         for (name, seed), model in models.items():
             result = results[model.name]
+            if scale == 1.5:
+                matches.append(
+                    {"net": name, "seed": seed, **{key: result.measures[key].value for key in MATCH_MEASURES}}
+                )
             by_delay = result.breakdowns["accuracy_by_delay"] if name in MATCH_NETS else {}
             for delay, accuracy in (by_delay or {"3": result.measures["accuracy"]}).items():
                 shapes = {
@@ -116,6 +122,7 @@ def dmts(
                 }
                 rows.append({"net": name, "seed": seed, "scale": scale, "delay": int(delay), **shapes})
     save(tables, "dmts_test", rows)
+    save(tables, "dmts_match", matches)
     checks = [{"net": name, "seed": seed, **c.row()} for (name, seed), net in nets.items() for c in net.history]
     save(tables, "dmts_training", checks)
 
@@ -131,6 +138,7 @@ def oddball(seeds: int = 5, out: Path = Path("results/relational"), tables: Path
             epoch = round(stage * net.history[-1].epoch)
             (result,) = bench.run(net.model(None if stage == 1 else epoch), "oddball", out=out)
             values = {measure: result.measures[measure].value for measure in MEASURES}
+            values |= {key: result.breakdowns["condition_r_by_group"][group].value for key, group in BY_GROUP.items()}
             errors = {shape: error.value for shape, error in result.breakdowns["error_by_shape"].items()}
             rows.append({"net": name, "seed": seed, "stage": stage, "epoch": epoch, **values, **errors})
     save(tables, "oddball_training", checks)
@@ -157,10 +165,18 @@ def summary(read: dict[str, pd.DataFrame]) -> Iterator[tuple[str, str, bench.Mea
         for other in by_seed.columns.drop(RELATIONAL):
             # The two cosine rules have no seed, so each stands against every seed of the net.
             yield f"{RELATIONAL} less {other}", where, over_seeds(by_seed[RELATIONAL] - by_seed[other].ffill())
+    for column in MATCH_MEASURES:
+        by_seed = read["dmts_match"].pivot(index="seed", columns="net", values=column)
+        for net in by_seed:
+            yield net, column, over_seeds(by_seed[net].dropna())
+        for other in by_seed.columns.drop(RELATIONAL):
+            yield f"{RELATIONAL} less {other}", column, over_seeds(by_seed[RELATIONAL] - by_seed[other].ffill())
     people, scores = oddball_figures.shipped(), read["oddball_test"]
     scores = scores.assign(human_less_baboon_r=scores["human_r"] - scores["baboon_r"])
     for (net, stage), rows in scores.groupby(["net", "stage"]):
-        for column in MEASURES:
+        lead = stats.mean_interval(rows["condition_r"] - rows["baboon_condition_r"], (-2, 2))
+        yield net, f"condition_r less baboons', stage {stage}", lead
+        for column in (*MEASURES, *BY_GROUP):
             yield net, f"{column}, stage {stage}", over_seeds(rows[column])
         yield net, f"human_r less baboon_r, stage {stage}", stats.mean_interval(rows["human_less_baboon_r"], (-2, 2))
         if stage in (0, 1):
@@ -171,6 +187,8 @@ def summary(read: dict[str, pd.DataFrame]) -> Iterator[tuple[str, str, bench.Mea
     nets = {net: rows.set_index("seed") for net, rows in scores[scores["stage"] == 1].groupby("net")}
     nets["untrained"] = scores[scores["stage"] == 0].set_index("seed")
     pairs = [("geometric", "SimCLR"), ("geometric", "transfer"), ("transfer", "untrained")]
+    leads = [nets["geometric"][column] - nets["SimCLR"][column] for column in ("human_r", "condition_r")]
+    yield "geometric less SimCLR", "lead over shapes less lead over conditions", over_seeds(leads[0] - leads[1])
     for (one, other), column in product(pairs, MEASURES):
         yield f"{one} less {other}", column, stats.mean_interval(nets[one][column] - nets[other][column], (-2, 2))
 
@@ -223,7 +241,7 @@ def oddball_figure(scores: pd.DataFrame) -> Any:
         own = scores[(scores["net"] == net) & (scores["stage"] == 1)]
         by_shape = own[people.index].set_axis(range(len(people)), axis=1).melt(var_name="shape")
         band(errors, by_shape, "shape", "value", colour, net, "o-")
-        for x, column in enumerate(("human_r", "baboon_r", "regularity_r")):
+        for x, column in enumerate(("human_r", "baboon_r", "condition_r", "baboon_condition_r")):
             bar(fits, x + 0.21 * (place - 1), own[column], colour, net)
     for group, column, measure, colour in (
         ("people", "adult_error", "human_r", plots.PEOPLE),
@@ -233,9 +251,9 @@ def oddball_figure(scores: pd.DataFrame) -> Any:
         band(stages, scores[scores["net"] == "geometric"], "stage", measure, colour, "", "s--")
     errors.set(title="Errors, most regular shape first", ylabel="error rate", ylim=(0, None))
     errors.set_xticks(range(len(people)), people.index.str.replace("_", " "), rotation=45, ha="right")
-    fits.set(title="At the stopping rule", ylabel="r over the 11 shapes", xticks=range(3), ylim=(None, 1))
-    fits.set_xticklabels(["people", "baboons", "regularity"])
-    stages.set(title="Geometric net's r in training", xlabel="share of the way to the stop", ylim=(None, 1))
+    fits.set(title="At the stopping rule", ylabel="r with the group's errors", xticks=range(4), ylim=(None, 1))
+    fits.set_xticklabels([f"{who},\n{over}" for over in ("11 shapes", "88 cond.") for who in ("people", "baboons")])
+    stages.set(title="Geometric net's r over shapes", xlabel="share of the way to the stop", ylim=(None, 1))
     for ax in (fits, stages):
         ax.axhline(0, color="black", linewidth=0.6)
     plots.legend(figure, 5)
@@ -245,7 +263,7 @@ def oddball_figure(scores: pd.DataFrame) -> Any:
 @app.command()
 def report(tables: Path = TABLES, images: Path = IMAGES) -> None:
     """From the tables that `dmts` and `oddball` wrote, make the summary and the figures."""
-    names = [f"{task}_{part}" for task in ("dmts", "oddball") for part in ("training", "test")]
+    names = [f"{task}_{part}" for task in ("dmts", "oddball") for part in ("training", "test")] + ["dmts_match"]
     read = {name: pd.read_csv(tables / f"{name}.csv") for name in names}
     rows = [
         {"net": net, "what": what, "value": m.value, "low": m.low, "high": m.high, "p": m.p}

@@ -3,7 +3,9 @@ import os
 import sys
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from bench.api.files import cache_dir, write_atomic
@@ -86,7 +88,24 @@ def site(tmp_path):
         (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
         (info / "entry_points.txt").write_text(f"[bench]\n{name} = {name}\n")
         (folder / f"{name}.py").write_text(source)
-        paths = os.pathsep.join([str(folder), str(ROOT / "tests" / "support")])
+        paths = os.pathsep.join([str(folder), str(ROOT / "tests" / "support"), str(ROOT / "examples" / "colour-task")])
         return {**os.environ, "PYTHONPATH": paths, "PYTHONDONTWRITEBYTECODE": "1"}
 
     return add
+
+
+@pytest.fixture
+def photos(tmp_path):
+    """An ImageFolder of reddish and bluish noise, with a file manager's clutter."""
+    rng = np.random.default_rng(0)
+    for split, count in (("train", 18), ("val", 5)):
+        for name, tint in (("red", [120, 0, 0]), ("blue", [0, 0, 120])):
+            folder = tmp_path / "photos" / split / name
+            folder.mkdir(parents=True)
+            for place in range(count):
+                Image.fromarray((rng.integers(0, 130, (40, 48, 3)) + tint).astype(np.uint8)).save(
+                    folder / f"{place}.JPEG"
+                )
+            (folder / "._0.JPEG").write_text("clutter")
+        (folder.parent / "__MACOSX").mkdir()
+    return tmp_path / "photos"

@@ -5,12 +5,11 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from bench.api.files import atomic, cache_dir, unless_read_only
-
-if TYPE_CHECKING:
-    from bench.api.stimuli import Stimuli
+from bench.api.stimuli import Stimuli
 
 DAMAGE = (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 """What reading a missing or damaged zip file can raise."""
@@ -30,15 +29,12 @@ def cached_files(section: str, key: str, make: Callable[[], dict[str, bytes]]) -
 
 
 class _FromFiles(Exception):
-    def __init__(self, stimuli: "Stimuli") -> None:
+    def __init__(self, stimuli: Stimuli) -> None:
         self.stimuli = stimuli
 
 
-def cached_pool(key: str, draw: Callable[[], "Stimuli"]) -> "Stimuli":
+def cached_pool(key: str, draw: Callable[[], Stimuli]) -> Stimuli:
     """A drawn pool. Its table goes through JSON on the first run too, so that every run sees the same."""
-    import pandas as pd
-
-    from bench.api.stimuli import Stimuli
 
     def pack() -> dict[str, bytes]:
         drawn = draw()

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
     from bench.api.arrays import Pixels
     from bench.api.spec import Spec
-    from bench.api.subject import Subject
 
 DEFAULT_SIZE = 224
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
@@ -66,7 +65,8 @@ class Model:
 
     name: str
     """As the board shows it: resolved, with its `@epN`, and never a local path."""
-    load: Callable[[], Network | Encoder | Subject | torch.nn.Module | Callable[[Any], ArrayLike]]
+    load: Callable[[], object]
+    """Gives a `Network`, a torch module, an `Encoder`, a function of images, or a `Subject`."""
     fingerprint: Callable[[], str | None] | None = None
     """A cheap hash of the weights. Without one, a function's vectors are never cached."""
     decisions: Mapping[str, Decision] = field(default_factory=dict)

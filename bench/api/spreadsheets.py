@@ -60,7 +60,8 @@ def read_sheets(path: Path) -> list[Sheet]:
         content = path.read_bytes()
         if path.suffix.lower() in WORKBOOKS:
             book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-            return [Sheet(path, partial(_cells, book.get_sheet_by_name(name)), name) for name in book.sheet_names]
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+            return [Sheet(path, partial(_cells, sheet), sheet.name) for sheet in sheets]
     except OSError as error:
         raise BenchError(f"{path} cannot be read: {error.strerror}.") from error
     except CalamineError as error:

@@ -264,7 +264,5 @@ def to_csv(frame: pd.DataFrame, digits: int | None = 10) -> str:
 def from_csv(content: bytes, text_columns: Sequence[str] = ()) -> pd.DataFrame:
     """The reverse of `to_csv`."""
     kinds = dict.fromkeys(text_columns, object)
-    frame = pd.read_csv(
-        BytesIO(content), dtype=kinds, keep_default_na=False, na_values="", float_precision="round_trip"
-    )
+    frame = pd.read_csv(BytesIO(content), dtype=kinds, keep_default_na=False, na_values="")
     return frame.assign(**{name: frame[name].map(_unguard, na_action="ignore") for name in text_columns})

@@ -8,6 +8,7 @@ import torchvision
 
 import bench
 from bench.api.images import fit_square
+from bench.api.modules import Tap
 from toys import Bars, features, tiny_net
 
 
@@ -56,3 +57,85 @@ def test_a_failure_raises_and_keeps_what_was_scored():
     with pytest.raises(bench.BenchError, match="not finite") as raised:
         bench.run([lambda images: np.full((len(images), 2), np.inf), "pixels"], Bars())
     assert [result.model for result in raised.value.results] == ["pixels"]
+
+
+def live(net, **options):
+    return features(bench.Model("net", lambda: net), **options)
+
+
+@pytest.mark.parametrize(
+    ("layer", "axes"), [("layers.1", (1, 2)), ("layers.0.blocks.0.mlp", 1), ("patch_embed.proj", (2, 3))]
+)
+def test_each_of_a_swins_layouts_is_averaged_over_its_positions(layer, axes):
+    net = timm.create_model("swin_tiny_patch4_window7_224", embed_dim=24, depths=(1, 1, 1, 1)).eval()
+    with torch.no_grad():
+        expected = Tap(net, layer)(normalised(224)).mean(axes)
+    assert expected.shape[1] in (24, 48)
+    np.testing.assert_allclose(live(net, layer=layer), expected, atol=1e-5)
+
+
+class Permuted(torch.nn.Module):
+    def __init__(self, order, fixed=False, flat=False):
+        super().__init__()
+        self.conv, self.layer, self.order, self.fixed, self.flat = (
+            torch.nn.Conv2d(3, 8, 4, 4),
+            torch.nn.Identity(),
+            order,
+            fixed,
+            flat,
+        )
+
+    def forward(self, images):
+        assert not self.fixed or images.shape[-1] == 32
+        maps = self.conv(images)
+        return self.layer((maps.flatten(2) if self.flat else maps).permute(self.order)).new_ones(len(images), 2)
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (0, 2, 3, 1), (0, 1, 2), (0, 2, 1), (2, 0, 1)])
+def test_a_layout_is_told_even_where_there_are_as_many_channels_as_rows(order):
+    net = Permuted(order, flat=len(order) == 3)
+    with torch.no_grad():
+        expected = net.conv(normalised(32)).mean((2, 3))
+    np.testing.assert_allclose(live(net, size=32, layer="layer"), expected, atol=1e-5)
+
+
+def test_a_layout_that_cannot_be_told_is_an_error_that_says_how_to_declare_it():
+    net = Permuted((0, 2, 3, 1), fixed=True)
+    with pytest.raises(bench.BenchError, match="layout='NHWC'"):
+        live(net, size=32, layer="layer")
+    declared = bench.Network(net, 32, layers={"layer": Tap(net, "layer", layout="NHWC")})
+    np.testing.assert_allclose(live(declared, layer="layer"), net.conv(normalised(32)).mean((2, 3)).detach(), atol=1e-5)
+
+
+class PoolingHead(torch.nn.Module):
+    """As SigLIP's: a last layer under `head` that is no classifier."""
+
+    def __init__(self):
+        super().__init__()
+        self.body, self.head = tiny_net(), torch.nn.Sequential(torch.nn.Linear(6, 24), torch.nn.Linear(24, 6))
+
+    def forward(self, images):
+        pooled = self.body(images)
+        return pooled + self.head(pooled)
+
+
+def clip_with_gelu():
+    return timm.create_model("vit_base_patch32_clip_224.openai", embed_dim=24, depth=1, num_heads=1)
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (PoolingHead, r"head\.1 is named like a classifier"),
+        (type("SiglipVisionModel", (PoolingHead,), {"__module__": "transformers.models.siglip"}), "own mean and std"),
+        (clip_with_gelu, "trained with QuickGELU"),
+        (lambda: torch.nn.Sequential(timm.create_model("test_vit")), "wraps a timm model whose mean"),
+        (lambda: timm.create_model("test_resnet", in_chans=1), "takes 1 channel"),
+    ],
+)
+def test_a_module_that_would_not_run_as_its_makers_meant_is_refused(make, cause):
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        net = make()
+    with pytest.raises(bench.BenchError, match=rf"{cause}.*bench\.Network"):
+        bench.run(net, Bars(), eager=True)

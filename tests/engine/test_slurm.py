@@ -3,9 +3,13 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import time
+from pathlib import Path
 
 import pytest
 
+from bench.api.files import cache_dir
+from bench.executors.slurm import SlurmJob
 from toys import ROOT, wait_for
 
 
@@ -45,3 +49,40 @@ def test_an_array_writes_the_same_results_reports_failures_and_resubmits_only_th
     assert "nothing was submitted" in sweep.finish(sweep.start(*options, "--partition=main", **slurm)).err
     refused = sweep.finish(sweep.start(*options, "--partition=nowhere", "--force", **slurm))
     assert (refused.status, "invalid partition" in refused.err.lower()) == (2, True)
+
+
+def test_a_job_that_is_warned_of_its_end_is_requeued_and_does_not_go_on(sweep, slurm, tmp_path):
+    sweep.gate.touch()
+    running = sweep.start("--executor=slurm", "--time=5", "--memory=0.5", "--cpus=1", **slurm)
+    held = sweep.held()
+    os.kill(held, signal.SIGUSR2)
+    wait_for(lambda: not os.path.exists(f"/proc/{held}/exe"))
+    sweep.gate.unlink()
+    (log,) = (tmp_path / "results" / ".slurm").glob("*_1_0_log.out")
+    assert "Requeued job" in log.read_text()
+    job = "_".join(log.name.split("_")[:2])
+
+    def started_again():
+        # Slurm holds a requeued job back for two minutes.
+        subprocess.run(["scontrol", "update", f"JobId={job}", "StartTime=now"], env=os.environ | slurm, check=False)
+        time.sleep(0.5)
+        return running.poll() is not None
+
+    wait_for(started_again, 240)
+    assert (sweep.finish(running).status, sweep.saved()) == (0, sweep.expected)
+
+
+@pytest.mark.usefixtures("cache")
+def test_a_net_that_must_first_be_trained_is_trained_in_its_job(cli, monkeypatch):
+    spec, submitted = "relnet-simclr#epochs=1#steps=1#views=6#size=32#width=2", []
+
+    def on_a_node(plan, jobs, resources):
+        submitted.append((len(jobs), cache_dir("trained").exists()))
+        return [outcome for job in jobs for outcome in SlurmJob(plan, Path.cwd())(job)]
+
+    monkeypatch.setattr("bench.executors.sweep.check_slurm", lambda: None)
+    monkeypatch.setattr("bench.executors.sweep.run_on_slurm", on_a_node)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    runs = [cli("run", "-m", f"{spec}@all", "-t", "bars", "--executor=slurm", "--eager", "--json") for _ in range(2)]
+    assert submitted == [(1, False), (0, True)]
+    assert [[each["subject"]["epoch"] for each in run.json()] for run in runs] == [[0, 1], [0, 1]]

@@ -1,5 +1,6 @@
 """A tiny task and tiny models, so that tests of the core take milliseconds."""
 
+import re
 import subprocess
 import sys
 import time
@@ -9,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 import bench
+from bench_colour import Colour as Colour
 
 ROOT = Path(__file__).parents[2]
 PUBLISHED = ROOT / "leaderboard" / "results"
@@ -64,6 +66,29 @@ class Counting:
         return bench.Model(name, lambda: bench.Encoder(self, 32), fingerprint and (lambda: fingerprint), **facts)
 
 
+class Scripted(bench.Subject):
+    """Always the same position, or no answer."""
+
+    def __init__(self, position):
+        self.position = position
+
+    def respond(self, trials, stimuli):
+        return bench.Responses.from_choices(trials, [self.position] * len(trials))
+
+
+class Knows(bench.Subject):
+    """Right on a share of the trials or, in the colour task, from a step on. Otherwise wrong."""
+
+    def __init__(self, share=1, from_step=0):
+        self.share, self.from_step = share, from_step
+
+    def respond(self, trials, stimuli):
+        right = (trials.ids * 0.618034 % 1 < self.share) & (
+            np.asarray(trials.conditions.get("step", 0)) >= self.from_step
+        )
+        return bench.Responses.from_choices(trials, (trials.answers + ~right) % trials.positions)
+
+
 def tiny_net(seed=0):
     import torch
 
@@ -93,3 +118,8 @@ def wait_for(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
+
+
+def blocks(page, language):
+    """The code in a page of the manual."""
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)

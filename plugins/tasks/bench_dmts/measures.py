@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 import bench
 from bench.api import people, stats
@@ -105,7 +106,24 @@ def confusion_match(responses: bench.Responses) -> bench.Measure:
     shares = share_credit(np.where(is_target, -np.inf, np.nan_to_num(wrong.scores)))
     hits = (shares * (wrong.options == numbered(wrong.table["picked"])[:, None])).sum(axis=1)
     counts = wrong.table.assign(correct=hits).groupby("target")[["trials", "correct"]].sum()
-    return replace(accuracy(counts), n=len(wrong))
+    return _over_uneven_targets(counts["correct"].to_numpy(), counts["trials"].to_numpy())
+
+
+def _over_uneven_targets(hits: Floats, trials: Floats) -> bench.Measure:
+    """Wilson's interval at the number of trials that a jackknife over targets finds, and at most one a target.
+
+    People's errors crowd on a few pairs of shapes, so Student's t over targets would cover only about 80%.
+    """
+    rate, count = hits.sum() / trials.sum(), len(trials)
+    effective = trials.sum() ** 2 / (trials**2).sum()
+    if effective < 2:
+        return bench.Measure(rate, reason="no interval: nearly all of these trials have one target", n=trials.sum())
+    left_out = (hits.sum() - hits) / (trials.sum() - trials)
+    variance = (
+        (count - 1) / count * ((left_out - rate) ** 2).sum() * (special.stdtrit(effective - 1, 0.975) / stats.Z95) ** 2
+    )
+    per_trial = max(variance / max(rate * (1 - rate), stats.FLAT), 1 / count)
+    return bench.Measure(rate, *stats.wilson(rate, per_trial), n=trials.sum())
 
 
 def _by_group(responses: bench.Responses, settings: bench.Settings) -> dict[str, dict[str, bench.Measure]]:

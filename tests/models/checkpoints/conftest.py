@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 import torch
 import torchvision
-from PIL import Image
 
 
 @pytest.fixture(scope="session")
@@ -36,8 +35,11 @@ def composer_file():
 
 @pytest.fixture
 def mirror(monkeypatch, cache):
-    """A loopback mirror. `files` maps a path to its body, or to its body and the length to announce."""
-    served = SimpleNamespace(files={}, asked=[])
+    """A loopback mirror. `files` maps a path to its body, or to its body and the length to announce.
+
+    Each `trouble` spoils one request.
+    """
+    served = SimpleNamespace(files={}, asked=[], starts=[], trouble=[], ranges=False)
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -47,11 +49,18 @@ def mirror(monkeypatch, cache):
                 return
             entry = served.files[self.path]
             body, length = entry if isinstance(entry, tuple) else (entry, len(entry))
-            self.send_response(200)
+            served.starts.append(int(self.headers.get("Range", "bytes=0-")[6:-1]))
+            start, trouble = served.starts[-1] * served.ranges, served.trouble.pop() if served.trouble else None
+            if trouble == "busy":
+                self.send_error(503)
+                return
+            self.send_response(206 if start else 200)
             if length:
-                self.send_header("Content-Length", str(length))
+                self.send_header("Content-Length", str(length - start))
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(body[start : 1 << 20 if trouble else None])
+            if trouble == "stalls":
+                self.rfile.read(1)  # Until the client gives up.
 
         def log_message(self, *_):
             pass
@@ -62,20 +71,3 @@ def mirror(monkeypatch, cache):
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         yield served
         server.shutdown()
-
-
-@pytest.fixture
-def photos(tmp_path):
-    """An ImageFolder of reddish and bluish noise, with a file manager's clutter."""
-    rng = np.random.default_rng(0)
-    for split, count in (("train", 18), ("val", 5)):
-        for name, tint in (("red", [120, 0, 0]), ("blue", [0, 0, 120])):
-            folder = tmp_path / "photos" / split / name
-            folder.mkdir(parents=True)
-            for place in range(count):
-                Image.fromarray((rng.integers(0, 130, (40, 48, 3)) + tint).astype(np.uint8)).save(
-                    folder / f"{place}.JPEG"
-                )
-            (folder / "._0.JPEG").write_text("clutter")
-        (folder.parent / "__MACOSX").mkdir()
-    return tmp_path / "photos"

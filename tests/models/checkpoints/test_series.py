@@ -6,8 +6,11 @@ import torch
 
 import bench
 from bench.api.files import cache_dir
+from bench.report.board.rows import fold_series, model_rows
+from bench_checkpoints import download
 from bench_checkpoints.epochs import epoch_of
-from toys import features
+from bench_timm.build import create_untrained
+from toys import Bars, features
 
 EP45 = "/m/resnet18_imagenet_full/ep45.pt"
 
@@ -130,3 +133,105 @@ def test_a_kept_file_that_was_truncated_is_fetched_again(mirror, composer_file):
     (kept,) = cache_dir("downloads").rglob("ep45.pt")
     kept.write_bytes(composer_file.content[:5000])
     assert (model.fingerprint(), mirror.asked) == (before, [EP45, EP45])
+
+
+def trained_once():
+    net = create_untrained("test_resnet", 0)
+    net(torch.randn(2, 3, 32, 32))
+    return net.state_dict()
+
+
+def torchvision_file(weights, number):
+    return {"model": weights, "optimizer": {}, "lr_scheduler": {"last_epoch": number + 1}, "epoch": number}
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers", "content", "epochs"),
+    [
+        ("model_{}.pth", (0, 1), lambda n: torchvision_file({"w": torch.ones(2)}, n), [1, 2]),
+        ("model_{}.pth", (9, 19), lambda n: torchvision_file({"w": torch.ones(2)}, n), [10, 20]),
+        ("model_{}.pth", (10, 20), lambda n: trained_once(), [10, 20]),
+        ("epoch_{}.pt", (0, 1), lambda n: trained_once(), [1, 2]),
+        ("epoch_{}.pt", (0, 1), lambda n: create_untrained("test_resnet", 0).state_dict(), [0, 1]),
+    ],
+)
+def test_a_files_content_shows_whether_its_series_counts_from_zero(name, numbers, content, epochs, tmp_path):
+    for number in numbers:
+        torch.save(content(number), tmp_path / name.format(number))
+    assert [model.epoch for model in bench.resolve(f"test_resnet={tmp_path}@all")] == epochs
+
+
+def test_a_file_numbered_zero_that_shows_nothing_asks_for_first_epoch(tmp_path):
+    torch.save(create_untrained("test_vit", 0).state_dict(), tmp_path / "ep0.pt")
+    with pytest.raises(bench.UsageError, match="first_epoch"):
+        names(f"test_vit={tmp_path}@all")
+    (tmp_path / "run.json").write_text('{"first_epoch": 0}')
+    assert bench.resolve(f"test_vit={tmp_path}@all")[0].epoch == 1
+
+
+@pytest.mark.parametrize(("last", "series"), [("checkpoints", 2), ("run", 1)])
+def test_two_runs_whose_folders_share_a_name_never_make_one_curve(last, series, tmp_path):
+    specs = []
+    for version in (0, 1):
+        (folder := tmp_path / f"version_{version}" / last).mkdir(parents=True)
+        for epoch in (version, version + 2):
+            torch.save(create_untrained("test_resnet", epoch).state_dict(), folder / f"epoch={epoch}-step=9.ckpt")
+        specs.append(f"test_resnet={folder}@all")
+    results = bench.run(specs, Bars(), size=32, eager=True)
+    assert len({result.subject.series for result in results}) == series
+    assert [[each.info.epoch for each in row.epochs] for row in fold_series(model_rows(results))] == [[1, 3], [2, 4]]
+
+
+def test_stored_results_never_hide_a_fault_in_the_folder(cli, tmp_path):
+    (folder := tmp_path / "mine").mkdir()
+    (folder / "run.json").write_text('{"architecture": "test_resnet", "name": "mine", "size": 32}')
+    torch.save(trained_once(), folder / "ep1.pt")
+    assert cli("run", "-m", "mine@all", "-t", "bars", "--eager").status == 0
+    torch.save(trained_once(), folder / "epoch_1.pt")
+    run = cli("trajectory", "mine@all", "-t", "bars")
+    assert (run.status, "two files for epoch 1" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"architecture": "test_resnet", "mean": [0.1, 0.1, 0.1],}', "not a JSON object"),
+        ('{"architecture": "test_resnet", "mean": [0.1]}', "mean"),
+        ('{"mean": [123.7, 116.3, 103.5]}', "less than or equal to 1"),
+        ('{"means": [0.1, 0.1, 0.1]}', "Did you mean mean"),
+        ('{"img_size": 64}', "Did you mean size"),
+        ('{"architecture": "test-resnet"}', "says test-resnet"),
+    ],
+)
+def test_a_faulty_run_json_beside_one_file_is_never_passed_over(text, cause, tmp_path):
+    (tmp_path / "w.pt").touch()
+    (tmp_path / "run.json").write_text(text)
+    with pytest.raises(bench.UsageError, match=cause):
+        names(f"test_resnet={tmp_path / 'w.pt'}")
+
+
+def test_run_json_may_have_other_letter_case_and_a_labs_own_keys(tmp_path):
+    torch.save(trained_once(), tmp_path / "w.pt")
+    (tmp_path / "run.json").write_text('{"Mean": [0.1, 0.2, 0.3], "author": "us", "seed": 3}')
+    assert bench.resolve(f"test_resnet={tmp_path / 'w.pt'}")[0].load().mean == (0.1, 0.2, 0.3)
+
+
+def test_where_an_architectures_tags_disagree_something_must_say_which(tmp_path):
+    (file := tmp_path / "w.pt").touch()
+    with pytest.raises(bench.UsageError, match=r"vit_small_patch16_224\.dino with mean 0\.485.*ARCH\.TAG.*run\.json"):
+        names(f"vit_small_patch16_224={file}#weights=teacher")
+    assert names(f"vit_small_patch16_224.dino={file}") == ["vit_small_patch16_224.dino=w.pt"]
+    (tmp_path / "run.json").write_text('{"mean": [0.5, 0.5, 0.5], "std": [0.5, 0.5, 0.5]}')
+    assert names(f"vit_small_patch16_224={file}") == ["vit_small_patch16_224=w.pt"]
+    with pytest.raises(bench.UsageError, match="QuickGELU"):
+        names(f"vit_base_patch32_clip_224={file}")
+
+
+@pytest.mark.parametrize("trouble", ["busy", "breaks off", "stalls", "breaks off, and takes no range"])
+def test_a_download_is_retried_and_goes_on_from_where_it_stopped(trouble, mirror, composer_file, monkeypatch):
+    monkeypatch.setattr(download, "TIMEOUT_SECONDS", (10, 1))
+    mirror.files[EP45], mirror.trouble, mirror.ranges = composer_file.content, [trouble], "no range" not in trouble
+    bench.resolve("resnet18@ep45")[0].fingerprint()
+    (kept,) = cache_dir("downloads").rglob("ep45.pt")
+    assert kept.read_bytes() == composer_file.content
+    assert mirror.starts == [0, 0 if trouble == "busy" else 1 << 20]

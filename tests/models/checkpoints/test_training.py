@@ -6,12 +6,14 @@ import pandas as pd
 import pytest
 import torch
 from filelock import FileLock
+from PIL import Image
 from safetensors.torch import load_file
 
 import bench
+import development
 from bench_checkpoints.training import folder as run_folder
 from bench_checkpoints.training.photos import shuffled_batches
-from toys import BENCH, ROOT, wait_for
+from toys import BENCH, wait_for
 
 
 @pytest.fixture
@@ -117,12 +119,51 @@ def test_two_processes_under_torchrun_learn_what_one_does(train, cli, tmp_path):
     )
 
 
-def test_the_development_study_runs_on_any_image_folder(photos, tmp_path):
-    options = ["--name=tiny", "--arch=test_resnet", "--size=32", "--epochs=1", "--batch=8", "--per-class=8"]
-    options += ["--task=dmts", "--quick"]
-    study = [sys.executable, ROOT / "studies" / "development.py", "--data", photos, "--run", "run", *options]
-    subprocess.run(study, cwd=tmp_path, check=True)
-    assert {(r.model, r.setup.size) for r in bench.load_results(tmp_path / "results")} == {
-        (f"tiny@ep{epoch}", size) for epoch in (0, 1) for size in (32, 224)
-    }
-    assert "too short" in (tmp_path / "trajectory" / "224px" / "README.md").read_text()
+def test_the_development_study_trains_scores_and_draws(photos, cli, tmp_path, monkeypatch):
+    recipe = "test_resnet --epochs=1 --batch=8 --device=cpu"
+    monkeypatch.setattr(development, "RECIPES", {development.MAIN: recipe})
+    monkeypatch.setattr(development, "SCORED", {development.MAIN: "0-1"})
+    monkeypatch.setattr(development, "FOLLOWED", {"dmts": development.FOLLOWED["dmts"]})
+    monkeypatch.setattr(development, "FIGURES", {"matching": development.FIGURES["matching"]})
+    monkeypatch.setattr(development, "command", cli)
+    development.train(photos)
+    development.score(tables=tmp_path / "tables")
+    development.report(tables=tmp_path / "tables", images=tmp_path / "images")
+    curves = pd.read_csv(tmp_path / "tables" / "curves.csv").set_index(["measure", "epoch"])["value"]
+    last = max(bench.load_results(), key=lambda result: result.subject.epoch)
+    assert curves["human_match", 1] == pytest.approx(last.headline.value, abs=1e-3)
+    assert curves["validation_accuracy", 1] == pd.read_csv(f"tables/{development.MAIN}/log.csv")["val_accuracy"][1]
+    assert (tmp_path / "images" / "development-matching.png").exists()
+
+
+def test_a_warm_up_raises_the_rate_step_by_step(train, cli, monkeypatch):
+    rates, step = [], torch.optim.SGD.step
+    monkeypatch.setattr(torch.optim.SGD, "step", lambda sgd: rates.append(sgd.param_groups[0]["lr"]) or step(sgd))
+    assert cli(*train("run", "--warmup", "2", "--zero-init", epochs=3)).status == 0
+    assert rates == pytest.approx([0.002 * n for n in range(1, 11)] + [0.002] * 5)
+    assert not load_file("run/ep000.safetensors")["layer1.0.bn2.weight"].any()
+    assert "--lr takes one value" in cli(*train("other"), "--lr=1").err
+
+
+def test_a_net_that_has_not_learnt_is_not_offered_for_scoring(train, cli, photos):
+    for name, other in (("red", "x"), ("blue", "red"), ("x", "blue")):
+        (photos / "val" / name).rename(photos / "val" / other)
+    run = cli(*train("run"))
+    assert ("has not learnt" in run.err, "Score it" in run.err) == (True, False)
+
+
+def test_a_photo_past_the_limit_for_stimuli_is_trained_on(train, cli, photos):
+    Image.new("L", (5980, 6430)).save(photos / "train" / "red" / "large.JPEG")
+    assert cli(*train("run", epochs=1)).status == 0
+
+
+def test_a_narrow_strided_shortcut_trains_without_avx512():
+    code = """
+import torch
+from bench.api.devices import training_format
+for width in range(1, 20):
+    conv = torch.nn.Conv2d(width, 8, 1, stride=2)
+    form = training_format(conv, "cpu")
+    conv.to(memory_format=form)(torch.randn(22, width, 16, 16).to(memory_format=form).requires_grad_()).sum().backward()
+"""
+    subprocess.run([sys.executable, "-c", code], env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}, check=True)

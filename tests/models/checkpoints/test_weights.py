@@ -173,3 +173,41 @@ def test_a_checkpoint_overwritten_in_place_is_scored_again(saved):
 def test_a_transformer_from_a_file_equals_the_same_from_timm(saved):
     path = saved(create_untrained("test_vit", 0).state_dict())
     np.testing.assert_array_equal(features(f"test_vit={path}"), features("untrained:test_vit"))
+
+
+@pytest.mark.parametrize("zipped", [True, False])
+def test_a_newer_pickle_protocol_is_named_as_the_cause(zipped, saved):
+    with pytest.raises(bench.BenchError, match=r"pickle_protocol=4.*torch\.save\(model\.state_dict"):
+        loaded(saved(PLAIN, pickle_protocol=4, _use_new_zipfile_serialization=zipped))
+
+
+@pytest.mark.parametrize("size", [None, 64])
+def test_a_transformer_that_was_trained_at_another_size_is_shown_that_size(size, saved):
+    net = create_untrained("test_vit", 0, 64).eval()
+    expected = features(bench.Model("live", lambda: net))
+    np.testing.assert_allclose(features(f"test_vit={saved(net.state_dict())}", size=size), expected, atol=1e-6)
+
+
+def test_an_open_clip_file_gives_its_image_tower(saved, monkeypatch):
+    create = timm.create_model
+    monkeypatch.setattr(timm, "create_model", lambda name, **o: create(name, embed_dim=24, depth=1, num_heads=1, **o))
+    net = create_untrained("vit_base_patch32_clip_224.openai", 0)
+    theirs = {
+        "visual.class_embedding": net.cls_token[0, 0],
+        "visual.positional_embedding": net.pos_embed[0],
+        "visual.proj": net.head.weight.T,
+        "positional_embedding": torch.ones(77, 8),
+        "transformer.resblocks.0.ln_1.weight": torch.ones(8),
+    }
+    renamed = {"patch_embed.proj": "conv1", "norm_pre": "ln_pre", "blocks": "transformer.resblocks", "norm1": "ln_1"}
+    renamed |= {"norm2": "ln_2", "qkv.": "in_proj_", "attn.proj": "attn.out_proj", "fc1": "c_fc", "fc2": "c_proj"}
+    for key, value in net.state_dict().items():
+        if key not in ("cls_token", "pos_embed") and not key.startswith("head"):
+            for ours, other in (renamed | {"norm.": "ln_post."}).items():
+                key = key.replace(ours, other)
+            theirs[f"visual.{key}"] = value
+    path = saved({"epoch": 3, "state_dict": prefixed("module.", theirs)})
+    network = bench.resolve(f"vit_base_patch32_clip_224.openai={path}")[0].load()
+    torch.testing.assert_close(network.module.net.blocks.state_dict(), net.blocks.state_dict())
+    torch.testing.assert_close(network.module.net.pos_embed, net.pos_embed)
+    assert network.details["activation"] == "QuickGELU"

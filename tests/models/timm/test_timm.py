@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import bench
+from bench_timm.build import create
 from bench_timm.network import as_network
 from toys import Bars, command, features
 
@@ -69,3 +71,62 @@ def test_swins_channels_come_first():
     net = timm.create_model("swin_tiny_patch4_window7_224", embed_dim=24, depths=(1, 1, 1, 1))
     with torch.no_grad():
         assert as_network(net).layers["layers.1"](torch.zeros(1, 3, 224, 224)).shape == (1, 48, 28, 28)
+
+
+def test_a_linked_folder_keeps_the_name_that_was_typed(folder, tmp_path):
+    (tmp_path / "mine").symlink_to(folder)
+    assert bench.resolve(f"local-dir:{tmp_path / 'mine'}")[0].name == "local-dir:mine"
+
+
+@pytest.mark.parametrize(
+    ("old", "present"),
+    [("tv_resnet50", "resnet50.tv_in1k"), ("vit_base_patch16_224_sam", "vit_base_patch16_224.sam_in1k")],
+)
+def test_an_old_alias_gives_the_model_under_its_present_name(old, present):
+    assert [model.name for model in bench.resolve(old)] == [present]
+
+
+SMALL = {"embed_dim": 32, "depth": 1, "num_heads": 1}
+
+
+def activations(net):
+    return {type(part).__name__ for part in net.modules() if "GELU" in type(part).__name__}
+
+
+def test_every_tag_that_was_trained_with_quick_gelu_gets_it():
+    tags = [name for name in timm.list_pretrained("vit_*clip*") if "quickgelu" not in name]
+    twinned = [name for name in tags if name.replace("_clip_", "_clip_quickgelu_") in timm.list_pretrained("vit_*")]
+    with torch.device("meta"):
+        quick = [name for name in tags if activations(create(name, **SMALL)) == {"QuickGELU"}]
+    assert set(quick) >= set(twinned) >= {"vit_base_patch32_clip_224.openai"}
+    assert "vit_base_patch32_clip_224.laion2b" not in quick
+
+
+@pytest.mark.parametrize("notes", [True, False])
+def test_a_saved_clip_runs_as_timms_quick_gelu_twin_does(notes, tmp_path):
+    net = timm.create_model("vit_base_patch32_clip_224.openai", **SMALL)
+    net.pretrained_cfg = net.pretrained_cfg | ({} if notes else {"notes": None})
+    timm.models._hub.save_for_hf(net, tmp_path, model_args=SMALL, safe_serialization=True)
+    twin = timm.create_model("vit_base_patch32_clip_quickgelu_224.openai", **SMALL)
+    twin.load_state_dict(net.state_dict())
+    np.testing.assert_array_equal(features(f"local-dir:{tmp_path}"), features(bench.Model("twin", lambda: twin)))
+
+
+def test_offline_a_cached_model_with_only_a_bin_file_loads(folder, tmp_path):
+    repository = tmp_path / "hub" / "models--lab--net"
+    (repository / "refs").mkdir(parents=True)
+    (repository / "refs" / "main").write_text("0" * 40)
+    snapshot = shutil.copytree(folder, repository / "snapshots" / ("0" * 40))
+    torch.save(load_file(snapshot / "model.safetensors"), snapshot / "pytorch_model.bin")
+    (snapshot / "model.safetensors").unlink()
+    env = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
+    run = command("run", "-m", "hf-hub:lab/net", "-t", "dmts", "--quick", "--size=32", "--eager", env=env, cwd=tmp_path)
+    assert run.returncode == 0, run.stderr
+
+
+def test_a_model_that_cannot_be_scored_is_refused_in_plain_words(monkeypatch):
+    with pytest.raises(bench.BenchError, match="takes 1 channel"):
+        as_network(timm.create_model("test_resnet", in_chans=1))
+    monkeypatch.delattr(timm.models.ResNet, "forward_head")
+    with pytest.raises(bench.BenchError, match="test_resnet has no forward_head"):
+        as_network(timm.create_model("test_resnet"))

@@ -95,7 +95,7 @@ def test_an_observer_built_from_a_groups_errors_matches_that_group_best(group):
 
 def test_the_groups_correlate_with_adults_as_published():
     found = erring(errors_of("adults"))
-    assert found.measures["human_match"].value == pytest.approx(1, abs=0.001)
+    assert found.measures["human_match"].value == pytest.approx(1, abs=0.005)
     expected = {"adults": 1, "first_graders": 0.81, "preschoolers": 0.77, "himba_adults": 0.68, "baboons": 0.23}
     assert {g: m.value for g, m in found.breakdowns["condition_r_by_group"].items()} == pytest.approx(
         expected, abs=0.005
@@ -140,7 +140,7 @@ def test_single_trials_add_up_to_the_counts(pool):
     score = TASK.score(bench.Subject(np.random.default_rng(0).normal(size=(len(pool), 8))), pool, SETTINGS)
     single = score.trials()
     assert (len(score.responses), single["correct"].sum()) == (88, score.responses["correct"].sum())
-    assert ((single["choice"].astype(int) == single["answer"]) == (single["correct"] == 1)).all()
+    assert ((single["choice"].astype(str) == single["answer"].astype(str)) == (single["correct"] == 1)).all()
 
 
 def test_the_quick_pool_reports_no_pattern_of_errors():

@@ -1,0 +1,82 @@
+import pytest
+
+import bench
+from bench.store.results import save_result
+from fakes import result
+from toys import PUBLISHED
+
+SUITE = ("gt", "numerosity", "dmts", "oddball")
+VERSION = {"task_version": "9"}
+
+
+@pytest.fixture
+def compare(cli, tmp_path):
+    def run(results, *arguments):
+        for each in results:
+            save_result(tmp_path / "results", each, {})
+        return cli("compare", *arguments)
+
+    return run
+
+
+def every(model, value, noise, **facts):
+    return [result(model, task, value, noise, protocol=VERSION, **facts) for task in SUITE]
+
+
+def test_the_difference_is_paired_on_each_task_and_overall_for_a_net_listed_apart_too(compare):
+    results = every("a", 0.5, 0.1) + every("b", 0.4, 0.09, trained_on=("dmts",))
+    found = compare(results, "a", "b", "--json").json()
+    assert [(each["task"], each["measure"]) for each in found] == [
+        *((t, "score") for t in SUITE),
+        ("overall", "overall"),
+    ]
+    for each in found:
+        assert [each["difference"][end] for end in ("value", "low", "high")] == pytest.approx(
+            [0.1, 0.08, 0.12], abs=0.002
+        )
+    said = compare([], "b", "a", "--task", "dmts").out
+    assert said == (
+        "On dmts (version 9, score), b scored 0.40 and a 0.50: a difference of -0.10, 95% CI [-0.12, -0.08] "
+        "(paired bootstrap), so a is reliably higher. b was trained on the stimuli of dmts.\n"
+    )
+
+
+def test_a_tie_and_an_undefined_headline_are_said_as_such(compare):
+    results = [result("a", "x", 0.5, 0.1), result("b", "x", 0.4, -0.1), result("a", "y", 0.5), result("b", "y", None)]
+    tie, undefined = compare(results, "a", "b").out.split("\n\n")
+    assert ("do not show which is higher" in tie, "cannot be compared" in undefined) == (True, True)
+
+
+def test_a_checkpoint_and_an_inner_layer_are_found_by_their_names(compare):
+    results = [result(f"s@ep{epoch}", "x", epoch / 10, series="s", epoch=epoch) for epoch in (1, 2, 3)]
+    results.append(result("s@ep1", "x", 0.9, setup={"layer": "l"}))
+    differences = [
+        compare(results, name, "s@ep2", "--json").json()[0]["difference"]["value"]
+        for name in ("s@ep1", "s@ep1 (layer l)")
+    ]
+    assert differences == pytest.approx([-0.1, 0.7])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("a bee", "Did you mean beee"),
+        ("a beee", "no task in common"),
+        ("a a -t gt", "no results on gt"),
+        ("a twin", "may be"),
+    ],
+)
+def test_what_cannot_be_compared_is_a_wrong_call(arguments, cause, compare):
+    results = [result("a", "x", 0.5), result("beee", "x", 0.4, protocol={"seed": 1})]
+    run = compare(
+        results + [result("twin", "x", 0.1, weights=weights) for weights in ("one", "two")], *arguments.split()
+    )
+    assert (run.status, cause in run.err) == (2, True), run.err
+
+
+def test_the_published_results_rest_on_a_thousand_replicates_and_need_no_folder_of_ones_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    found = bench.compare("resnet50.tv_in1k", "pixels")
+    assert [each.task for each in found] == [*SUITE, "overall"]
+    assert found[-1].difference.value == pytest.approx(sum(each.difference.value for each in found[:-1]) / 4)
+    assert {len(each.replicates) for each in bench.load_results(PUBLISHED) if each.headline.value is not None} == {1000}
