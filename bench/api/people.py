@@ -60,7 +60,7 @@ def read_who(table: Table) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "group": table.labels("group", UNNAMED),
-            "participant": [name.casefold() for name in table.labels("participant", "")],
+            "participant": table.labels("participant"),
             "age": table.numbers("age", 0, 120, blank=True) if "age" in table else np.nan,
         }
     )

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -20,6 +21,7 @@ MAX_BYTES = 50_000_000
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 """What spreadsheets save. Among all code pages, a guess from a few accents is often wrong."""
+_INVISIBLE = dict.fromkeys(map(ord, "\0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}\N{SOFT HYPHEN}"))
 _END = "the end of the file"
 
 
@@ -79,7 +81,7 @@ def _lines(path: Path, text: str, delimiter: str) -> Iterator[Row]:
     try:
         for row in reader:
             if row != [_END]:
-                yield line, [cell.strip() for cell in row]
+                yield line, [_tidy(cell) for cell in row]
             line = reader.line_num + 1
     except csv.Error as error:
         raise BenchError(f"{path}, line {line}: this is no row of a table ({error}). Is a quote left open?") from error
@@ -87,4 +89,11 @@ def _lines(path: Path, text: str, delimiter: str) -> Iterator[Row]:
 
 def _cells(sheet: CalamineSheet) -> Iterator[Row]:
     for line, row in enumerate(sheet.to_python(skip_empty_area=False), start=1):
-        yield line, [f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip() for cell in row]
+        yield line, [f"{cell:.15g}" if isinstance(cell, float) else _tidy(str(cell)) for cell in row]
+
+
+def _tidy(cell: str) -> str:
+    """Text that looks the same is the same: an accent has two encodings, and some signs take no room."""
+    return (
+        cell if cell.isascii() and cell.isprintable() else unicodedata.normalize("NFC", cell.translate(_INVISIBLE))
+    ).strip()

@@ -2,6 +2,8 @@
 
 import difflib
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from io import BytesIO
@@ -34,7 +36,7 @@ _UNITS = {"age": " and give it in years"}
 
 def fold(name: str) -> str:
     """A name without its letter case, spaces or punctuation, for matching what people type."""
-    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
 
 
 @dataclass(frozen=True)
@@ -69,15 +71,17 @@ class Table:
                 raise self.error(cells.index(cell), message)
         return [spelt[cell] or "" for cell in cells]
 
-    def labels(self, column: str, default: str) -> list[str]:
-        """A column of the lab's own names, each as it is first spelt. Without the column, all have the `default`."""
+    def labels(self, column: str, default: str = "", *, blank: bool = False) -> list[str]:
+        """A column of the lab's own names, each in its commonest spelling. Without the column, `default`."""
         if column not in self:
             return [default] * len(self)
         cells = self.text(column)
-        if "" in cells:
+        if "" in cells and not blank:
             raise self.error(cells.index(""), f"{column} is empty.")
-        first: dict[str, str] = {}
-        spelt = {cell: first.setdefault(_label_key(cell), " ".join(cell.split())) for cell in dict.fromkeys(cells)}
+        usual = {"": default}
+        spelt = {
+            cell: usual.setdefault(_label_key(cell), " ".join(cell.split())) for cell, _ in Counter(cells).most_common()
+        }
         return [spelt[cell] for cell in cells]
 
     def flags(self, column: str, blank: bool = False) -> Flags | Floats:
@@ -141,7 +145,8 @@ class Table:
 
 def _label_key(cell: str) -> str:
     """Unlike `fold`, this keeps <6 apart from >6."""
-    return " ".join(cell.casefold().replace("_", " ").split())
+    words = unicodedata.normalize("NFKC", cell).casefold().replace("_", " ").split()
+    return re.sub(r"(?<=\d)[.,]0+$|(?<=\w)\.$", "", " ".join(words))
 
 
 def _decimal_marks(cells: list[str], grouping: bool) -> set[str]:

@@ -151,3 +151,11 @@ def test_other_columns_and_empty_ones_are_left_out(title, cell, with_column):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
 def test_accents_survive(encoding, with_column):
     assert with_column("group", "élèves à Köln", encoding).text("group") == ["élèves à Köln"]
+
+
+@pytest.mark.parametrize(
+    "odd", ["ÉLÈVES 2", "E\u0301le\u0300ves 2", "Élèves_2.", "Élèves 2.0", "Élèves\u200b 2\0", "É\uff4cèves  2"]
+)
+def test_a_name_typed_once_in_another_way_is_no_group_of_its_own(odd, tmp_path):
+    (tmp_path / "t.csv").write_text(f"group\n{odd}\nÉlèves 2\nÉlèves 2\n<6\n>6\n", encoding="utf-8")
+    assert read_table(tmp_path / "t.csv", ["group"]).labels("group") == ["Élèves 2"] * 3 + ["<6", ">6"]

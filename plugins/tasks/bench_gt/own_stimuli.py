@@ -1,6 +1,7 @@
 """A lab's own stimuli: the original slides with their stiminfo.json, or what `bench stimuli gt` wrote."""
 
 import json
+import unicodedata
 from collections import Counter, defaultdict
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -38,7 +39,7 @@ class _Images:
 
 
 def _key(name: str) -> str:
-    path = PurePosixPath(name.replace("\\", "/").casefold())
+    path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/").casefold())
     return str(path.with_suffix("") if path.suffix in SUFFIXES else path)
 
 
@@ -81,7 +82,11 @@ def _class(name: str) -> str:
 def _manifest(path: Path, images: _Images) -> list[Row]:
     table = read_table(path, ["file", "class", "concept", "role"])
     cells = zip(
-        table.text("file"), table.text("class"), table.text("concept"), table.names("role", COUNTS), strict=True
+        table.text("file"),
+        table.labels("class", blank=True),
+        table.text("concept"),
+        table.names("role", COUNTS),
+        strict=True,
     )
     rows, spellings = [], {fold(concept): concept for concept in CLASS_OF}
     for place, (file, name, concept, role) in enumerate(cells):

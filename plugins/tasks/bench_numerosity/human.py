@@ -57,13 +57,11 @@ def _by_age(table: tables.Table) -> pd.DataFrame:
     if (fractions > COARSEST).any():
         row = int(np.argmax(fractions > COARSEST))
         raise table.error(row, f"weber_fraction is {fractions[row]:g}. If these are percentages, put % after each.")
-    column = next((name for name in ("source", "group") if name in table), None)
-    sources = table.text(column) if column else [""] * len(table)
     frame = pd.DataFrame(
         {
             "age_years": table.numbers("age_years", 0, 120),
             "weber_fraction": fractions,
-            "source": [source or "own data" for source in sources],
+            "source": table.labels("source" if "source" in table else "group", "own data", blank=True),
         }
     )
     if (again := frame.duplicated(["source", "age_years"]).to_numpy()).any():

@@ -1,6 +1,7 @@
 """A lab's own images: `<set>/[<level>/]<count>/*.png`, or whatever a manifest lists."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
@@ -54,8 +55,11 @@ def _from_layout(folder: Path, names: list[str]) -> pd.DataFrame:
 
 def _from_manifest(path: Path, present: list[str]) -> pd.DataFrame:
     listed = tables.read_table(path, ("file", "set", "count"), ("level", "shape", "pairing", "headline"))
-    table = pd.DataFrame({name: listed.text(name) if name in listed else "" for name in COLUMNS[:4]})
-    table["file"] = [name.replace("\\", "/").removeprefix("./") for name in table["file"]]
+    table = pd.DataFrame({name: listed.labels(name, blank=True) for name in ("set", "level", "shape")})
+    # macOS stores the accents in a file's name apart from their letters.
+    on_disk = {unicodedata.normalize("NFC", name): name for name in present}
+    files = (name.replace("\\", "/").removeprefix("./") for name in listed.text("file"))
+    table["file"] = [on_disk.get(name, name) for name in files]
     table["shape"] = [tables.fold(shape) for shape in table["shape"]]
     counts = listed.numbers("count", COUNTS[0], COUNTS[-1])
     table["count"] = counts.astype(int)
