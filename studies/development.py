@@ -25,12 +25,10 @@ app = typer.Typer(help=__doc__, add_completion=False)
 ROOT = Path(__file__).parents[1]
 TABLES, IMAGES = ROOT / "studies" / "results" / "development", ROOT / "docs" / "images"
 MAIN = "resnet50-imagenette"
+SMALL = "resnet18 --epochs=12 --lr-step=8 --warmup=1 --batch=128 --lr=0.03"
 RECIPES = {
     MAIN: "resnet50 --epochs=24 --lr-step=11 --warmup=2 --batch=64 --lr=0.05 --zero-init",
-    **{
-        f"resnet18-imagenette-seed{seed}": f"resnet18 --epochs=12 --lr-step=8 --warmup=1 --batch=128 --lr=0.03 --seed={seed}"
-        for seed in range(3)
-    },
+    **{f"resnet18-imagenette-seed{seed}": f"{SMALL} --seed={seed}" for seed in range(3)},
 }
 SCORED = {name: "0-2,4,8,12,18,24" if name == MAIN else "0-2,4,8,12" for name in RECIPES}
 FOLLOWED = {

@@ -34,10 +34,11 @@ def _session_cache(tmp_path_factory):
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     """A cache with no stimuli or embeddings, for one test."""
-    (names,) = cache_dir("models").glob("timm-*.json")
+    catalogues = list(cache_dir("models").glob("timm-*.json"))
     monkeypatch.setenv("BENCH_CACHE", str(tmp_path / "cache"))
     # With timm's names at hand, a test's processes need not spend seconds importing torch.
-    write_atomic(cache_dir("models") / names.name, names.read_bytes())
+    for names in catalogues:
+        write_atomic(cache_dir("models") / names.name, names.read_bytes())
     return tmp_path / "cache"
 
 

@@ -10,13 +10,16 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").r
 
 
 def test_adding_a_model(follow):
-    assert {("gabor", "gt"), ("gabor", "oddball"), ("projection", "dmts")} <= follow("docs/adding-a-model.md")
+    assert {("gabor", "gt"), ("gabor", "oddball"), ("projection", "dmts"), ("most-ink", "gt")} <= follow(
+        "docs/adding-a-model.md"
+    )
     assert (ROOT / "examples/gabor-model/bench_gabor.py").read_text() in blocks("docs/adding-a-model.md", "python")
 
 
 def test_adding_a_task(follow):
-    assert ("lowlevel", "length") in follow("docs/adding-a-task.md")
-    assert (ROOT / "examples/length-task/bench_length.py").read_text() in blocks("docs/adding-a-task.md", "python")
+    assert {("lowlevel", "length"), ("pixels", "colour")} <= follow("docs/adding-a-task.md")
+    for name in ("length", "colour"):
+        assert (ROOT / f"examples/{name}-task/bench_{name}.py").read_text() in blocks("docs/adding-a-task.md", "python")
 
 
 def test_reading_the_board(follow, tmp_path):

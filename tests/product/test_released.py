@@ -24,6 +24,13 @@ from toys import ROOT, command
 RELEASE, STORED = "ec0e3c1", ROOT / "tests" / "released"
 
 
+def holds(read, written):
+    """Whether all that was written is there, beside any fields that came later."""
+    if isinstance(written, dict):
+        return all(holds(read[key], value) for key, value in written.items())
+    return read == written
+
+
 def test_results_open_whole_and_keep_their_keys():
     files = sorted((STORED / "results").rglob("*.json"))
     results = bench.load_results(STORED / "results")
@@ -31,7 +38,7 @@ def test_results_open_whole_and_keep_their_keys():
     for path, result in zip(files, results, strict=True):
         written = json.loads(path.read_text())
         del written["checksum"]
-        assert result.model_dump(mode="json", exclude_unset=True) == written
+        assert holds(result.model_dump(mode="json"), written)
         assert path.stem == f"{result.task}-{result.key[:12]}"
 
 

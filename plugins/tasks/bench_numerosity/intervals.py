@@ -65,6 +65,10 @@ def mean_over_sets(by_set: Mapping[str, Estimate]) -> Estimate:
     """Undefined if any set is: a mean that dropped the sets in which a model fails would flatter it."""
     values = np.array([one.values for one in by_set.values()])
     estimate = Estimate(values.mean(axis=0), min(one.fewest_images for one in by_set.values()))
+    if not np.isfinite(values[:, 0]).any() and len(reasons := {one.reason for one in by_set.values()}) == 1 < len(
+        by_set
+    ):
+        return estimate.undefined(reasons.pop())
     for name, one in by_set.items():
         if not np.isfinite(one.values[0]):
             return estimate.undefined(f"in the set {name}, {one.reason}")

@@ -16,6 +16,7 @@ from bench_numerosity.intervals import Estimate, linearised, mean_over_sets, res
 from bench_numerosity.trials import mean_similarity
 
 SAME_SIMILARITY = "the similarity is constant, and a correlation with a constant is undefined"
+NOT_QUICK = "--quick leaves it out, since fewer images shift it by more than its interval"
 BY_SET = ("distance_r", "size_r", "ratio_r2", "neural_r", "weber_fraction")
 OF_THE_LINE = ("line_linear_r2", "line_log_r2", "line_order_r")
 
@@ -46,6 +47,10 @@ def score(subject: bench.Subject, stimuli: bench.Stimuli, settings: bench.Settin
     by_set = {name: _effects(one, neural) | {"weber_fraction": _weber_fraction(one)} for name, one in sets.items()}
     line_set = next((name for name in SET_ONE_NAMES if name in sets), next(iter(sets)))
     line, line_fits = _number_line(sets[line_set])
+    if settings.quick:
+        line_fits = {key: estimate.undefined(NOT_QUICK) for key, estimate in line_fits.items()}
+        for found in by_set.values():
+            found["weber_fraction"] = found["weber_fraction"].undefined(NOT_QUICK)
     pooled, about_headline = _headline(subject, table, weights, settings)
     means = {key: mean_over_sets({name: found[key] for name, found in by_set.items()}) for key in BY_SET}
     return bench.Score(

@@ -25,8 +25,8 @@ def draw(
 
 
 def rows(quick: bool = False) -> list[dict[str, Any]]:
-    """Every shape, variant, scale and rotation. The quick pool pairs each scale with one rotation."""
-    views = [(s, r) for s, r in product(range(6), repeat=2) if not quick or r == (2 * s + s // 3) % 6]
+    """Every shape, variant, scale and rotation. The quick pool has every other rotation at each scale."""
+    views = [(s, r) for s, r in product(range(6), repeat=2) if not quick or (s + r) % 2 == 0]
     return [
         {
             "file": f"{shape}/{variant}_{s + 1}_{r + 1}.png",

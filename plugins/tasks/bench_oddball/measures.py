@@ -15,7 +15,6 @@ from bench_oddball.human import Group
 from bench_oddball.matching import match
 
 Breakdowns = dict[str, dict[str, bench.Measure]]
-NOT_QUICK = "the six views of --quick are too few to show a pattern of errors"
 
 
 def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score:
@@ -33,15 +32,12 @@ def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score
     if note := _whose(adults, groups, settings):
         own = {name: replace(m, reason="; ".join(filter(None, (m.reason, note)))) for name, m in own.items()}
     pattern = own | _over_shapes(rates, adults, baboons)
-    if settings.quick:
-        undefined = dict.fromkeys(pattern, bench.Measure.undefined(NOT_QUICK))
-        return bench.Score(undefined | accuracy, breakdowns={"condition_r_by_group": {}}, details=details)
     by_group, among = _by_group(counts, groups, adults, settings=settings)
     return bench.Score(
         pattern | accuracy,
         replicates=headline.replicates,
         units=headline.units,
-        breakdowns=_errors(counts) | by_group,
+        breakdowns=_errors(counts, quick=settings.quick) | by_group,
         details=details | {"among_groups": among},
     )
 
@@ -66,11 +62,15 @@ def _over_shapes(rates: pd.Series, adults: Group, baboons: Group) -> dict[str, b
     }
 
 
-def _errors(counts: pd.DataFrame) -> Breakdowns:
+def _errors(counts: pd.DataFrame, *, quick: bool) -> Breakdowns:
     totals = counts.groupby("shape", sort=False)[["trials", "correct"]].sum()
     by_display = people.error_rates(counts, ["display", "shape"])
+    by_shape = {shape: stats.proportion(row.trials - row.correct, row.trials) for shape, row in totals.iterrows()}
+    if quick:
+        reason = "no interval: one over trials would miss that --quick leaves out half the views"
+        by_shape = {shape: bench.Measure(rate.value, reason=reason, n=rate.n) for shape, rate in by_shape.items()}
     return {
-        "error_by_shape": {s: stats.proportion(row.trials - row.correct, row.trials) for s, row in totals.iterrows()},
+        "error_by_shape": by_shape,
         "error_by_display": {each: stats.mean_interval(by_display[each]) for each in counts["display"].unique()},
     }
 

@@ -92,6 +92,10 @@ class Oddball(bench.ChoiceTask):
     def stored_responses(self, stored: bench.StoredResult) -> bench.Responses:
         if stored.result.format > 1:
             return super().stored_responses(stored)
+        if stored.result.protocol.quick:
+            raise bench.BenchError(
+                "Version 1's --quick had too few views for a pattern of errors. Run the model again."
+            )
         counts = stored.responses.assign(correct=stored.responses["trials"] - stored.responses["errors"])
         return bench.Responses.from_counts(counts.drop(columns="errors"), CHANCE)
 

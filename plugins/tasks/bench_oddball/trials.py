@@ -8,7 +8,7 @@ from bench.api.arrays import Indices
 from bench.api.trials import ODD_ONE_OUT
 from bench_oddball.design import DEVIANTS, DISPLAYS, PANELS, ROTATIONS, SCALES, VARIANTS
 
-TRIALS, QUICK_TRIALS = 100_000, 4_000
+TRIALS, QUICK_TRIALS = 100_000, 8_000
 """For each shape. Error rates differ little between conditions, so fewer would move the correlations."""
 INSTRUCTION = (
     "Five of these shapes are the same, though they may be turned, or a little larger. Which one is different?"
@@ -24,9 +24,10 @@ def deal(table: pd.DataFrame, settings: bench.Settings) -> bench.Trials:
         rng = settings.rng("trials", shape)
         scales, rotations = (rng.permuted(np.tile(np.arange(PANELS), (count, 1)), axis=1) for _ in range(2))
         odd = rng.integers(PANELS, size=count)
+        if settings.quick:  # Even scales take the even rotations in the order dealt, and odd scales the odd ones.
+            by_parity = np.take_along_axis(rotations, np.argsort(rotations % 2, axis=1, kind="stable"), axis=1)
+            rotations = np.take_along_axis(by_parity, scales % 2 * 3 + scales // 2, axis=1)
         images = _images(table[table["shape"] == shape])
-        if settings.quick:
-            rotations = images[0].argmax(axis=1)[scales]
         is_deviant = (np.arange(PANELS) == odd[:, None]) != swapped[:, None].astype(bool)
         options.append(images[is_deviant * (deviant[:, None] + 1), scales, rotations])
         answers.append(odd)

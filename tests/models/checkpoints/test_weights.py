@@ -184,7 +184,7 @@ def test_a_newer_pickle_protocol_is_named_as_the_cause(zipped, saved):
 @pytest.mark.parametrize("size", [None, 64])
 def test_a_transformer_that_was_trained_at_another_size_is_shown_that_size(size, saved):
     net = create_untrained("test_vit", 0, 64).eval()
-    expected = features(bench.Model("live", lambda: net))
+    expected = features(bench.Model("live", lambda: net), size=64)
     np.testing.assert_allclose(features(f"test_vit={saved(net.state_dict())}", size=size), expected, atol=1e-6)
 
 

@@ -48,9 +48,10 @@ def test_stages_form_a_series_that_ends_in_the_finished_net(tiny):
         bench.resolve(f"{spec}@ep3")
 
 
-def test_a_match_net_has_its_encoder_s_headline_and_its_own_choices(tiny):
+def test_a_match_net_has_its_encoders_embeddings_and_a_headline_of_its_own(tiny):
     net, encoder = bench.run([tiny("relnet-dmts").spec(), "pixels"], "dmts", quick=True)
-    assert net.headline == encoder.headline
+    assert net.measures["choice_time_r"] == encoder.measures["choice_time_r"]
+    assert net.headline.value != encoder.headline.value
     assert net.measures["accuracy"] != encoder.measures["accuracy"]
     assert list(net.breakdowns["accuracy_by_delay"]) == ["3", "5", "10", "15", "20"]
     assert (net.subject.trained_on, net.subject.baseline) == (("dmts",), False)

@@ -15,7 +15,7 @@ from bench_relational.hyperparameters import NETS
 
 @pytest.mark.parametrize("net", ["relnet-dmts", "lstm-dmts"])
 def test_a_match_net_learns(tiny, net):
-    history = trained(tiny(net)).history
+    history = trained(tiny(net, epochs=4)).history
     assert history[0].training_accuracy < 0.35
     assert history[-1].training_accuracy > 0.6
 

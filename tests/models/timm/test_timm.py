@@ -94,7 +94,7 @@ def activations(net):
 
 
 def test_every_tag_that_was_trained_with_quick_gelu_gets_it():
-    tags = [name for name in timm.list_pretrained("vit_*clip*") if "quickgelu" not in name]
+    tags = [name for name in timm.list_pretrained("vit_*_clip_*") if "quickgelu" not in name]
     twinned = [name for name in tags if name.replace("_clip_", "_clip_quickgelu_") in timm.list_pretrained("vit_*")]
     with torch.device("meta"):
         quick = [name for name in tags if activations(create(name, **SMALL)) == {"QuickGELU"}]

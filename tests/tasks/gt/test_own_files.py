@@ -182,7 +182,7 @@ def test_age_curves(task, human):
         ("concept,accuracy\nsqare,0.8", "line 2.*Did you mean square"),
         ("class,concept,accuracy\nTopology,square,0.8", "belongs to Geometrical figures"),
         ("class,accuracy\nall,0.8\nAll,0.7", "line 3: an earlier row"),
-        ("class,accuracy\n,0.8", "no class or concept"),
+        ("class,accuracy\nall,0.7\n,0.8", "line 3: it has no class or concept"),
         ("concept,accuracy\ncolor,0.8", "only training items"),
     ],
 )

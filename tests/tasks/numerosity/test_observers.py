@@ -116,12 +116,15 @@ def test_a_mean_does_not_drop_the_set_in_which_a_model_fails(score, small, arc):
     assert "5-anything-goes" in found.measures["distance_r"].reason
 
 
-def test_every_measure_has_an_interval_on_the_quick_pool(task, score, quick_pool, mixed):
+def test_the_quick_pool_gives_an_interval_or_no_value(task, score, quick_pool, mixed):
     features = mixed(quick_pool.table, np.random.default_rng(0), 3)
     found, again = (score(features, quick_pool, 300, quick=True) for _ in range(2))
     assert found.measures.keys() == task.measures.keys()
     assert set(task.curves) <= found.measures.keys() | found.breakdowns.keys()
     for name, measure in found.measures.items():
+        if name == "weber_fraction" or name.startswith("line_"):
+            assert (measure.value, measure.reason.startswith("--quick leaves it out")) == (None, True)
+            continue
         assert measure.low < measure.high, name
         if by_set := found.breakdowns.get(f"{name}_by_set"):
             assert len(by_set) == 6

@@ -172,7 +172,7 @@ def test_own_weber_fractions_replace_the_shipped(task, tmp_path, cells):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("age,w\n4,0.3", "needs either the columns n1"),
+        ("age,w\n4,0.3", "one of these sets of columns: n1"),
         ("age_years,weber_fraction\n4,38\n5,22", "line 2: .* put % after each"),
         ("age_years,weber_fraction\n4,0.3\n4,0.2", "line 3: this source already has this age"),
         ("n1,n2,neural_correlation\n1,2,0.5\n2,1,0.6", "line 3: the pair 1 and 2 already"),

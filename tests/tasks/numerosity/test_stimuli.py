@@ -115,7 +115,7 @@ def test_items_that_cannot_fit_are_an_error():
 
 def test_quick_is_a_subset_with_the_same_pixels(pool, quick_pool):
     rows = pool.table.assign(digest=list(pool.digests)).set_index("file").loc[quick_pool.table["file"]].reset_index()
-    assert len(quick_pool) < len(pool) / 3
+    assert len(quick_pool) == len(pool) * 2 / 3
     assert rows.pop("digest").tolist() == list(quick_pool.digests)
     pd.testing.assert_frame_equal(rows, quick_pool.table)
 

@@ -8,10 +8,9 @@ import pytest
 
 import bench
 from bench.api import people, stats
-from bench_oddball import drawing, human, matching, measures
+from bench_oddball import drawing, human, matching, measures, trials
 from bench_oddball.design import CONDITIONS, SHAPES, VARIANTS
 from bench_oddball.task import Oddball
-from toys import PUBLISHED
 
 TASK = Oddball()
 SETTINGS = TASK.settings()
@@ -143,16 +142,15 @@ def test_single_trials_add_up_to_the_counts(pool):
     assert ((single["choice"].astype(str) == single["answer"].astype(str)) == (single["correct"] == 1)).all()
 
 
-def test_the_quick_pool_reports_no_pattern_of_errors():
-    found = bench.run("pixels", TASK, quick=True)[0].measures
-    assert (found["baboon_r"].value, "too few" in found["baboon_r"].reason) == (None, True)
-    (full,) = (r for r in bench.load_results(PUBLISHED) if (r.model, r.task) == ("pixels", "oddball"))
-    reported = {name: measure for name, measure in found.items() if measure.value is not None}
-    assert reported
-    assert all(m.low <= full.measures[name].value <= m.high for name, m in reported.items())
+def test_quick_trials_deal_every_scale_and_rotation_once_from_half_the_views():
+    table = pd.DataFrame(drawing.rows(quick=True))
+    dealt = trials.deal(table, TASK.settings(quick=True))
+    assert (len(table), len(np.unique(dealt.options)), dealt.options.min()) == (990, 990, 0)
+    for column in ("scale", "rotation"):
+        assert (np.diff(np.sort(table[column].to_numpy()[dealt.options])) > 0).all()
 
 
-def simulated(rng, likeness, trials):
+def simulated(rng, likeness, count):
     """The shapes stay; the deviants, 117 adults and the subject's trials are drawn afresh."""
     shapes = by_shape(KNOWN["adult_error"]) - 0.23
     pairs = rng.normal(size=(2, 11, 1, 4)) + rng.normal(size=(2, 11, 2, 4))
@@ -160,19 +158,19 @@ def simulated(rng, likeness, trials):
     theirs = np.clip(0.27 + shapes + shared, 0.01, 0.99)
     errors = np.clip(0.5 + likeness * (shapes + shared) + own, 0.01, 0.99)
     adults = human.Group("adults", counted(rng.binomial(117, theirs) / 117, 117), 0.77, None)
-    sampled = counted(rng.binomial(trials, errors) / trials, trials)
+    sampled = counted(rng.binomial(count, errors) / count, count)
     return matching.match(sampled, adults, SETTINGS), matching.match(counted(errors), adults, SETTINGS)
 
 
-@pytest.mark.parametrize(("likeness", "trials"), [(0, 12_500), (0.3, 12_500), (1, 12_500), (1, 10)])
-def test_the_intervals_hold_what_fresh_deviants_people_and_endless_trials_give(likeness, trials):
+@pytest.mark.parametrize(("likeness", "count"), [(0, 12_500), (0.3, 12_500), (1, 12_500), (1, 10)])
+def test_the_intervals_hold_what_fresh_deviants_people_and_endless_trials_give(likeness, count):
     rng = np.random.default_rng(0)
-    found, endless = zip(*(simulated(rng, likeness, trials) for _ in range(RUNS)), strict=True)
+    found, endless = zip(*(simulated(rng, likeness, count) for _ in range(RUNS)), strict=True)
     for name in ("r", "human_match"):
         truth = np.mean([getattr(each, name).value for each in endless])
         covered = np.mean([getattr(each, name).low <= truth <= getattr(each, name).high for each in found])
-        print(f"\n{name}: likeness {likeness}, {trials} trials a condition: truth {truth:.2f}, covered {covered:.3f}")
-        assert 0.9 <= covered <= (0.995 if trials > 10 else 1)
+        print(f"\n{name}: likeness {likeness}, {count} trials a condition: truth {truth:.2f}, covered {covered:.3f}")
+        assert 0.9 <= covered <= (0.995 if count > 10 else 1)
 
 
 @pytest.mark.parametrize(("rho", "error"), [(0, 0.6), (0.5, 0.6), (0.85, 0.3)])

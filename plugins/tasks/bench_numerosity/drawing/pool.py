@@ -16,8 +16,8 @@ from bench_numerosity.drawing.shapes import draw_shapes, radius_for
 
 FREE_AREAS = (115, 5184)
 """The range of an item's area in set 5."""
-QUICK_VARIANTS = (3, 4, 9, 10)
-"""Two levels by two shapes: the fewest images that give every set's rule a pair for each image."""
+QUICK_VARIANTS = (0, 1, 4, 5, 6, 8, 9, 10, 13, 14)
+"""Two shapes at every level. With fewer levels the measures shift by more than their intervals."""
 
 
 @dataclass(frozen=True)
