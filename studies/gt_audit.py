@@ -41,7 +41,7 @@ def shortcuts(count: int = 600, seed: int = 1) -> None:
     """Score observers who see one low-level cue."""
     settings, rows = Settings("gt", seed), []
     for concept in CLASS_OF:
-        good, odd = (observers.cues(pool.draw(concept, role, count, settings)) for role in ("good", "odd"))
+        good, odd = (observers.cues(pool.draw(concept, role, count, settings=settings)) for role in ("good", "odd"))
         for (cue, rule), accuracy in observers.accuracies(good, odd, settings.rng("audit", concept)).items():
             rows.append((concept, cue, rule, accuracy, (concept, cue) in observers.EXEMPT))
     table = pd.DataFrame(rows, columns=["concept", "cue", "rule", "accuracy", "exempt"])

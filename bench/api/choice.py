@@ -84,7 +84,7 @@ class ChoiceTask(Task):
             raise BenchError("The task now deals other trials than those that were answered. Run the model again.")
         responses = self.stored_responses(stored)
         score = self._measure(responses, settings)
-        unchanged = stored.same_human and stored.result.protocol.task_version == str(self.version)
+        unchanged = stored.same_human and stored.same_version
         completed = self._completed(score, stored.result.measures if unchanged else {}, NOT_STORED)
         return replace(completed, responses=responses.to_frame())
 

@@ -56,11 +56,12 @@ def unless_read_only() -> Iterator[None]:
 
 def remove_scraps(folder: Path) -> None:
     """Remove what killed writes left below a folder. A young scratch file may be another run's write in progress."""
-    with suppress(OSError):
-        for path in folder.rglob(f".{'[0-9a-f]' * 32}.part"):
-            with suppress(OSError):
-                if time.time() - path.stat().st_mtime > _SCRAPS_AFTER_SECONDS:
-                    path.unlink()
+    name = f".{'[0-9a-f]' * 32}.part"
+    # Only as deep as results and caches go, since the folder may be the user's home.
+    for path in (path for depth in range(3) for path in folder.glob("*/" * depth + name)):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > _SCRAPS_AFTER_SECONDS:
+                path.unlink()
 
 
 def write_atomic(path: Path, content: str | bytes) -> None:

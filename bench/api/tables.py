@@ -96,7 +96,7 @@ class Table:
 
     def numbers(self, column: str, low: float = -np.inf, high: float = np.inf, blank: bool = False) -> Floats:
         """A column of numbers, with a decimal point or comma. With `blank`, an empty cell is NaN."""
-        return self._within(column, self._parse(column, self.text(column), blank), low, high)
+        return self._within(column, self._parse(column, self.text(column), blank), low=low, high=high)
 
     def proportions(self, column: str, blank: bool = False) -> Floats:
         """A column from 0 to 1, written as proportions or as percentages."""
@@ -111,9 +111,9 @@ class Table:
                 f"{self.cells.index[small.argmax()]}. Write all as proportions, or put % after each percentage.",
             )
         values[marked | large] /= 100
-        return self._within(column, values.round(12), 0, 1)
+        return self._within(column, values.round(12), low=0, high=1)
 
-    def _parse(self, column: str, cells: list[str], blank: bool, grouping: bool = True) -> Floats:
+    def _parse(self, column: str, cells: list[str], blank: bool, *, grouping: bool = True) -> Floats:
         cells = [re.sub(r"\s", " ", cell).replace("\N{MINUS SIGN}", "-") for cell in cells]
         values = np.full(len(cells), np.nan)
         decimal = _decimal_marks(cells, grouping)
@@ -136,7 +136,7 @@ class Table:
             values[row] = value
         return values
 
-    def _within(self, column: str, values: Floats, low: float, high: float) -> Floats:
+    def _within(self, column: str, values: Floats, *, low: float, high: float) -> Floats:
         if (outside := (values < low) | (values > high)).any():
             row = int(outside.argmax())
             raise self.error(row, f"{column} is {self.text(column)[row]}, outside {low:g} to {high:g}.")

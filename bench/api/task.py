@@ -69,7 +69,7 @@ class Score:
     """A hash of a choice task's trials."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class StoredResult:
     """What `bench rescore` has of an earlier run."""
 
@@ -78,6 +78,7 @@ class StoredResult:
     similarities: Floats | None = None
     same_human: bool = True
     """Whether the result was measured against the people that are asked for now."""
+    same_version: bool = True
     same_trials: bool = True
     """False if the task now deals other trials: for another table, or in a newer version."""
     stimuli: Callable[[], Stimuli] | None = None

@@ -11,6 +11,7 @@ from bench.cli import options as o
 
 def leaderboard(
     results: o.OwnResults = None,
+    *,
     out: Annotated[Path, Option(metavar="DIR", help="The board's folder.")] = Path("leaderboard"),
     published: Annotated[bool, Option(help="Show the published results beside yours.")] = True,
     check: Annotated[bool, Option("--check", help="Write nothing; fail if the pages are out of date.")] = False,
@@ -37,6 +38,7 @@ def leaderboard(
 
 def stimuli(
     task: Annotated[str, typer.Argument(metavar="TASK")],
+    *,
     out: Annotated[Path, Option(metavar="DIR", help="Where the files go.")],
     quick: o.Quick = False,
     seed: o.Seed = 0,

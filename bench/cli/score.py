@@ -19,6 +19,7 @@ class Executor(StrEnum):
 
 def run(
     model: Annotated[list[str], Option("--model", "-m", metavar="SPEC", help="A model. May be repeated.")],
+    *,
     task: o.Tasks,
     out: Annotated[Path, Option(metavar="DIR", help="Where results go.")] = Path("results"),
     json: o.Json = False,
@@ -79,6 +80,7 @@ def run(
 
 def trajectory(
     spec: Annotated[str, typer.Argument(metavar="SPEC", help="A series, such as resnet50@all or RUN@ep0-10.")],
+    *,
     task: o.Tasks,
     out: Annotated[Path | None, Option(metavar="DIR", help="Default: trajectory/<series>.")] = None,
     results: Annotated[Path, Option(metavar="DIR", help="Where results are found and saved.")] = Path("results"),

@@ -13,6 +13,7 @@ from bench.cli import options as o
 
 def rescore(
     task: Annotated[str, Option("--task", "-t", metavar="NAME", help="The task.")],
+    *,
     human: o.Human = None,
     results: o.OwnResults = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Where new results go. Default: with yours.")] = None,
@@ -35,6 +36,7 @@ def rescore(
 def compare(
     first: Annotated[str, Argument(metavar="MODEL", help="A model's name, as the board shows it.")],
     second: Annotated[str, Argument(metavar="MODEL", help="The model to subtract.")],
+    *,
     task: Annotated[list[str] | None, Option("--task", "-t", metavar="NAME", help="Default: all, and overall.")] = None,
     results: o.OwnResults = None,
     json: o.Json = False,

@@ -104,9 +104,10 @@ class Rescoring:
         settings = task.settings(protocol.seed, protocol.quick, self.human, budget=protocol.budget, **protocol.options)
         responses, similarities = attachments.read(file.path, old)
         stored = StoredResult(
-            old,
-            responses,
-            similarities,
+            result=old,
+            responses=responses,
+            similarities=similarities,
+            same_version=old.protocol.task_version == protocol.task_version,
             same_human=old.protocol.human == protocol.human,
             same_trials=self._same_trials(old, protocol, settings),
             stimuli=None if protocol.own_stimuli else partial(draw, task, settings, task_code(task)),

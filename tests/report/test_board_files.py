@@ -4,12 +4,14 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
+import bench
+from bench import Measure, MeasureInfo
 from bench.api.plots import new_figure, plain
 from bench.report.pictures import png
 from bench.report.text import latex
 from bench.store.results import save_result
 from fakes import result
-from toys import Bars
+from toys import Bars, Counting
 
 NAMES = ["a|b", "<script>x</script>", "=1+1", "*a* _b_ `c` [d](e) ~~f~~ &amp; \\", "$\\frac$ 50% #1", '"><img src=x>']
 TEXT_FILES = ("README.md", "index.html", "measures.csv", "table.tex")
@@ -96,3 +98,26 @@ def test_check_fails_when_pages_or_task_versions_fall_behind(board, monkeypatch)
         assert "version 2 is installed" in board([], "--check").err
     stale = board([result("b", "bars", 0.2)], "--check")
     assert (stale.status, "README.md does not match" in stale.err) == (1, True)
+
+
+def test_a_labs_groups_stand_under_their_own_names_as_text(board, tmp_path):
+    breakdowns = {"score_by_group": dict.fromkeys(NAMES, Measure(0.37))}
+    theirs = result("a", "one", 0.1, protocol={"human": "abc"}, breakdowns=breakdowns)
+    assert board([result("a", "one", 0.2), theirs.model_copy(update={"groups": ("pupils",)})]).status == 0
+    text, html = ((tmp_path / "leaderboard" / name).read_text(encoding="utf-8") for name in TEXT_FILES[:2])
+    for page in (Page(MarkdownIt("gfm-like", {"linkify": False}).render(text)), Page(html)):
+        assert set(NAMES) <= set(page.texts)
+        assert ("".join(page.texts).count("0.37"), "human data (pupils)" in "".join(page.texts)) == (len(NAMES), True)
+
+
+def test_a_trained_readout_is_shown_only_beside_a_baseline(board, cli, install, tmp_path):
+    task = Bars()
+    task.name, task.measures["hit"] = "readout", MeasureInfo("a readout's hits", trained_readout=True)
+    install(task)
+    alone = cli("run", "-m", "untrained:test_resnet", "-t", "readout", "--size=32", "--eager", "--out=other")
+    assert "the baselines get: untrained:test_resnet" in " ".join(alone.out.split())
+    install(Counting().model(), name="model")
+    assert "hit is shown only beside a baseline" in cli("run", "-m", "counting", "-t", "readout").out
+    for more, shown in (([], False), (bench.load_results("other"), True)):
+        board(more)
+        assert ("readout's hits" in (tmp_path / "leaderboard" / "README.md").read_text(encoding="utf-8")) == shown

@@ -63,6 +63,13 @@ class Place:
     ties: str = ""
 
 
+@dataclass(frozen=True)
+class GroupTable:
+    title: str
+    groups: list[str]
+    rows: list[tuple[str, list[Cell]]]
+
+
 class Ranking:
     """Results that share their stimuli, human data and seed."""
 
@@ -146,6 +153,21 @@ class Ranking:
             rows["ceiling"] = [info.ceiling for info in infos]
         rows["chance"] = [info.chance for info in infos]
         return {name: values for name, values in rows.items() if any(value is not None for value in values)}
+
+    def by_group(self, task: str) -> GroupTable | None:
+        """Each model's match with each group of people, if the results have groups."""
+        own = {row.name: row.results[task].breakdowns for row in self.rows if task in row.results}
+        offered = [f"{self.tasks[task].headline}_by_group", "human_match_by_group"]
+        name = next((name for name in offered if any(parts.get(name) for parts in own.values())), None)
+        if name is None:
+            return None
+        order = [place.row.name for place in self.places(self.columns_of(task)[0])]
+        rows = {model: own[model][name] for model in dict.fromkeys([*order, *own]) if name in own.get(model, {})}
+        ceilings = next(filter(None, (parts.get("ceiling_by_group") for parts in own.values())), None)
+        groups = list(dict.fromkeys(group for parts in rows.values() for group in parts))
+        shown = [*rows.items(), *([("ceiling", ceilings)] if ceilings else [])]
+        cells = [(model, [Cell(parts.get(group)) for group in groups]) for model, parts in shown]
+        return GroupTable(f"{name.removesuffix('_by_group')} with each group", groups, cells)
 
     def remark(self, result: Result, column: Column) -> str:
         """What must stand beside a measure that is shown apart from the other rows."""

@@ -13,11 +13,12 @@ MEASURES_ACROSS = 4
 
 def _name(row: Row) -> str:
     kind = "baseline" if row.info.baseline else f"one of {len(row.epochs)} checkpoints" if row.epochs else ""
-    # A long name has no spaces at which a table could wrap it.
-    name = markdown(row.name)
-    if len(row.name) > 30:
-        name = name.replace(".", ".<br>", 1)
-    return name + (f"<br><sub>{kind}</sub>" if kind else "")
+    return _wrappable(row.name) + (f"<br><sub>{kind}</sub>" if kind else "")
+
+
+def _wrappable(name: str) -> str:
+    """A long name has no spaces at which a table could wrap it."""
+    return markdown(name).replace(".", ".<br>", 1) if len(name) > 30 else markdown(name)
 
 
 def _cell(cell: Cell) -> str:
@@ -25,7 +26,7 @@ def _cell(cell: Cell) -> str:
 
 
 def _table(
-    ranking: Ranking, places: Sequence[Place], columns: Sequence[Column], labels: Sequence[str], ranks: bool
+    ranking: Ranking, places: Sequence[Place], columns: Sequence[Column], *, labels: Sequence[str], ranks: bool
 ) -> str:
     rows = [
         [place.rank, _name(place.row), *(_cell(ranking.cell(place.row, c)) for c in columns), place.ties]
@@ -47,10 +48,19 @@ def _pictures(shown: Shown) -> Iterator[str]:
         yield f"**{markdown(caption)}**\n\n![{markdown(caption)}]({path})"
 
 
+def _groups(ranking: Ranking, task: str) -> Iterator[str]:
+    if found := ranking.by_group(task):
+        rows = [[_wrappable(name), *map(_cell, cells)] for name, cells in found.rows]
+        yield f"**{markdown(found.title)}**"
+        yield markdown_table(["model", *map(markdown, found.groups)], rows)
+
+
 def _main_tables(ranking: Ranking, level: str) -> Iterator[str]:
     columns = ranking.headlines
     if ranking.contenders:
-        yield _table(ranking, ranking.places(columns[0]), columns, [column.label for column in columns], ranks=True)
+        yield _table(
+            ranking, ranking.places(columns[0]), columns, labels=[column.label for column in columns], ranks=True
+        )
     if level == "##":
         yield "\n".join(f"- {line}" for line in LEGEND)
     for group, (title, reason), shown in (
@@ -59,7 +69,7 @@ def _main_tables(ranking: Ranking, level: str) -> Iterator[str]:
     ):
         if group:
             yield f"{level} {title}\n\n{reason}"
-            yield _table(ranking, [Place(each) for each in group], shown, [c.label for c in shown], ranks=False)
+            yield _table(ranking, [Place(each) for each in group], shown, labels=[c.label for c in shown], ranks=False)
             yield _notes(group if group is ranking.trained else [])
     if gaps := ranking.gaps():
         yield "Missing here:\n\n" + "\n".join(f"- *{markdown(gap)}*" for gap in gaps)
@@ -74,14 +84,15 @@ def _task(ranking: Ranking, task: str, pictures: Pictures) -> Iterator[str]:
     places = [place for place in places if task in place.row.results]
     first, rest = columns[:MEASURES_ACROSS], columns[MEASURES_ACROSS:]
     if places:
-        yield _table(ranking, places, first, [column.measure for column in first], ranks=True)
+        yield _table(ranking, places, first, labels=[column.measure for column in first], ranks=True)
     if places and rest:
         yield "<details><summary>More measures</summary>"
         for start in range(0, len(rest), MEASURES_ACROSS):
             some = rest[start : start + MEASURES_ACROSS]
-            yield _table(ranking, places, some, [column.measure for column in some], ranks=False)
+            yield _table(ranking, places, some, labels=[column.measure for column in some], ranks=False)
         yield "</details>"
     yield "\n".join(f"- **{markdown(c.measure)}**: {markdown(c.info.meaning.rstrip('.'))}." for c in columns)
+    yield from _groups(ranking, task)
     yield markdown(about.caveat)
     yield from _pictures(pictures.tasks.get(task, {}))
 
@@ -107,6 +118,8 @@ def _blocks(board: Board, pictures: Pictures) -> Iterator[str]:
     for other in board.rankings[1:]:
         yield f"### Results under {markdown(other.conditions)}"
         yield from _main_tables(other, "####")
+        for task in other.tasks if other.own_human else ():
+            yield from _groups(other, task)
     if board.left_out:
         lines = (f"- **{markdown(name)}**: {markdown(reason)}." for name, reason in board.left_out.items())
         yield "## Left out\n\n" + "\n".join(lines)

@@ -69,7 +69,7 @@ def _epochs_done(path: Path, number: int) -> int | None:
     if isinstance(content, Mapping) and {"model", "optimizer", "lr_scheduler"} <= content.keys():
         schedule = content["lr_scheduler"]
         steps = schedule.get("last_epoch") if isinstance(schedule, Mapping) else None
-        if content.get("epoch") == number and steps in (number + 1, None):
+        if content.get("epoch") == number and (steps == number + 1 or (steps is None and "args" in content)):
             return number + 1
     if number:
         return None

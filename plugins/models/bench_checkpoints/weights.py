@@ -14,7 +14,7 @@ Tensors = dict[str, torch.Tensor]
 _DEEPEST = 5
 _EMA = re.compile(r"(?<![a-z])ema(?![a-z])|EMA|Ema(?![a-z])")
 _HEAD = re.compile(
-    r"(\w+_)?(projector|projection|predictor|prototypes|head|classifier|decoder|criterion|loss|queue)(_\w+|s|\d+)?\b"
+    r"(?!conv_|norm_)(\w+_)?(projector|projection|predictor|prototypes|head|classifier|decoder|criterion|loss|queue)(_\w+|s|\d+)?\b"
     r"|(fc|aux_\w+|AuxLogits|mask_token|logit_scale|logit_bias)\b"
 )
 """What training adds after or beside a backbone, and which cannot change its features."""
@@ -56,6 +56,8 @@ def load_weights(
     # The other copies, and what averaging and old releases leave, are not layers of another architecture.
     others = tuple(other.removeprefix(prefix) for other in _copies(tensors, backbone) if len(other) > len(prefix))
     buffers = {name for name, _ in module.named_buffers()}
+    parts = {key.partition(".")[0] for key in backbone}
+    added = {key for key in given if _HEAD.match(key) and key.partition(".")[0] not in parts}
     faults = {
         "missing": [key for key in backbone if key not in given],
         "of another shape": [key for key in backbone if key in given and given[key].shape != own[key].shape],
@@ -66,7 +68,7 @@ def load_weights(
             and key not in buffers
             and _is_weight(value)
             and not key.startswith(heads + others)
-            and not _HEAD.match(key)
+            and key not in added
         ],
     }
     if any(faults.values()):

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import bench
 
 
-def _setting(default: Any, meaning: str, low: float | None = None, high: float | None = None) -> Any:
+def _setting(default: Any, meaning: str, *, low: float | None = None, high: float | None = None) -> Any:
     return field(default=default, metadata={"meaning": meaning, "low": low, "high": high})
 
 
@@ -16,7 +16,7 @@ class Hyperparameters:
     net: ClassVar[str]
     summary: ClassVar[str]
 
-    seed: int = _setting(0, "Seeds the first weights and the order of training.", 0, 999_999_999)
+    seed: int = _setting(0, "Seeds the first weights and the order of training.", low=0, high=999_999_999)
 
     @classmethod
     def fields(cls) -> tuple[Field[Any], ...]:
@@ -53,13 +53,15 @@ def _read(setting: Field[Any], text: str) -> Any:
 @dataclass(frozen=True, kw_only=True)
 class MatchHyperparameters(Hyperparameters):
     encoder: str = _setting("resnet18.tv_in1k", "The spec of the frozen encoder: any one model.")
-    drawings: int = _setting(2400, "Training drawings. An eighth as many more are for validation.", 48, 20_000)
-    width: int = _setting(128, "Principal components kept of the encoder's features, and the LSTM's size.", 2, 2048)
-    whiten: float = _setting(0.0, "From 0, components as they are, to 1, all with the same variance.", 0, 1)
-    epochs: int = _setting(20, "Epochs to train.", 1, 1000)
-    steps: int = _setting(200, "Steps an epoch, of 128 trials each.", 1, 100_000)
-    lr: float = _setting(0.003, "AdamW's highest learning rate.", 1e-6, 1)
-    decay: float = _setting(1.0, "AdamW's weight decay.", 0, 10)
+    drawings: int = _setting(2400, "Training drawings. An eighth as many more are for validation.", low=48, high=20_000)
+    width: int = _setting(
+        128, "Principal components kept of the encoder's features, and the LSTM's size.", low=2, high=2048
+    )
+    whiten: float = _setting(0.0, "From 0, components as they are, to 1, all with the same variance.", low=0, high=1)
+    epochs: int = _setting(20, "Epochs to train.", low=1, high=1000)
+    steps: int = _setting(200, "Steps an epoch, of 128 trials each.", low=1, high=100_000)
+    lr: float = _setting(0.003, "AdamW's highest learning rate.", low=1e-6, high=1)
+    decay: float = _setting(1.0, "AdamW's weight decay.", low=0, high=10)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,19 +75,21 @@ class BaselineMatch(MatchHyperparameters):
     net = "lstm-dmts"
     summary = "a frozen encoder and an LSTM, choosing from memory and options concatenated"
 
-    hidden: int = _setting(512, "Hidden units of the feedforward decision.", 1, 16_384)
+    hidden: int = _setting(512, "Hidden units of the feedforward decision.", low=1, high=16_384)
 
 
 @dataclass(frozen=True, kw_only=True)
 class OddballHyperparameters(Hyperparameters):
-    others: int = _setting(0, "Train on this many other quadrilaterals. With 0, on the task's own 11.", 0, 200)
-    views: int = _setting(32, "Training images of each variant, at random scales and rotations.", 6, 500)
-    size: int = _setting(64, "Pixels a side.", 32, 224)
-    width: int = _setting(16, "Channels in the ResNet's first stage. The embedding has 8 times as many.", 2, 128)
-    stop: float = _setting(0.77, "Stop at the first epoch whose validation accuracy reaches this.", 0.2, 1)
-    epochs: int = _setting(150, "Give up after this many epochs.", 1, 1000)
-    steps: int = _setting(10, "Steps an epoch, of 110 images each.", 1, 100_000)
-    lr: float = _setting(0.001, "AdamW's learning rate.", 1e-6, 1)
+    others: int = _setting(0, "Train on this many other quadrilaterals. With 0, on the task's own 11.", low=0, high=200)
+    views: int = _setting(32, "Training images of each variant, at random scales and rotations.", low=6, high=500)
+    size: int = _setting(64, "Pixels a side.", low=32, high=224)
+    width: int = _setting(
+        16, "Channels in the ResNet's first stage. The embedding has 8 times as many.", low=2, high=128
+    )
+    stop: float = _setting(0.77, "Stop at the first epoch whose validation accuracy reaches this.", low=0.2, high=1)
+    epochs: int = _setting(150, "Give up after this many epochs.", low=1, high=1000)
+    steps: int = _setting(10, "Steps an epoch, of 110 images each.", low=1, high=100_000)
+    lr: float = _setting(0.001, "AdamW's learning rate.", low=1e-6, high=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,8 +104,8 @@ class SimCLR(OddballHyperparameters):
     summary = "a ResNet trained with SimCLR, choosing from a cosine matrix"
 
     # It learns so fast that, with longer epochs, the first check past the rule would lie far past it.
-    steps: int = _setting(2, "Steps an epoch, of 110 images each.", 1, 100_000)
-    temperature: float = _setting(0.1, "The temperature of the contrastive loss.", 0.01, 10)
+    steps: int = _setting(2, "Steps an epoch, of 110 images each.", low=1, high=100_000)
+    temperature: float = _setting(0.1, "The temperature of the contrastive loss.", low=0.01, high=10)
 
 
 NETS: dict[str, Hyperparameters] = {kind.net: kind() for kind in (RelationalMatch, BaselineMatch, Geometric, SimCLR)}

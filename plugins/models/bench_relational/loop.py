@@ -4,6 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import safetensors.torch
 import torch
 
 from bench.api.errors import BenchError
-from bench.api.files import atomic, file_digest, write_atomic
+from bench.api.files import file_digest, write_atomic
 from bench.api.progress import progress, say
 from bench.api.torch_state import one_thread
 from bench_relational.stages import Check, is_intact, stage_file
@@ -62,8 +63,8 @@ def train(make: Callable[[], Learner], folder: Path, name: str) -> list[Check]:
                 weights = {key: value.contiguous() for key, value in learner.net.state_dict().items()}
                 write_atomic(file := stage_file(folder, epoch), safetensors.torch.save(weights))
                 history.append(Check(epoch, *accuracies, round(time.thread_time() - start, 2), file_digest(file)))
-                with atomic(folder / RESUME) as scratch, scratch.open("wb") as state:
-                    torch.save((list(map(asdict, history)), learner.optimizer.state_dict()), state)
+                torch.save((list(map(asdict, history)), learner.optimizer.state_dict()), state := BytesIO())
+                write_atomic(folder / RESUME, state.getvalue())
                 advance(1)
     return history
 

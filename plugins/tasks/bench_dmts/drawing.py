@@ -37,11 +37,11 @@ _OVERSAMPLING = 4
 def strokes(program: Program) -> list[Stroke]:
     """The centre line of each Trace."""
     found: list[Stroke] = []
-    _run(program, 0j, 0.0, found)
+    _run(program, 0j, 0.0, found=found)
     return found
 
 
-def _run(program: Program, position: complex, heading: float, found: list[Stroke]) -> tuple[complex, float]:
+def _run(program: Program, position: complex, heading: float, *, found: list[Stroke]) -> tuple[complex, float]:
     for instruction in program:
         match instruction:
             case Trace(duration, speed, acceleration, turning):
@@ -56,9 +56,9 @@ def _run(program: Program, position: complex, heading: float, found: list[Stroke
                 heading += float(angle.value) * np.pi / 2
             case Repeat(body, times):
                 for _ in range(int(given(times, 2))):
-                    position, heading = _run(body, position, heading, found)
+                    position, heading = _run(body, position, heading, found=found)
             case Subprogram(body):
-                _run(body, position, heading, found)
+                _run(body, position, heading, found=found)
     return position, heading
 
 
@@ -75,11 +75,11 @@ def draw(program: Program | str, scale: float = 1) -> Image.Image:
     for line in lines:
         path = ((line - (low + high) / 2) * zoom).conj() + complex(middle, middle)
         for start, end in pairwise(path.tolist()):
-            _ink_segment(ink, start, end, radius)
+            _ink_segment(ink, start, end, radius=radius)
     return Image.fromarray(~ink).convert("L").reduce(_OVERSAMPLING)
 
 
-def _ink_segment(ink: Flags, start: complex, end: complex, radius: float) -> None:
+def _ink_segment(ink: Flags, start: complex, end: complex, *, radius: float) -> None:
     """Ink each pixel whose centre lies within `radius` of the segment, which gives round caps and joins."""
     rows, columns = (
         slice(max(0, int(min(a, b) - radius)), min(len(ink), int(max(a, b) + radius) + 1))

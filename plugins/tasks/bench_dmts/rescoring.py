@@ -20,7 +20,7 @@ def without_answers(stored: bench.StoredResult, settings: bench.Settings) -> ben
         margins = dict.fromkeys(("human_match", "margin_r", "confusion_match"), bench.Measure.undefined(NOT_STORED))
         links = {name: result.measures[name] for name in LINKS}
         return replace(counted, measures={**margins, **counted.measures, **links}, responses=responses.to_frame())
-    if stored.same_human and stored.same_trials:
+    if stored.same_human and stored.same_trials and stored.same_version:
         return stored.as_score()
     if stored.similarities is None:
         raise bench.BenchError("It did not answer the trials of this table. Run the model again.")

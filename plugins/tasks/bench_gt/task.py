@@ -83,6 +83,8 @@ class GeometryTask(bench.ChoiceTask):
         responses = self.stored_responses(stored)
         if not (responses.is_pooled and stored.same_trials):
             return super().rescore(stored, settings)
+        if not stored.same_version:
+            raise bench.BenchError("Its accuracies are another version's, and its trials were pooled. Run it again.")
         score = measures.beside_people(measures.stored_accuracies(stored.result), responses, settings)
         return replace(score, responses=responses.to_frame())
 

@@ -51,7 +51,7 @@ def is_constant(features: Vectors) -> bool:
 
 
 def compare(
-    features: Vectors, images: pd.DataFrame, weights: Floats, rng: np.random.Generator
+    features: Vectors, images: pd.DataFrame, weights: Floats, *, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """For one set: errors and trials for each row of `weights` and each number pair.
 
@@ -65,7 +65,7 @@ def compare(
         return errors, trials
     blocks = [distinct[block] for block in _blocks(counts[distinct], rng)]
     for block in blocks:
-        wrong, met = _cross_validate(features[block], counts[block], -(-ROUNDS // len(blocks)), rng)
+        wrong, met = _cross_validate(features[block], counts[block], -(-ROUNDS // len(blocks)), rng=rng)
         judged = admissible(images.iloc[block]) & (met > 0)
         errors += _by_number_pair(judged * wrong / np.maximum(met, 1), counts[block], weights[:, block])
         trials += _by_number_pair(judged.astype(np.float64), counts[block], weights[:, block])
@@ -79,7 +79,9 @@ def _blocks(counts: Indices, rng: np.random.Generator) -> list[Indices]:
     return [np.concatenate([one[block::blocks][: 2 * IMAGES_PER_COUNT] for one in shuffled]) for block in range(blocks)]
 
 
-def _cross_validate(features: Vectors, counts: Indices, rounds: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _cross_validate(
+    features: Vectors, counts: Indices, rounds: int, *, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
     """How often the row's image was judged to hold more than the column's, and how often both were held out."""
     # A shift and a rotation change no prediction. One keeps an untrained net's small differences clear of rounding,
     # and the other leaves no more features than images.

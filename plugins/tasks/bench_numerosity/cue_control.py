@@ -33,13 +33,13 @@ class CueControl:
     pairs: int
 
 
-def control_cues(unit: Floats, images: pd.DataFrame, weights: Floats, rng: np.random.Generator) -> CueControl:
+def control_cues(unit: Floats, images: pd.DataFrame, weights: Floats, *, rng: np.random.Generator) -> CueControl:
     """Pairs are ranked once. Each row of `weights` then weighs a pair by the product of its images' weights."""
     first, second, similarity = _pairs(unit, rng)
     terms = [images[column].to_numpy(dtype=np.float64) for column in ("count", *CUES)]
     ratios = [np.log(np.maximum(term[first], term[second]) / np.minimum(term[first], term[second])) for term in terms]
     ranked = np.column_stack([ranks(values) for values in (similarity, -ratios[0], *ratios[1:])])
-    covariance = _covariances(ranked, first, second, weights)
+    covariance = _covariances(ranked, first, second, weights=weights)
 
     with_cues, among_cues = covariance[:, :2, 2:], covariance[:, 2:, 2:]
     explained = with_cues @ np.linalg.pinv(among_cues, rtol=1e-10, hermitian=True) @ with_cues.transpose(0, 2, 1)
@@ -81,7 +81,7 @@ def _pairs(unit: Floats, rng: np.random.Generator) -> tuple[Indices, Indices, Fl
     return first, second, similarity
 
 
-def _covariances(columns: Floats, first: Indices, second: Indices, weights: Floats) -> Floats:
+def _covariances(columns: Floats, first: Indices, second: Indices, *, weights: Floats) -> Floats:
     """The covariance matrix of the pairs' columns under each row of image weights."""
     by_image = np.ascontiguousarray(weights.T)
     rows, others = np.triu_indices(columns.shape[1] + 1)

@@ -65,14 +65,14 @@ def _standardised_similarity(result: bench.Result) -> Floats:
 def number_lines(results: Sequence[bench.Result], labels: Sequence[str]) -> Figure:
     """One line for each result, below a logarithmic and a linear one."""
     figure, (ax,) = plots.new_figure(size=(9.5, 1.0 + 0.62 * (len(results) + 2)))
-    _line(ax, 0, np.log(COUNTS) / np.log(COUNTS[-1]), plots.REFERENCE)
-    _line(ax, 1, np.linspace(0, 1, len(COUNTS)), plots.REFERENCE)
+    _line(ax, 0, np.log(COUNTS) / np.log(COUNTS[-1]), colour=plots.REFERENCE)
+    _line(ax, 1, np.linspace(0, 1, len(COUNTS)), colour=plots.REFERENCE)
     for row, (result, colour) in enumerate(zip(results, cycle(plots.COLOURS)), start=2):
         log, linear = (result.measures[name].value for name in ("line_log_r2", "line_linear_r2"))
         if log is None or linear is None:
             ax.text(0.5, row, "undefined", ha="center", va="center", color=plots.REFERENCE, fontsize=9)
             continue
-        _line(ax, row, np.array(result.details["number_line"]["positions"]), colour)
+        _line(ax, row, np.array(result.details["number_line"]["positions"]), colour=colour)
         ax.text(1.04, row, f"R² log {log:.2f}\nR² linear {linear:.2f}", va="center", fontsize=8)
     ax.set_yticks(range(len(results) + 2), ["logarithmic", "linear", *(plots.plain(label, 36) for label in labels)])
     ax.set(xlim=(-0.03, 1.17), ylim=(len(results) + 1.5, -0.6), xticks=[])
@@ -83,7 +83,7 @@ def number_lines(results: Sequence[bench.Result], labels: Sequence[str]) -> Figu
     return figure
 
 
-def _line(ax: Any, row: int, positions: Floats, colour: str) -> None:
+def _line(ax: Any, row: int, positions: Floats, *, colour: str) -> None:
     ax.hlines(row, 0, 1, color=colour, linewidth=1)
     ax.plot(positions, np.full(len(positions), row), "|", color=colour, markersize=9, markeredgewidth=1.5)
     order = np.argsort(positions, kind="stable")

@@ -40,7 +40,7 @@ def score(subject: bench.Subject, stimuli: bench.Stimuli, settings: bench.Settin
     table = stimuli.table.assign(digest=list(stimuli.digests))
     weights = resample(table, settings)
     sets = {
-        str(name): _respond(subject, table, rows, weights[:, rows], settings.rng("folds", name))
+        str(name): _respond(subject, table, rows, weights=weights[:, rows], rng=settings.rng("folds", name))
         for name, rows in sorted(table.groupby("set").indices.items())
     }
     neural = human.neural_similarity(settings.human)
@@ -51,7 +51,7 @@ def score(subject: bench.Subject, stimuli: bench.Stimuli, settings: bench.Settin
         line_fits = {key: estimate.undefined(NOT_QUICK) for key, estimate in line_fits.items()}
         for found in by_set.values():
             found["weber_fraction"] = found["weber_fraction"].undefined(NOT_QUICK)
-    pooled, about_headline = _headline(subject, table, weights, settings)
+    pooled, about_headline = _headline(subject, table, weights, settings=settings)
     means = {key: mean_over_sets({name: found[key] for name, found in by_set.items()}) for key in BY_SET}
     return bench.Score(
         measures={key: estimate.measure() for key, estimate in (pooled | means | line_fits).items()},
@@ -68,13 +68,13 @@ def score(subject: bench.Subject, stimuli: bench.Stimuli, settings: bench.Settin
 
 
 def _respond(
-    subject: bench.Subject, table: pd.DataFrame, rows: Indices, weights: Floats, rng: np.random.Generator
+    subject: bench.Subject, table: pd.DataFrame, rows: Indices, *, weights: Floats, rng: np.random.Generator
 ) -> SetResponses:
     images = table.iloc[rows]
     similarity, pairs = mean_similarity(subject.unit[rows], images, weights)
     # A resample of few images can lose every pair of two counts; those keep their mean in the pool.
     similarity = np.where(np.isnan(similarity), similarity[0], similarity)
-    errors, comparisons = comparison.compare(subject.features[rows], images, weights, rng)
+    errors, comparisons = comparison.compare(subject.features[rows], images, weights, rng=rng)
     fewest = int(images["count"].value_counts().min())
     constant = comparison.is_constant(subject.features[rows])
     return SetResponses(similarity, pairs[0], errors, comparisons, fewest, constant)
@@ -128,14 +128,14 @@ def _number_line(one: SetResponses) -> tuple[Floats, dict[str, Estimate]]:
 
 
 def _headline(
-    subject: bench.Subject, table: pd.DataFrame, weights: Floats, settings: bench.Settings
+    subject: bench.Subject, table: pd.DataFrame, weights: Floats, *, settings: bench.Settings
 ) -> tuple[dict[str, Estimate], dict[str, Any]]:
     rows = np.flatnonzero(table["headline"])
     if not len(rows):
         nothing = Estimate(np.full(len(weights), np.nan), 0, "the manifest keeps every set out of the headline")
         return dict.fromkeys(("number_sense", "weber_r", "beyond_cues_r"), nothing), {"sets": []}
     images = table.iloc[rows]
-    found = control_cues(subject.unit[rows], images, weights[:, rows], settings.rng("pairs"))
+    found = control_cues(subject.unit[rows], images, weights[:, rows], rng=settings.rng("pairs"))
     note = f"from a fixed sample of {found.pairs:,} pairs" if len(rows) > ALL_PAIRS_UP_TO else None
     weber_r = Estimate(found.weber_r, int(images.groupby(["set", "count"]).size().min()), SAME_SIMILARITY, note=note)
     beyond = replace(weber_r, values=found.beyond_cues_r)

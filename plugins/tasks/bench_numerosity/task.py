@@ -86,8 +86,7 @@ class Numerosity(bench.Task):
     def rescore(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
         from bench_numerosity.rescoring import rescore
 
-        same_version = stored.result.protocol.task_version == self.version
-        return rescore(stored, settings) if same_version else super().rescore(stored, settings)
+        return rescore(stored, settings) if stored.same_version else super().rescore(stored, settings)
 
     def read_stimuli(self, folder: Path, settings: bench.Settings) -> bench.Stimuli:
         from bench_numerosity.own_stimuli import read_folder

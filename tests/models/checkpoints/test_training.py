@@ -94,11 +94,11 @@ def test_bad_input_is_named(train, cli, photos):
 
 
 def test_processes_share_out_each_batch():
-    whole = list(shuffled_batches(22, 8, 0, 1, 0, 1))
-    halves = zip(*(shuffled_batches(22, 8, 0, 1, rank, 2) for rank in (0, 1)), strict=True)
+    whole = list(shuffled_batches(22, 8, seed=0, epoch=1, rank=0, world=1))
+    halves = zip(*(shuffled_batches(22, 8, seed=0, epoch=1, rank=rank, world=2) for rank in (0, 1)), strict=True)
     assert [first + second for first, second in halves] == whole
     assert sorted(index for batch in whole for index in batch) == list(range(22))
-    assert whole != list(shuffled_batches(22, 8, 0, 2, 0, 1))
+    assert whole != list(shuffled_batches(22, 8, seed=0, epoch=2, rank=0, world=1))
 
 
 def test_two_processes_under_torchrun_learn_what_one_does(train, cli, tmp_path):

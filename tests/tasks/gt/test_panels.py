@@ -31,7 +31,9 @@ def test_quick_is_a_subset_with_the_same_pixels(full, quick):
 
 
 def test_the_seed_alone_decides_the_pixels(task):
-    first, again, other = (pool.draw("holes", "odd", 1, task.settings(seed))[0].tobytes() for seed in (0, 0, 1))
+    first, again, other = (
+        pool.draw("holes", "odd", 1, settings=task.settings(seed))[0].tobytes() for seed in (0, 0, 1)
+    )
     assert first == again != other
 
 

@@ -43,7 +43,7 @@ def test_the_headline_follows_its_definition(undrawn, mixed):
     # Cues that tie by design would tie here only as far as rounding allows.
     images[["area", "perimeter", "hull", "item_area"]] *= rng.uniform(0.99, 1.01, (90, 4))
     unit, weights = bench.Subject(mixed(images, rng, 1)).unit, np.stack([np.ones(90), rng.integers(0, 3, 90)])
-    found = cue_control.control_cues(unit, images, weights, rng)
+    found = cue_control.control_cues(unit, images, weights, rng=rng)
 
     i, j = np.triu_indices(90, 1)
     columns = [images[name].to_numpy() for name in ("count", "area", "perimeter", "hull", "item_area")]

@@ -20,6 +20,7 @@ PAPER = Recipe()
 @app.command()
 def train(
     arch: Annotated[str, typer.Argument(help="A timm architecture.")],
+    *,
     data: Annotated[Path, typer.Option(help="An ImageFolder with train/ and val/.")],
     out: Annotated[Path, typer.Option(help="The run's folder. Repeat the command to resume it.")],
     name: Annotated[str | None, typer.Option(help="Its name on the board. Default: ARCH-<data folder>.")] = None,

@@ -3,15 +3,16 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
-from safetensors.torch import save_file
+from safetensors.torch import save
 
 from bench.api.errors import BenchError, UsageError
-from bench.api.files import atomic, is_clutter, write_atomic
+from bench.api.files import is_clutter, write_atomic
 from bench.api.progress import say
 from bench_checkpoints.manifest import Manifest, read_manifest
 
@@ -75,13 +76,12 @@ def checkpoint_path(folder: Path, epoch: int) -> Path:
 
 def save_weights(folder: Path, epoch: int, network: torch.nn.Module) -> None:
     weights = {key: value.detach().cpu().contiguous().clone() for key, value in network.state_dict().items()}
-    with atomic(checkpoint_path(folder, epoch)) as scratch:
-        save_file(weights, scratch)
+    write_atomic(checkpoint_path(folder, epoch), save(weights))
 
 
 def save_state(folder: Path, state: dict[str, Any]) -> None:
-    with atomic(folder / "resume.pt") as scratch:
-        torch.save(state, scratch)
+    torch.save(state, buffer := BytesIO())  # Writing to a full disk itself, torch would name neither cause nor folder.
+    write_atomic(folder / "resume.pt", buffer.getvalue())
 
 
 def load_state(folder: Path) -> dict[str, Any] | None:

@@ -152,7 +152,11 @@ class Training:
     def _learn(self, model: torch.nn.Module, epoch: int) -> tuple[float, float]:
         recipe = self.recipe
         torch.manual_seed(stream_seed(recipe.seed, epoch, 1, self.rank))
-        batches = list(shuffled_batches(len(self.photos), recipe.batch, recipe.seed, epoch, self.rank, self.world))
+        batches = list(
+            shuffled_batches(
+                len(self.photos), recipe.batch, seed=recipe.seed, epoch=epoch, rank=self.rank, world=self.world
+            )
+        )
         totals = torch.zeros(3, device=self.device)
         model.train()
         bar = progress(f"epoch {epoch}", len(batches)) if self.rank == 0 else nullcontext(lambda _: None)

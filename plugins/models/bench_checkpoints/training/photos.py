@@ -27,7 +27,7 @@ def class_names(folder: Path) -> list[str]:
 class Photos(Dataset[Batch | BenchError]):
     """One split. An item is a whole batch, asked for as (seed, epoch, photo indices)."""
 
-    def __init__(self, folder: Path, classes: list[str], size: int, augment: bool) -> None:
+    def __init__(self, folder: Path, classes: list[str], size: int, *, augment: bool) -> None:
         self.folder = folder
         self.files: list[tuple[Path, int]] = []
         for name in class_names(folder):
@@ -75,7 +75,7 @@ def stream_seed(*place: int) -> int:
     return int(np.random.SeedSequence(place).generate_state(1)[0])
 
 
-def shuffled_batches(count: int, batch: int, seed: int, epoch: int, rank: int, world: int) -> Iterator[list[int]]:
+def shuffled_batches(count: int, batch: int, *, seed: int, epoch: int, rank: int, world: int) -> Iterator[list[int]]:
     """This process's share of each batch of an epoch."""
     order = np.random.default_rng([seed, epoch]).permutation(count)
     for start in range(0, count, batch):

@@ -27,7 +27,7 @@ class Batch:
     options: Indices
 
 
-def deal(rng: np.random.Generator, drawings: int, count: int, neighbours: Indices | None = None) -> Batch:
+def deal(rng: np.random.Generator, drawings: int, count: int, *, neighbours: Indices | None = None) -> Batch:
     """Trials of six different drawings in random positions. Distractors are random, but for some `neighbours`."""
     shown = np.zeros((count, OPTIONS), dtype=np.intp)
     shown[:, 0] = rng.integers(drawings, size=count)
@@ -71,7 +71,7 @@ class MatchLearner(Learner):
         unit = torch.nn.functional.normalize(features[2 * count :: 2].double(), dim=1)
         ranked = (unit @ unit.T).fill_diagonal_(-2).argsort(dim=1, descending=True, stable=True).numpy()
         neighbours = ranked[:, : max(NEAR, round(NEAR_SHARE * len(unit)))]
-        self.checks = deal(rng, count, CHECKED), deal(rng, len(unit), CHECKED, neighbours)
+        self.checks = deal(rng, count, CHECKED), deal(rng, len(unit), CHECKED, neighbours=neighbours)
         weights, others = ([p for p in self.net.parameters() if (p.ndim > 1) == matrix] for matrix in (True, False))
         groups = [{"params": weights, "weight_decay": hyper.decay}, {"params": others, "weight_decay": 0}]
         self.optimizer = torch.optim.AdamW(groups, fused=True)

@@ -11,7 +11,7 @@ from bench_relational.oddball.views import PANELS
 HIDDEN = 16
 
 
-def _convolution(inputs: int, outputs: int, kernel: int, stride: int) -> nn.Sequential:
+def _convolution(inputs: int, outputs: int, *, kernel: int, stride: int) -> nn.Sequential:
     return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False), nn.BatchNorm2d(outputs))
 
 
@@ -19,8 +19,11 @@ class Block(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         stride = 1 if inputs == outputs else 2
-        self.first, self.second = _convolution(inputs, outputs, 3, stride), _convolution(outputs, outputs, 3, 1)
-        self.shortcut = nn.Identity() if stride == 1 else _convolution(inputs, outputs, 1, stride)
+        self.first, self.second = (
+            _convolution(inputs, outputs, kernel=3, stride=stride),
+            _convolution(outputs, outputs, kernel=3, stride=1),
+        )
+        self.shortcut = nn.Identity() if stride == 1 else _convolution(inputs, outputs, kernel=1, stride=stride)
 
     def forward(self, value: Tensor) -> Tensor:
         output: Tensor = (self.second(self.first(value).relu()) + self.shortcut(value)).relu()
@@ -32,7 +35,7 @@ class ResNet(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.stem = nn.Sequential(*_convolution(1, width, 7, 2), nn.ReLU(), nn.MaxPool2d(3, 2, 1))
+        self.stem = nn.Sequential(*_convolution(1, width, kernel=7, stride=2), nn.ReLU(), nn.MaxPool2d(3, 2, 1))
         self.stages = nn.Sequential(Block(width, width), *(Block(width * 2**i, width * 2 ** (i + 1)) for i in range(3)))
 
     def forward(self, images: Tensor) -> Tensor:

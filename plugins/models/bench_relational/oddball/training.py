@@ -41,10 +41,10 @@ class OddballLearner(Learner):
 
         checked, fitted = min(SHAPES, len(self.shapes)), min(FITTED_VIEWS, hyper.views)
         self.fitting_images = self.images[:checked, :, :fitted]
-        self.fitting = views.deal(dealing, checked, fitted, views.shuffled(dealing, FITTED_TRIALS, fitted))
+        self.fitting = views.deal(dealing, checked, fitted, shown=views.shuffled(dealing, FITTED_TRIALS, fitted))
         self.validation_images = torch.tensor(_validation_images(np.array(self.shapes[:checked]).tobytes(), hyper.size))
         scales, rotations = (views.shuffled(dealing, VALIDATION_TRIALS) for _ in range(2))
-        self.validation = views.deal(dealing, checked, len(views.VALIDATION), views.PANELS * scales + rotations)
+        self.validation = views.deal(dealing, checked, len(views.VALIDATION), shown=views.PANELS * scales + rotations)
 
         with seeded(hyper.seed):
             self.net: OddballNet = OddballNet(hyper.width)

@@ -39,7 +39,7 @@ def render(shapes: Sequence[Vertices], views: Floats, size: int) -> Pixels:
     return images
 
 
-def deal(rng: np.random.Generator, shapes: int, views: int, shown: Indices) -> tuple[Indices, Indices]:
+def deal(rng: np.random.Generator, shapes: int, views: int, *, shown: Indices) -> tuple[Indices, Indices]:
     """Trials as indices into flattened images, and the odd position. `shown` gives each panel's view (trials x 6).
 
     As in the task, the odd one is a deviant among references in half of them, and the other way round in the rest.

@@ -14,7 +14,7 @@ COUNTS = {"good": 40, "odd": 10}
 QUICK_COUNTS = {"good": 10, "odd": 3}
 
 
-def draw(concept: str, role: str, count: int, settings: Settings) -> list[Image.Image]:
+def draw(concept: str, role: str, count: int, *, settings: Settings) -> list[Image.Image]:
     """The first panels of a stream of their own, so that a smaller pool is part of a larger one."""
     stream = panels(concept, role == "odd", settings.rng("panels", concept, role))
     return [render(panel) for panel in islice(stream, count)]
@@ -28,13 +28,13 @@ def generate(settings: Settings) -> Stimuli:
         for concept, role, count in parts
         for number in range(1, count + 1)
     ]
-    return Stimuli.from_images(rows, (image for part in parts for image in draw(*part, settings)))
+    return Stimuli.from_images(rows, (image for part in parts for image in draw(*part, settings=settings)))
 
 
 def slide(concept: str, answer: int, settings: Settings) -> list[Image.Image]:
     """Five good panels, and an odd one at the position `answer`."""
-    shown = draw(concept, "good", PANELS - 1, settings)
-    shown.insert(answer, *draw(concept, "odd", 1, settings))
+    shown = draw(concept, "good", PANELS - 1, settings=settings)
+    shown.insert(answer, *draw(concept, "odd", 1, settings=settings))
     return shown
 
 

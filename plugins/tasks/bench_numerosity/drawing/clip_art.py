@@ -24,7 +24,7 @@ _MIDDLE = 144
 _STROKE = 7
 
 
-def draw_icons(icon: str, style: str, count: int, rng: np.random.Generator) -> Image.Image:
+def draw_icons(icon: str, style: str, count: int, *, rng: np.random.Generator) -> Image.Image:
     """`count` pictures of one thing, each with its own size, colour and tilt."""
     page = Image.new("RGB", (SIDE, SIDE), "white")
     radii = rng.uniform(38, 68) * rng.uniform(0.8, 1.2, count)

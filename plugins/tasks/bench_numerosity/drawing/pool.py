@@ -53,7 +53,7 @@ class Display:
         # A stream for each image, so that a subset of the pool has the same pixels.
         rng = settings.rng("display", self.set.name, self.count, self.variant)
         if self.set.clip_art:
-            return draw_icons(str(rng.choice(ICONS)), STYLES[self.variant % len(STYLES)], self.count, rng)
+            return draw_icons(str(rng.choice(ICONS)), STYLES[self.variant % len(STYLES)], self.count, rng=rng)
         if self.set.controls:
             total = LEVELS[settings.options["levels"]][self.set.controls][self.level]
             radius = radius_for(self.shape, self.set.controls, total / self.count)

@@ -51,13 +51,13 @@ def draw_shapes(shapes: Sequence[str], radii: Sequence[float], rng: np.random.Ge
     for shape, radius, centre in zip(shapes, radii, scatter(radii, rng), strict=True):
         left, top = corner = np.floor(centre - radius - 1).astype(int)
         side = int(2 * radius) + 4
-        ink = _coverage(shape, radius, centre - corner, rng.uniform(0, 2 * np.pi), side)
+        ink = _coverage(shape, radius, centre - corner, angle=rng.uniform(0, 2 * np.pi), side=side)
         patch = page[top : top + side, left : left + side]
         np.minimum(patch, np.rint(255 * (1 - ink)).astype(np.uint8), out=patch)
     return Image.fromarray(page)
 
 
-def _coverage(shape: str, radius: float, centre: Floats, angle: float, side: int) -> Floats:
+def _coverage(shape: str, radius: float, centre: Floats, *, angle: float, side: int) -> Floats:
     """How much of each pixel the shape covers. Whole pixels would miss a small item's area by several percent."""
     fine = 4 if radius < _SMALL_RADIUS else 1
     steps = (np.arange(side * fine) + 0.5) / fine
