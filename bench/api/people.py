@@ -19,6 +19,7 @@ COLUMNS = ("group", "participant", "trials")
 """The optional columns of a table of trials."""
 UNNAMED = "people"
 FEWEST_PARTICIPANTS = 4
+NO_PATTERN = "the group errs alike in every condition, so it has no pattern to match"
 _SPLITS, _DRAWS = 200, 20_000
 _NOT_ADULT = re.compile(r"(^|_)(non|not|pre|sub)_?adult")
 
@@ -168,6 +169,8 @@ def level_times_pattern(errors: Floats, theirs: Floats, *, chance: float, rng: n
         return Measure(None, reason=f"{n} conditions are too few", n=n)
     if (people := 1 - float(theirs.mean())) <= chance:
         return Measure(None, reason="the group is not above chance", n=n)
+    if theirs.std() <= stats.FLAT:
+        return Measure(None, reason=NO_PATTERN, n=n)
     if r.value is None:
         return Measure(0, 0, 0, reason=f"set to 0 because r is undefined: {r.reason}", n=n)
     z = np.arctanh(np.clip(r.value, -1 + 1e-15, 1 - 1e-15)) + rng.standard_normal(_DRAWS) / np.sqrt(n - 3)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -19,8 +20,8 @@ Row = tuple[int, list[str]]
 
 MAX_BYTES = 50_000_000
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-"""What spreadsheets save. Among all code pages, a guess from a few accents is often wrong."""
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
+"""What spreadsheets save, the strictest first. Among all code pages, a guess from a few accents is often wrong."""
 _INVISIBLE = dict.fromkeys(map(ord, "\0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}\N{SOFT HYPHEN}"))
 _END = "the end of the file"
 
@@ -68,7 +69,8 @@ def read_sheets(path: Path) -> list[Sheet]:
         raise BenchError(f"{path} cannot be read: {error.strerror}.") from error
     except CalamineError as error:
         raise BenchError(f"{path} cannot be read as a workbook: {error}.") from error
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
+    readings = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    decoded = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if decoded is None:
         raise BenchError(f"{path} is neither text nor a workbook. Save it as 'CSV UTF-8' or as .xlsx.")
     return [Sheet(path, partial(_lines, path, str(decoded), sign), delimiter=sign) for sign in ",;\t|"]

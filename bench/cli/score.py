@@ -53,7 +53,7 @@ def run(
     from bench.engine.registry import registry
     from bench.executors.slurm import Resources
     from bench.executors.sweep import sweep
-    from bench.report import terminal
+    from bench.report.outcomes import report
 
     plan = Plan(
         out=out,
@@ -75,7 +75,7 @@ def run(
     with redirect_stdout(sys.stderr):
         slurm = resources if executor == Executor.slurm else None
         outcomes = sweep(plan, model, registry().tasks(task), workers=jobs, slurm=slurm)
-    raise typer.Exit(terminal.report(outcomes, out, as_json=json, published=registry().suite().published))
+    raise typer.Exit(report(outcomes, out, as_json=json, published=registry().suite().published))
 
 
 def trajectory(
@@ -106,7 +106,7 @@ def trajectory(
     from bench.engine.plan import Plan
     from bench.engine.registry import registry
     from bench.executors.series import follow_series
-    from bench.report import terminal
+    from bench.report.outcomes import print_failures
     from bench.report.trajectory import write_trajectory
     from bench.store.names import slug
     from bench.store.results import gather_results
@@ -124,7 +124,7 @@ def trajectory(
     )
     tasks, chosen = registry().tasks(task), Epochs.parse(at) if at else None
     found, failures, people = follow_series(plan, spec, tasks, workers=jobs)
-    terminal.print_failures(failures)
+    print_failures(failures)
     if found:
         folder = out or Path("trajectory") / slug(found[0].subject.series or "")
         known, _ = gather_results(list(filter(None, (registry().suite().published, results))))

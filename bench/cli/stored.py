@@ -23,14 +23,14 @@ def rescore(
     """Measure stored responses again: against other people, or under a newer version of the task."""
     from bench.engine.registry import registry
     from bench.engine.rescoring import Rescoring
-    from bench.report import terminal
+    from bench.report.outcomes import report
     from bench.store.results import result_folders
 
     folders = result_folders(results, registry().suite().published if published else None)
     out = out or folders[-1]
     with redirect_stdout(sys.stderr):
         outcomes = Rescoring(registry().task(task), human=human, out=out).run(folders)
-    raise typer.Exit(terminal.report(outcomes, out, as_json=json))
+    raise typer.Exit(report(outcomes, out, as_json=json))
 
 
 def compare(

@@ -1,12 +1,10 @@
-"""Results in the terminal."""
+"""Tables and sentences in the terminal."""
 
 from __future__ import annotations
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -14,23 +12,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from bench.api.measures import Measure
-from bench.api.progress import say
-from bench.api.result import Result
-from bench.report import readouts
-from bench.report.board.rows import Row, protocol_changes
-from bench.report.text import DASH, interval, number, one_line, with_interval
-from bench.store.results import Failure, Outcome, result_files, result_path
+from bench.report.text import one_line
 
 if TYPE_CHECKING:
     from bench.report.board.ranking import Board
     from bench.report.comparison import Comparison
 
-IN_FULL = 3
-"""Up to this many models get every measure; a longer sweep gets its headlines."""
 
-
-def _console() -> Console:
+def stdout() -> Console:
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 120
@@ -43,134 +32,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], bold: Sequ
         table.add_column(Text(one_line(name)), overflow="fold")
     for place, row in enumerate(rows):
         table.add_row(*(Text(one_line(cell)) for cell in row), style="bold" if place in bold else None)
-    _console().print(table)
-
-
-def report(outcomes: Sequence[Outcome], folder: Path, *, as_json: bool, published: Path | None = None) -> int:
-    """Print what a run or a rescoring gave. Returns the exit status."""
-    if as_json:
-        _print_json(outcomes, folder)
-    else:
-        _print_results([outcome for outcome in outcomes if isinstance(outcome, Result)], folder, published)
-    print_failures(outcomes)
-    return int(any(isinstance(outcome, Failure) for outcome in outcomes))
-
-
-def _print_results(results: Sequence[Result], folder: Path, published: Path | None) -> None:
-    rows: dict[object, list[Result]] = {}
-    for result in results:
-        setup, protocol = result.setup, result.protocol
-        shown = (setup.network, setup.layer, setup.size, setup.precision, protocol.quick, protocol.seed)
-        alike = rows.setdefault((result.model, result.subject.weights, shown), [])
-        if any(other.task == result.task for other in alike):
-            alike = rows.setdefault(result.key, [])
-        alike.append(result)
-    if not rows:
-        return
-    if len(rows) <= IN_FULL:
-        wants_baselines = any(info.trained_readout for result in results for info in result.about.measures.values())
-        known = [*result_files(published)[0].values(), *results] if published and wants_baselines else results
-        for own in rows.values():
-            _print_model(own, known)
-    else:
-        _print_headlines(list(rows.values()))
-    print("* The task's headline: 1 is human-like, 0 is unrelated or chance. `bench list tasks` explains each measure.")
-    print(f"Saved in {folder}. `bench leaderboard` sets these beside other models and the baselines.")
-
-
-def _how(results: Sequence[Result]) -> list[str]:
-    """What the subject was shown, and which features were read."""
-    setup, details = results[0].setup, results[0].subject.details
-    how = [f"{setup.size} px", setup.precision] if setup.size else ["its own answers"]
-    if setup.mean and setup.std:
-        how += [f"{name} {' '.join(f'{x:.3g}' for x in xs)}" for name, xs in (("mean", setup.mean), ("std", setup.std))]
-    if "dimensions" in details:
-        how.append(f"{details['dimensions']} features" + (f": {details['features']}" if "features" in details else ""))
-    return [*how, details["activation"]] if "activation" in details else how
-
-
-def _departures(results: Sequence[Result]) -> list[str]:
-    """How the results differ from a default run."""
-    changes = [*Row("", {results[0].task: results[0]}).conditions, *(c for r in results for c in protocol_changes(r))]
-    return list(dict.fromkeys(changes))
-
-
-def _print_model(results: Sequence[Result], known: Sequence[Result]) -> None:
-    console = _console()
-    how = ", ".join(dict.fromkeys([*_how(results), *_departures(results)]))
-    console.print(one_line(f"{results[0].model} ({how})"), style="bold", new_line_start=True, soft_wrap=True)
-    rows: list[Sequence[str]] = []
-    bold, notes = [], []
-    for result in results:
-        headline, reasons = result.about.headline, defaultdict(list)
-        for name in sorted(result.measures, key=lambda name: name != headline):
-            measure, info = result.measures[name], result.about.measures[name]
-            if info.trained_readout and name != headline:
-                if not (baselines := readouts.baseline_values(result, name, known)):
-                    notes.append(f"{result.task} {name} is shown only beside a baseline: add --model lowlevel.")
-                    continue
-                notes.append(f"{result.task} {name} {readouts.beside(baselines)}.")
-            if name == headline:
-                bold.append(len(rows))
-            value = "undefined" if measure.value is None else number(measure.value)
-            label = (result.task, f"{name} *") if name == headline else ("", name + " (lower)" * info.lower_is_better)
-            people = None if result.protocol.human else info.people
-            rows.append((*label, value, interval(measure), number(people), number(info.chance)))
-            if measure.reason:
-                reasons[measure.reason].append(name)
-        notes += [f"{result.task} {', '.join(names)}: {reason}" for reason, names in reasons.items()]
-    print_table(("task", "measure", "value", "95% interval", "people", "chance"), rows, bold)
-    for result in results:
-        _print_groups(result)
-    if any(info.lower_is_better for result in results for info in result.about.measures.values()):
-        notes.append("(lower): a lower value is more human-like.")
-    for note in notes:
-        console.print(one_line(note), style="dim")
-    console.print()
-
-
-def _by_group(result: Result) -> dict[str, dict[str, Measure]]:
-    return {
-        name.removesuffix("_by_group"): parts for name, parts in result.breakdowns.items() if name.endswith("_by_group")
-    }
-
-
-def _print_groups(result: Result) -> None:
-    if found := _by_group(result):
-        groups = dict.fromkeys(group for parts in found.values() for group in parts)
-        rows = [[g, *(with_interval(parts[g]) if g in parts else DASH for parts in found.values())] for g in groups]
-        print()
-        print_table([f"{result.task}, by group", *found], rows)
-
-
-def _print_headlines(models: Sequence[Sequence[Result]]) -> None:
-    every = [result for results in models for result in results]
-    tasks = {result.task: result.about for result in every}
-    common = [change for change in _departures(models[0]) if all(change in _departures(each) for each in models)]
-    # A lab's own groups are what it came for, so each gets a column.
-    groups = list(dict.fromkeys(g for r in every if r.protocol.human for g in _by_group(r).get(r.about.headline, {})))
-    rows = []
-    for results in models:
-        cells = {result.task: with_interval(result.headline) for result in results}
-        parts = _by_group(results[0]).get(results[0].about.headline, {})
-        own = ", ".join(change for change in _departures(results) if change not in common)
-        name = results[0].model + (f" ({own})" if own else "")
-        rows.append(
-            [
-                name,
-                *(cells.get(task, DASH) for task in tasks),
-                *(number(parts[g].value) if g in parts else DASH for g in groups),
-            ]
-        )
-    infos = [about.measures[about.headline] for about in tasks.values()]
-    rows += [["people", *(number(i.people) for i in infos)], ["chance", *(number(i.chance) for i in infos)]]
-    print_table(["model", *(f"{task} *" for task in tasks), *groups], rows)
-    if common:
-        print(one_line(f"With {', '.join(common)}."))
-    for reason in dict.fromkeys(
-        f"{r.task} {r.about.headline}: {r.headline.reason}" for r in every if r.headline.reason
-    ):
-        print(one_line(reason))
+    stdout().print(table)
 
 
 def print_comparisons(comparisons: Sequence[Comparison], *, as_json: bool) -> None:
@@ -178,30 +40,6 @@ def print_comparisons(comparisons: Sequence[Comparison], *, as_json: bool) -> No
         print(json.dumps([asdict(each) | {"sentence": each.sentence} for each in comparisons], indent=1))
     else:
         print("\n\n".join(one_line(each.sentence) for each in comparisons))
-
-
-def print_failures(outcomes: Sequence[Outcome]) -> None:
-    tasks: dict[tuple[str, str], list[str]] = {}
-    for outcome in outcomes:
-        if isinstance(outcome, Failure):
-            tasks.setdefault((outcome.model, outcome.error), []).append(outcome.task)
-    for (model, error), names in tasks.items():
-        say(f"failed: {model} on {', '.join(names)}: {error}", "red")
-
-
-def _print_json(outcomes: Sequence[Outcome], folder: Path) -> None:
-    objects: list[dict[str, object]] = [
-        asdict(outcome) | {"layer": None, "measures": {}}
-        if isinstance(outcome, Failure)
-        else outcome.model_dump(mode="json", exclude={"replicates", "details", "about", "units", "attachments"})
-        | {
-            "layer": outcome.setup.layer,
-            "headline": outcome.about.headline,
-            "file": str(result_path(folder, outcome.model, outcome.task, key=outcome.key)),
-        }
-        for outcome in outcomes
-    ]
-    print(json.dumps(objects, indent=1))
 
 
 def print_board(board: Board) -> None:

@@ -95,3 +95,12 @@ def test_a_plugins_task_takes_a_labs_trials_and_names_its_groups(cli, tmp_path):
     (tmp_path / "h.csv").write_text("step,correct\n15,1\n")
     wrong = cli("run", "-m", "pixels", "-t", "colour", "--human", "h.csv")
     assert (wrong.status, "line 2: step is 15" in wrong.err) == (2, True)
+
+
+@pytest.mark.parametrize("task", ["gt", "dmts", "oddball", "colour"])
+@pytest.mark.parametrize("budget", [3, 20])
+def test_a_tiny_budget_and_a_silent_subject_give_reasons_and_a_board(task, budget, cli):
+    found = bench.run([Knows(share=0.5), Scripted(None)], task, budget=budget, quick=True, out="results")
+    assert all(m.value is not None or m.reason for result in found for m in result.measures.values())
+    run = cli("leaderboard", "--no-published")
+    assert (run.status, "warning" in run.err) == (0, False), run.err

@@ -157,8 +157,7 @@ class Ranking:
     def by_group(self, task: str) -> GroupTable | None:
         """Each model's match with each group of people, if the results have groups."""
         own = {row.name: row.results[task].breakdowns for row in self.rows if task in row.results}
-        offered = [f"{self.tasks[task].headline}_by_group", "human_match_by_group"]
-        name = next((name for name in offered if any(parts.get(name) for parts in own.values())), None)
+        name = next(filter(None, (row.results[task].group_breakdown for row in self.rows if task in row.results)), None)
         if name is None:
             return None
         order = [place.row.name for place in self.places(self.columns_of(task)[0])]

@@ -28,6 +28,9 @@ def match(counts: pd.DataFrame, group: Group, settings: bench.Settings) -> Match
     if both.sum() < FEWEST_SHAPES:
         too_few = bench.Measure.undefined(f"only {both.sum()} conditions were met by both")
         return Match(too_few, too_few)
+    if _errors(theirs[both]).std() <= stats.FLAT:
+        flat = bench.Measure.undefined(people.NO_PATTERN)
+        return Match(flat, flat)
     if "deviant" in group.factors:
         found = _within_shapes(own[both], theirs, accuracy=group.accuracy, settings=settings)
     else:

@@ -31,7 +31,7 @@ def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score
     own = {"human_match": headline.human_match, "condition_r": headline.r}
     if note := _whose(adults, groups, settings):
         own = {name: replace(m, reason="; ".join(filter(None, (m.reason, note)))) for name, m in own.items()}
-    pattern = own | _over_shapes(rates, adults, baboons)
+    pattern = own | _over_shapes(counts, adults, baboons)
     by_group, among = _by_group(counts, groups, adults, settings=settings)
     return bench.Score(
         pattern | accuracy,
@@ -50,14 +50,20 @@ def _whose(adults: Group, groups: dict[str, Group], settings: bench.Settings) ->
     return f"against the table's {adults.name}" + ("" if "deviant" in adults.factors else ", over shapes only")
 
 
-def _over_shapes(rates: pd.Series, adults: Group, baboons: Group) -> dict[str, bench.Measure]:
-    """The papers' own measures, which take the shapes as the sample."""
-    shared = [s for s in SHAPES if s in rates and s in adults.shape_errors and s in baboons.shape_errors]
-    errors, theirs, apes = (each[shared].to_numpy() for each in (rates, adults.shape_errors, baboons.shape_errors))
+def _over_shapes(counts: pd.DataFrame, adults: Group, baboons: Group) -> dict[str, bench.Measure]:
+    """The papers' own measures, which take the shapes as the sample. Each is on the conditions that its group met."""
+
+    def met(group: Group) -> pd.Series:
+        return people.error_rates(counts.merge(group.counts[group.factors].drop_duplicates()), ["shape"])
+
+    rates = people.error_rates(counts, ["shape"])
+    table = pd.DataFrame({"own": met(adults), "adults": adults.shape_errors}).dropna()
+    table = table.assign(as_baboons=met(baboons), baboons=baboons.shape_errors)
+    both = table.dropna()
     return {
-        "human_r": stats.correlation(errors, theirs),
-        "baboon_r": stats.correlation(errors, apes),
-        "human_partial_r": stats.correlation(errors, theirs, controls=apes),
+        "human_r": stats.correlation(table["own"], table["adults"]),
+        "baboon_r": stats.correlation(both["as_baboons"], both["baboons"]),
+        "human_partial_r": stats.correlation(both["own"], both["adults"], controls=both["baboons"]),
         "regularity_r": stats.correlation(1 - rates, human.shipped().loc[rates.index, "regularities"]),
     }
 

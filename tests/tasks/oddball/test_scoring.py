@@ -239,6 +239,17 @@ def test_the_headline_says_which_group_it_is_measured_against(names, expected, s
     assert set(score.breakdowns["condition_r_by_group"]) == set(filter(None, names))
 
 
+def test_a_group_is_matched_only_on_the_displays_that_it_saw(table):
+    errors = np.where(GRID["display"] == "canonical", errors_of("preschoolers"), 0.9 - errors_of("adults"))
+    found = erring(errors, table(counts_as("preschoolers", "pupils"))).measures
+    assert [found[name].value for name in ("human_match", "human_r")] == pytest.approx([1, 1])
+
+
+def test_a_group_that_is_never_wrong_has_no_pattern_to_match(table):
+    headline = erring(errors_of("adults"), table(GRID.assign(correct=1))).measures["human_match"]
+    assert (headline.value, "no pattern" in headline.reason) == (None, True)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
