@@ -56,12 +56,12 @@ def _counts(table: Table) -> tuple[Floats, Floats]:
     return trials, counted if column == "correct" else trials - counted
 
 
-def read_who(table: Table) -> pd.DataFrame:
+def read_who(table: Table, *, blank: bool = False) -> pd.DataFrame:
     """Each row's group, participant ("" if the table has none) and age in years."""
     return pd.DataFrame(
         {
-            "group": table.labels("group", UNNAMED),
-            "participant": table.labels("participant"),
+            "group": table.labels("group", UNNAMED, blank=blank),
+            "participant": table.labels("participant", blank=blank),
             "age": table.numbers("age", 0, 120, blank=True) if "age" in table else np.nan,
         }
     )

@@ -47,15 +47,20 @@ def read_trials(path: Path) -> pd.DataFrame:
         raise bench.BenchError(
             f"{path} has kept choice times for {timed} targets. {FEWEST_TARGETS} or more are needed."
         )
-    who = people.read_who(table)[["group", "participant"]]
+    who = people.read_who(table, blank=True)[["group", "participant"]]
     return people.anonymous(pd.concat([trials, _answers(table, trials), who], axis=1))
 
 
 def _answers(table: Table, trials: pd.DataFrame) -> pd.DataFrame:
     """`correct`, and `picked`: the distractor that was taken for the target, or nothing."""
-    correct = table.flags("correct", blank=True) if "correct" in table else np.full(len(table), np.nan)
-    # A column of that name may hold keys or positions, which do not say which shape was picked.
-    if "response" not in table or not any(cell.casefold() in programs() for cell in table.text("response")):
+
+    def holds_shapes(column: str) -> bool:
+        return column in table and any(cell.casefold() in programs() for cell in table.text(column))
+
+    # In some labs' files `correct` holds the right shape, and `response` a key or a position.
+    is_flag = "correct" in table and not holds_shapes("correct")
+    correct = table.flags("correct", blank=True) if is_flag else np.full(len(table), np.nan)
+    if not holds_shapes("response"):
         return pd.DataFrame({"correct": correct, "picked": ""})
     picked = pd.Series(table.names("response", programs(), blank=True))
     right, given = picked == trials["target"], picked != ""

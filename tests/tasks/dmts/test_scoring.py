@@ -210,6 +210,12 @@ def test_a_labs_trials_read_the_same_from_a_european_spreadsheet(lab, tmp_path):
     assert (found.measures["choice_time_r"].n, found.measures["encoding_time_r"].value) == (12, None)
 
 
+def test_columns_that_say_nothing_of_a_choice_do_not_stand_in_the_way(lab, tmp_path):
+    lab.to_csv(tmp_path / "plain.csv", index=False)
+    lab.assign(correct=lab["target"], response="f", response_time=900).to_csv(tmp_path / "more.csv", index=False)
+    pd.testing.assert_frame_equal(*(TASK.read_human(tmp_path / name) for name in ("plain.csv", "more.csv")))
+
+
 def test_a_trial_without_its_target_is_refused_by_line(lab, tmp_path):
     lab.loc[3, "choice1"] = "s60"
     lab.to_csv(tmp_path / "h.csv", index=False)
