@@ -115,7 +115,7 @@ def second_model(lab: Lab) -> Iterator[Row]:
 
 def other_architectures(lab: Lab) -> Iterator[Row]:
     for model in OTHERS:
-        loop = lab.loop(model, 32, ODDBALL_IMAGES // 6, (32, 1, 4))
+        loop = lab.loop(model, 32, ODDBALL_IMAGES // 2, (32, 1, 4))
         run = lab.run(model, f"--model={model}", "--task=oddball", "--quick")
         yield from against_loop(f"{model.partition('.')[0]} on oddball --quick", run["seconds"], loop, ("1", "1"))
 
