@@ -233,7 +233,7 @@ def test_each_group_is_matched_on_its_own_trials_and_times(tmp_path):
     settings = TASK.settings(human=TASK.read_human(tmp_path / "h.csv"))
     dealt = TASK.deal(POOL, settings).without_longer_delays()
     found = TASK.measure(with_margins(dealt, 10 - SLOW[dealt.samples - 68]), settings).breakdowns
-    ranked = stats.pearson(pd.Series(SLOW).rank(), SLOW, controls=measures.grey_terms(SHAPES))
+    ranked = float(stats.pearson(pd.Series(SLOW).rank(), SLOW, controls=measures.grey_terms(SHAPES)))
     values = {name: {group: m.value for group, m in parts.items()} for name, parts in found.items()}
     assert values["human_match_by_group"] == pytest.approx({"Adults": ranked, "Children": -ranked})
     assert values["ceiling_by_group"] == pytest.approx({"Adults": 1, "Children": 1})

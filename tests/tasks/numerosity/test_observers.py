@@ -129,7 +129,7 @@ def test_the_quick_pool_gives_an_interval_or_no_value(task, score, quick_pool, m
         if by_set := found.breakdowns.get(f"{name}_by_set"):
             assert len(by_set) == 6
             assert measure.value == pytest.approx(np.mean([part.value for part in by_set.values()]))
-    assert len(found.replicates) == 200
+    assert len(found.replicates) == 300
     assert (again.measures, again.replicates.tolist()) == (found.measures, found.replicates.tolist())
     assert json.loads(json.dumps(found.details, allow_nan=False)) == found.details
 
