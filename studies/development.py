@@ -25,12 +25,12 @@ app = typer.Typer(help=__doc__, add_completion=False)
 ROOT = Path(__file__).parents[1]
 TABLES, IMAGES = ROOT / "studies" / "results" / "development", ROOT / "docs" / "images"
 MAIN = "resnet50-imagenette"
-SMALL = "resnet18 --epochs=12 --lr-step=8 --warmup=1 --batch=128 --lr=0.03"
+SMALL = "resnet18 --epochs=11 --lr-step=8 --warmup=1 --batch=128 --lr=0.03"
 RECIPES = {
-    MAIN: "resnet50 --epochs=24 --lr-step=11 --warmup=2 --batch=64 --lr=0.05 --zero-init",
+    MAIN: "resnet50 --epochs=22 --lr-step=11 --warmup=2 --batch=64 --lr=0.05 --zero-init",
     **{f"resnet18-imagenette-seed{seed}": f"{SMALL} --seed={seed}" for seed in range(3)},
 }
-SCORED = {name: "0-2,4,8,12,18,24" if name == MAIN else "0-2,4,8,12" for name in RECIPES}
+SCORED = {name: "0-2,4,8,11,15,22" if name == MAIN else "0-2,4,11" for name in RECIPES}
 FOLLOWED = {
     "gt": ("accuracy", "accuracy_by_class"),
     "numerosity": (
@@ -88,15 +88,14 @@ FIGURES: dict[str, list[Panel]] = {
     "effects": [
         ("distance effect (negative is human-like)", "numerosity", "distance_r", ""),
         ("ratio effect", "numerosity", "ratio_r2", ""),
-        ("size effect", "numerosity", "size_r", ""),
     ],
+    "sizes": [(one.name, "numerosity", "size_r_by_set", one.name) for one in SETS],
     "sets": [(one.name, "numerosity", "ratio_r2_by_set", one.name) for one in SETS],
     "line": [
         ("order of the number line", "numerosity", "line_order_r", ""),
         ("number_sense", "numerosity", "number_sense", ""),
     ],
     "groups": [(f"r with {group.replace('_', ' ')}", "oddball", "shared_r_by_group", group) for group in GROUPS],
-    "matching": [("dmts: accuracy", "dmts", "accuracy", ""), ("dmts: human_match", "dmts", "human_match", "")],
 }
 
 
@@ -117,8 +116,9 @@ def figure(panels: list[Panel], curves: dict[str, list[Curve]]) -> Any:
         if curve.chance is not None:
             ax.axhline(curve.chance, color=plots.REFERENCE, linestyle=":", label="chance")
         ax.set_xscale("symlog", linthresh=1, linscale=0.3)
-        ax.set_xticks(ticks := (0, 1, 2, 4, 12, 24), map(str, ticks))
+        ax.set_xticks(ticks := (0, 1, 2, 4, 11, 22), map(str, ticks))
         ax.set_xticks([], minor=True)
+        ax.set_xlim(-0.25, 25)
         ax.set_title(title, fontsize=9.5)
         ax.set_xlabel("epoch", fontsize=8.5)
     for ax in axes[len(panels) :]:
