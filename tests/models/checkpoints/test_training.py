@@ -124,7 +124,7 @@ def test_the_development_study_trains_scores_and_draws(photos, cli, tmp_path, mo
     monkeypatch.setattr(development, "RECIPES", {development.MAIN: recipe})
     monkeypatch.setattr(development, "SCORED", {development.MAIN: "0-1"})
     monkeypatch.setattr(development, "FOLLOWED", {"dmts": development.FOLLOWED["dmts"]})
-    monkeypatch.setattr(development, "FIGURES", {"matching": development.FIGURES["matching"]})
+    monkeypatch.setattr(development, "FIGURES", {"matching": [("accuracy", "dmts", "accuracy", "")]})
     monkeypatch.setattr(development, "command", cli)
     development.train(photos)
     development.score(tables=tmp_path / "tables")
