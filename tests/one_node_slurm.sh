@@ -38,6 +38,8 @@ PartitionName=main Nodes=ALL Default=YES State=UP
 CONF
 stop() {
     scancel --partition=main 2> /dev/null || true
+    # A job that outlives the controller keeps trying to report its end, for minutes.
+    for _ in $(seq 150); do [ -z "$(squeue --noheader 2> /dev/null)" ] && break; sleep 0.2; done
     kill $(jobs -p) 2> /dev/null || true
     wait
 }

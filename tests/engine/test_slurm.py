@@ -62,13 +62,13 @@ def test_a_job_that_is_warned_of_its_end_is_requeued_and_does_not_go_on(sweep, s
     assert "Requeued job" in log.read_text()
     job = "_".join(log.name.split("_")[:2])
 
-    def started_again():
-        # Slurm holds a requeued job back for two minutes.
-        subprocess.run(["scontrol", "update", f"JobId={job}", "StartTime=now"], env=os.environ | slurm, check=False)
-        time.sleep(0.5)
-        return running.poll() is not None
+    def ask(*command):
+        return subprocess.run(command, env=os.environ | slurm, capture_output=True, text=True, check=True).stdout
 
-    wait_for(started_again, 240)
+    wait_for(lambda: ask("squeue", "--noheader", "--format=%T", f"--jobs={job}").strip() == "PENDING")
+    # Slurm holds a requeued job back for two minutes, and fails one that starts in the second in which it ended.
+    time.sleep(2)
+    ask("scontrol", "update", f"JobId={job}", "StartTime=now")
     assert (sweep.finish(running).status, sweep.saved()) == (0, sweep.expected)
 
 
