@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +14,7 @@ from bench.api.task import Task
 from bench.api.torch_state import seeded
 from bench.encoding.features import Features
 from bench.encoding.loading import live_model
-from bench.encoding.options import EncodingOptions
+from bench.encoding.options import DEFAULT, EncodingOptions, layers_of
 from bench.engine.plan import Plan
 from bench.engine.registry import registry
 from bench.engine.rescoring import Rescoring
@@ -45,7 +44,8 @@ def run(
     quick: bool = False,
     budget: int | None = None,
     seed: int = 0,
-    layer: str | None = None,
+    layer: str | Iterable[str | None] | None = None,
+    pool: str = "mean",
     size: int | None = None,
     device: str = "auto",
     precision: str = "float32",
@@ -60,13 +60,17 @@ def run(
     """Score a model, or a list of them, with the options of `bench run`. Results are saved only with `out`.
 
     A model is a spec, a live `torch.nn.Module` (which is left as it was), a `Network`, an `Encoder`,
-    a function of images, a `Subject` with its own `respond`, or a `Model`. `name` names a live one.
+    a function of images, a `Subject` with its own `respond`, or a `Model`. `name` is its name in the results.
+    `layer` is a name, `all`, or a list of names in which None stands for the default features.
     """
     asked = [tasks] if isinstance(tasks, str | Task) else list(tasks)
     chosen = _tasks(asked)
+    models = model if isinstance(model, list | tuple) else [model]
     plan = Plan(
         out=_path(out),
-        encoding=EncodingOptions(layer=layer, size=size, precision=precision, device=device, batch=batch, eager=eager),
+        encoding=EncodingOptions(
+            layers=layers_of(layer), pool=pool, size=size, precision=precision, device=device, batch=batch, eager=eager
+        ),
         seed=seed,
         quick=quick,
         budget=budget,
@@ -76,12 +80,13 @@ def run(
         force=force,
         trials=trials,
         named=frozenset(each if isinstance(each, str) else each.name for each in asked),
+        names={each: name for each in models if name and isinstance(each, str)},
     )
     runner = Runner(plan)
     runner.begin(chosen)
     assignments, failures = [], []
     with seeded():
-        for each in model if isinstance(model, list | tuple) else [model]:
+        for each in models:
             if isinstance(each, str):
                 found, broken = runner.resolve([each], chosen)
                 assignments += found
@@ -130,7 +135,8 @@ def resolve(spec: str) -> Sequence[Model]:
 
 def embed(model: Model, stimuli: Stimuli, device: str = "auto") -> Vectors:
     """A model's default features for any pool, through the cache and the fast path."""
-    return Features(model, EncodingOptions(device=device)).of(stimuli, f"embedding with {model.name}")
+    features = Features(model, EncodingOptions(device=device), adopt=registry().adopt)
+    return features.of(stimuli, f"embedding with {model.name}")[DEFAULT]
 
 
 def _path(path: str | Path | None) -> Path | None:
@@ -147,7 +153,7 @@ def _tasks(asked: Sequence[str | Task]) -> list[Task]:
 
 def _as_model(thing: Any, name: str | None) -> Model:
     if isinstance(thing, Model):
-        return replace(thing, name=name or thing.name)
+        return thing.renamed(name) if name else thing
     if isinstance(thing, Subject):
         return Model(name or type(thing).__name__, lambda: thing, has_embeddings=False)
     return live_model(thing, name)

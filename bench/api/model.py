@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -36,11 +36,13 @@ class Network:
     mean: Sequence[float] = IMAGENET_MEAN
     std: Sequence[float] = IMAGENET_STD
     layers: Mapping[str, torch.nn.Module] | None = None
-    """For `--layer`: modules from images to N x C x H x W or N x tokens x C. By default, any submodule by name."""
+    """What `--layer all` reads: modules from images to N x C x H x W or N x tokens x C. By default, its stages."""
     at_size: Callable[[int], Network] | None = None
     """Builds the network again for `--size`, if it is tied to one input size."""
     details: Mapping[str, str] = field(default_factory=dict)
     """Facts to record in each result."""
+    parts: Mapping[str, torch.nn.Module] | None = None
+    """What else `--layer` can name. By default, any submodule."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,14 @@ class Model:
     """For a checkpoint: what tells its training run from others with the same `series`."""
     validation_accuracy: float | None = None
     """For a checkpoint: how well it does what it was trained for."""
+    spec: str | None = None
+    """The name that its plugin gave it, if a user gave it another."""
+
+    def renamed(self, name: str) -> Model:
+        """The model under a user's name. A checkpoint keeps its epoch."""
+        if self.series is None or self.epoch is None:
+            return replace(self, name=name, spec=self.spec or self.name)
+        return replace(self, name=f"{name}@ep{self.epoch}", series=name, spec=self.spec or self.name)
 
 
 class ModelFamily(ABC):
@@ -113,3 +123,7 @@ class ModelFamily(ABC):
     def names(self) -> Iterable[str]:
         """Specs to search and to suggest."""
         return ()
+
+    def adopt(self, module: torch.nn.Module) -> Network | None:
+        """A live module of this family's library, as its spec would give it. None for any other module."""
+        return None

@@ -1,8 +1,11 @@
 """Reading a vector out of a torch network, and checking that it can be run as its makers meant."""
 
+import copy
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
+from torch.utils.hooks import RemovableHandle
 
 from bench.api.errors import BenchError
 
@@ -25,6 +28,22 @@ def needs_quick_gelu(net: torch.nn.Module) -> bool:
     """Whether timm built a network with GELU, though its weights' notes say that they were trained with QuickGELU."""
     notes = (getattr(net, "pretrained_cfg", None) or {}).get("notes")
     return "quickgelu" in str(notes).lower() and any(type(part).__name__ == "GELU" for part in net.modules())
+
+
+def require_size(net: Callable[[torch.Tensor], Any], side: int) -> Any:
+    """The network's output for a blank image of that size, if it accepts one."""
+    try:
+        with torch.no_grad():
+            return net(torch.zeros(1, 3, side, side))
+    except (AssertionError, RuntimeError, ValueError) as error:
+        raise BenchError(f"This network does not accept {side} px: {error}") from error
+
+
+def shallow_copy(module: torch.nn.Module) -> Any:
+    """A module with the same children and weights, from which some can be taken without changing the original."""
+    twin = copy.copy(module)
+    vars(twin).update({key: value.copy() for key, value in vars(module).items() if isinstance(value, dict | set)})
+    return twin
 
 
 class PreLogits(torch.nn.Module):
@@ -51,21 +70,25 @@ class Tap(torch.nn.Module):
         self.net, self.name, self.entering, self.layout = net, name, entering, layout
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
-        seen = []
-
-        def keep(_: torch.nn.Module, inputs: tuple[Any, ...], output: Any) -> None:
-            value = inputs[0] if self.entering else output
-            value = value[0] if isinstance(value, tuple | list) else value
-            if not isinstance(value, torch.Tensor):
-                raise BenchError(f"The layer '{self.name}' gives a {type(value).__name__}, not a tensor.")
-            seen.append(value.clone())  # A later in-place ReLU would change it.
-
-        with self.net.get_submodule(self.name).register_forward_hook(keep):
+        seen: list[torch.Tensor] = []
+        with self.watch(lambda value: seen.append(value.clone())):  # A later in-place ReLU would change it.
             self.net(images)
         if not seen:
             raise BenchError(f"The layer '{self.name}' never runs.")
-        last: torch.Tensor = seen[-1]
-        return last.permute(LAYOUTS[self.layout]) if self.layout else last
+        return seen[-1]
+
+    def watch(self, keep: Callable[[torch.Tensor], object]) -> RemovableHandle:
+        """Hands over the value whenever the submodule runs, so that one pass can serve many taps."""
+
+        def hook(_: torch.nn.Module, inputs: tuple[Any, ...], output: Any) -> None:
+            value = inputs if self.entering else output
+            while isinstance(value, tuple | list | Mapping) and value:
+                value = next(iter(value.values() if isinstance(value, Mapping) else value))
+            if not isinstance(value, torch.Tensor):
+                raise BenchError(f"The layer '{self.name}' gives a {type(value).__name__}, not a tensor.")
+            keep(value.permute(LAYOUTS[self.layout]) if self.layout else value)
+
+        return self.net.get_submodule(self.name).register_forward_hook(hook)
 
     def extra_repr(self) -> str:
         return f"{self.name}, entering={self.entering}, layout={self.layout}"

@@ -37,11 +37,15 @@ class SubjectInfo(_Record):
     validation_accuracy: float | None = None
     probes: tuple[float, ...] = ()
     """A few numbers from its features of three fixed images, which show whether two results are of one network."""
+    spec: str | None = None
+    """The model's own name, if the user gave it another."""
+    depth: float | None = None
+    """For an inner layer: the share of the network's convolutions and linear layers that have run by then."""
 
     @classmethod
     def of(cls, model: Model, **found: Any) -> Self:
         """What a plugin says of its model, with what was `found` out about it."""
-        told = ("series", "epoch", "baseline", "trained_on", "note", "run", "validation_accuracy")
+        told = ("series", "epoch", "baseline", "trained_on", "note", "run", "validation_accuracy", "spec")
         return cls(**{name: getattr(model, name) for name in told}, **found)
 
 
@@ -66,6 +70,8 @@ class Setup(_Record):
     decision_weights: str | None = None
     network: str | None = None
     """For a live module: a hash of its layers and output, since its name and weights may be another's too."""
+    pool: str = "mean"
+    """What is kept of an inner layer: its `mean` over positions, its `cls` token, or with `none` all of it."""
 
 
 @dataclass(frozen=True)

@@ -135,6 +135,9 @@ class Task(ABC):
     """Measures and breakdowns that `bench trajectory` follows, beside the headline."""
     sheet_by: str | None = None
     """A column of the stimuli's table: `bench stimuli` makes a contact sheet for each of its values."""
+    dot_products_suffice: bool = False
+    """Its measures would not change if the features were rotated, as cosines and distances do not. `--pool none`
+    can then hand it short vectors with the same dot products, where the whole maps would not fit in memory."""
 
     @abstractmethod
     def stimuli(self, settings: Settings) -> Stimuli:

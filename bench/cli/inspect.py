@@ -55,14 +55,12 @@ def plugins() -> None:
 
 @listing.command()
 def layers(spec: Spec) -> None:
-    """The names that --layer takes for a model."""
+    """A model's stages or blocks, which --layer all reads. --layer takes any finer submodule too."""
     from bench.api.progress import printable
-    from bench.encoding.loading import load_backend
-    from bench.encoding.options import EncodingOptions
+    from bench.encoding.loading import layer_names
     from bench.engine.registry import registry
 
-    model = registry().models(spec)[0]
-    names = load_backend(model, EncodingOptions(device="cpu")).layers if model.has_embeddings else ()
+    names = layer_names(registry().models(spec)[0], registry().adopt)
     print(printable("\n".join(names)) or "This model has no inner layers.")
 
 
@@ -73,7 +71,7 @@ def check(spec: Spec) -> None:
     from bench.engine.registry import registry
 
     model = registry().models(spec)[-1]
-    findings = list(check_model(model))
+    findings = list(check_model(model, registry().adopt))
     print(printable(model.name))
     for finding in findings:
         message = f": {finding.message}" if finding.message else ""

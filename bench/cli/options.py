@@ -28,6 +28,13 @@ TaskOptions = Annotated[
 Layer = Annotated[
     str | None, Option(metavar="NAME", help="An inner layer; see `bench list layers`.", rich_help_panel=MODEL)
 ]
+Layers = Annotated[
+    list[str] | None,
+    Option("--layer", metavar="NAME", help="An inner layer, all, or default. May be repeated.", rich_help_panel=MODEL),
+]
+Pool = Annotated[
+    str, Option(help="Of an inner layer: its mean, its cls token, or none to keep all.", rich_help_panel=MODEL)
+]
 Size = Annotated[int | None, Option(metavar="PX", help="The side of the model's input.", rich_help_panel=MODEL)]
 Precision = Annotated[str, Option(help="float32, or bfloat16 or float16, which move scores.", rich_help_panel=MODEL)]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.", rich_help_panel=SPEED)]

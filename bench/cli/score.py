@@ -31,7 +31,12 @@ def run(
     stimuli: o.OwnStimuli = None,
     human: o.Human = None,
     option: o.TaskOptions = None,
-    layer: o.Layer = None,
+    name: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="A readable name, one for each --model.", rich_help_panel=o.MODEL),
+    ] = None,
+    layer: o.Layers = None,
+    pool: o.Pool = "mean",
     size: o.Size = None,
     precision: o.Precision = "float32",
     device: o.Device = "auto",
@@ -48,8 +53,8 @@ def run(
     cpus: Annotated[int, Option(min=1, help="Cores a job.", rich_help_panel=o.SLURM)] = 2,
 ) -> None:
     """Score models on tasks. Exits with 1 if a pairing failed, and 2 for a wrong call."""
-    from bench.encoding.options import EncodingOptions
-    from bench.engine.plan import Plan
+    from bench.encoding.options import EncodingOptions, layers_of
+    from bench.engine.plan import Plan, names_of
     from bench.engine.registry import registry
     from bench.executors.slurm import Resources
     from bench.executors.sweep import sweep
@@ -57,7 +62,9 @@ def run(
 
     plan = Plan(
         out=out,
-        encoding=EncodingOptions(layer=layer, size=size, precision=precision, device=device, batch=batch, eager=eager),
+        encoding=EncodingOptions(
+            layers=layers_of(layer), pool=pool, size=size, precision=precision, device=device, batch=batch, eager=eager
+        ),
         seed=seed,
         quick=quick,
         budget=budget,
@@ -66,6 +73,7 @@ def run(
         options=o.key_values(option),
         force=force,
         trials=trials,
+        names=names_of(model, name),
         named=frozenset(task),
     )
     resources = Resources(
@@ -94,6 +102,7 @@ def trajectory(
     stimuli: o.OwnStimuli = None,
     option: o.TaskOptions = None,
     layer: o.Layer = None,
+    pool: o.Pool = "mean",
     size: o.Size = None,
     precision: o.Precision = "float32",
     device: o.Device = "auto",
@@ -102,7 +111,7 @@ def trajectory(
     """Follow a series over its epochs, scoring what is missing: a CSV, a summary and figures."""
     from bench.api.progress import say
     from bench.api.spec import Epochs
-    from bench.encoding.options import EncodingOptions
+    from bench.encoding.options import EncodingOptions, layers_of
     from bench.engine.plan import Plan
     from bench.engine.registry import registry
     from bench.executors.series import follow_series
@@ -113,7 +122,7 @@ def trajectory(
 
     plan = Plan(
         out=results,
-        encoding=EncodingOptions(layer=layer, size=size, precision=precision, device=device),
+        encoding=EncodingOptions(layers=layers_of(layer), pool=pool, size=size, precision=precision, device=device),
         seed=seed,
         quick=quick,
         budget=budget,

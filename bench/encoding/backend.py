@@ -19,17 +19,26 @@ class Runtime:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Backend:
-    size: int
-    default_size: bool
+class Readout:
+    """One layer's features. A runtime gives those of all its layers side by side."""
+
+    columns: slice
     behaviour: Behaviour
-    runtime: Callable[[Pixels], Runtime]
-    """The fastest that is right for a few real stimuli."""
     weights: str | None = None
     """None for a function, whose weights are out of sight."""
     structure: str = ""
     sources: tuple[str, ...] = ()
+    details: Mapping[str, str] = field(default_factory=dict)
+    depth: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Backend:
+    size: int
+    default_size: bool
+    readouts: Mapping[str, Readout]
+    """By layer."""
+    runtime: Callable[[Pixels], Runtime]
+    """The fastest that is right for a few real stimuli."""
     mean: tuple[float, ...] | None = None
     std: tuple[float, ...] | None = None
-    layers: tuple[str, ...] = ()
-    details: Mapping[str, str] = field(default_factory=dict)

@@ -8,12 +8,11 @@ import torch
 from bench.api.errors import BenchError
 from bench.api.model import DEFAULT_SIZE, IMAGENET_MEAN, IMAGENET_STD, Network
 from bench.api.modules import OverPositions, PreLogits, Tap, needs_quick_gelu, require_colour
+from bench.api.stages import CLASSIFIERS, stages, submodules
 from bench.encoding.layouts import with_layout
-from bench.encoding.networks import submodules
 
-_CLASSIFIERS = ("fc", "classifier", "head", "heads")
 _OWN_PREPROCESSING = ("transformers", "open_clip", "clip")
-"""Libraries whose models keep their mean and std outside the module."""
+"""Libraries whose models keep their mean and std outside the module. Their plugins know only the unwrapped ones."""
 _DECLARE = "Pass bench.Network(module, size, mean, std), with a module that returns the features."
 
 
@@ -22,7 +21,8 @@ def adopt(module: torch.nn.Module, size: int | None) -> Network:
     module = module.cpu().float().eval()
     require_colour(module)
     config = _config(module)
-    own_size = DEFAULT_SIZE
+    # torchvision's transformers are tied to one size.
+    own_size = getattr(module, "image_size", DEFAULT_SIZE) if "torchvision" in type(module).__module__ else DEFAULT_SIZE
     if config.get("fixed_input_size"):
         try:
             with torch.no_grad():
@@ -31,14 +31,15 @@ def adopt(module: torch.nn.Module, size: int | None) -> Network:
             own_size = getattr(getattr(module, "patch_embed", None), "img_size", config["input_size"])[-1]
     features, source = _before_classifier(module, size or own_size)
     mean, std = config.get("mean", IMAGENET_MEAN), config.get("std", IMAGENET_STD)
-    return Network(features, own_size, mean, std, layers=submodules(module), details={"features": source})
+    details = {"features": source}
+    return Network(features, own_size, mean, std, layers=stages(module), parts=submodules(module), details=details)
 
 
 def _config(module: torch.nn.Module) -> Mapping[str, Any]:
     """timm's description of the module. One that would be shown the wrong pixels, or run wrongly, is refused."""
     for part in module.modules():
         if (library := type(part).__module__.partition(".")[0]) in _OWN_PREPROCESSING:
-            raise BenchError(f"A module from {library} does not say its own mean and std. {_DECLARE}")
+            raise BenchError(f"This holds a module from {library}, and nothing shows its own mean and std. {_DECLARE}")
         if needs_quick_gelu(part):
             raise BenchError(
                 "These weights were trained with QuickGELU, but timm built the module with GELU. Create it with "
@@ -60,12 +61,12 @@ def _before_classifier(module: torch.nn.Module, size: int) -> tuple[torch.nn.Mod
     last = [
         name
         for name, part in module.named_modules()
-        if set(name.split(".")) & set(_CLASSIFIERS) and isinstance(part, torch.nn.Linear | torch.nn.Conv2d)
+        if set(name.split(".")) & set(CLASSIFIERS) and isinstance(part, torch.nn.Linear | torch.nn.Conv2d)
     ]
     # Only a layer at the very end counts: squeeze-and-excitation blocks have an `fc` too.
     leaves = [name for name, part in module.named_modules() if list(part.parameters(recurse=False))]
-    blanked = [name for name in _CLASSIFIERS if isinstance(getattr(module, name, None), torch.nn.Identity)]
-    if not (last and last[-1] == leaves[-1] and not blanked and set(last[-1].split(".")[:2]) & set(_CLASSIFIERS)):
+    blanked = [name for name in CLASSIFIERS if isinstance(getattr(module, name, None), torch.nn.Identity)]
+    if not (last and last[-1] == leaves[-1] and not blanked and set(last[-1].split(".")[:2]) & set(CLASSIFIERS)):
         return module, "the module's output"
     if isinstance(module.get_submodule(last[-1]), torch.nn.Linear) and not _decides(module, last[-1], size):
         raise BenchError(f"{last[-1]} is named like a classifier, but the output does not follow it. {_DECLARE}")

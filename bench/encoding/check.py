@@ -13,8 +13,8 @@ from bench.api.responses import Responses
 from bench.api.stimuli import Stimuli
 from bench.api.subject import Subject
 from bench.api.trials import MATCH_TO_SAMPLE, ODD_ONE_OUT, Trials
-from bench.encoding.loading import load_backend
-from bench.encoding.options import EncodingOptions
+from bench.encoding.loading import Adopt, load_backend
+from bench.encoding.options import DEFAULT, EncodingOptions
 from bench.encoding.probes import BATCH_DEPENDENT, probe_images, vectors
 
 
@@ -25,14 +25,14 @@ class Finding:
     message: str
 
 
-def check_model(model: Model) -> Iterator[Finding]:
+def check_model(model: Model, adopt: Adopt) -> Iterator[Finding]:
     if not model.has_embeddings:
         yield _check_own_answers(model)
         return
     options = EncodingOptions(device="cpu", eager=True)
     try:
         fingerprints = [model.fingerprint() for _ in range(2)] if model.fingerprint else [None, None]
-        backend, second = load_backend(model, options), load_backend(model, options)
+        backend, second = (load_backend(model, options, adopt) for _ in range(2))
         images = probe_images(backend.size)
         embed = backend.runtime(images).embed
         blanks = np.stack([np.zeros_like(images[0]), np.full_like(images[0], 255)])
@@ -40,7 +40,8 @@ def check_model(model: Model) -> Iterator[Finding]:
     except (Exception, SystemExit) as error:
         yield Finding("loads, and gives one finite vector an image", False, cause(error))
         return
-    seen = backend.behaviour
+    readout = backend.readouts[DEFAULT]
+    seen = readout.behaviour
     yield Finding("loads, and gives one finite vector an image", True, f"{seen.features} features at {backend.size} px")
     yield _finding(
         "gives the same features twice",
@@ -67,7 +68,7 @@ def check_model(model: Model) -> Iterator[Finding]:
             fingerprints[0] != fingerprints[1],
             "Two calls gave two fingerprints, so nothing would be cached. Hash the weights file.",
         )
-    elif backend.weights is None:
+    elif readout.weights is None:
         yield Finding("caching", True, "off: give the Model a `fingerprint` of its weights to cache its vectors")
     for paradigm in model.decisions:
         subject, trial = Subject(features, model.decisions), np.array([[0, 1, 2, 3, 4, 0]])

@@ -28,10 +28,13 @@ class Normalised(torch.nn.Module):
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
         images = pixels.permute(0, 3, 1, 2).contiguous().float() / 255
-        output = self.net((images - self.mean) / self.std)
-        if not isinstance(output, torch.Tensor):
-            raise BenchError(f"The network gives a {type(output).__name__}. Make it return one tensor, N x features.")
-        return output.flatten(1) if output.ndim > 2 else output
+        return as_vectors(self.net((images - self.mean) / self.std))
+
+
+def as_vectors(output: object) -> torch.Tensor:
+    if not isinstance(output, torch.Tensor):
+        raise BenchError(f"The network gives a {type(output).__name__}. Make it return one tensor, N x features.")
+    return output.flatten(1) if output.ndim > 2 else output
 
 
 @contextmanager

@@ -1,6 +1,7 @@
-"""An encoder as the engine sees it: something that can be described, and that gives a subject for any pool."""
+"""An encoder as the engine sees it: a description for each layer, and its subjects for any pool."""
 
 import gc
+from collections.abc import Iterator, Sequence
 
 from bench.api.files import digest
 from bench.api.identity import code_of
@@ -10,13 +11,14 @@ from bench.api.stimuli import Stimuli
 from bench.api.subject import Subject
 from bench.api.task import Task
 from bench.encoding.features import Features
-from bench.encoding.options import EncodingOptions
+from bench.encoding.loading import Adopt
+from bench.encoding.options import DEFAULT, EncodingOptions
 
 
 class EncoderSource:
-    def __init__(self, model: Model, options: EncodingOptions, *, force: bool, live: bool) -> None:
+    def __init__(self, model: Model, options: EncodingOptions, *, force: bool, live: bool, adopt: Adopt) -> None:
         self.model, self.options, self.live = model, options, live
-        self._features = Features(model, options, force=force)
+        self._features = Features(model, options, force=force, adopt=adopt)
 
     @property
     def engine(self) -> str:
@@ -24,13 +26,17 @@ class EncoderSource:
 
     @property
     def is_new(self) -> bool:
-        return self._features.is_new
+        return self._features.model.is_new
 
-    def describe(self, task: Task) -> Description:
-        record, decision = self._features.record, self._decision(task)
+    def describe(self, task: Task) -> list[Description]:
+        return [self._describe(task, layer) for layer in self._features.model.records]
+
+    def _describe(self, task: Task, layer: str) -> Description:
+        record, decision = self._features.model.records[layer], self._decision(task, layer)
         unnamed = self.live and record.sources is not None and not self.model.fingerprint
         setup = Setup(
-            layer=self.options.layer,
+            layer=None if layer == DEFAULT else layer,
+            pool=self.options.pool_at(layer),
             size=record.size,
             default_size=record.default_size,
             mean=record.mean,
@@ -40,21 +46,29 @@ class EncoderSource:
             decision_weights=decision.fingerprint() if decision else None,
             network=digest(record.structure, record.signature)[:16] if unnamed else None,
         )
-        subject = SubjectInfo.of(self.model, weights=record.weights, details=record.details, probes=record.probes)
+        found = {"weights": record.weights, "details": record.details, "probes": record.probes, "depth": record.depth}
         own_code = code_of(decision.choose) if decision else None
-        return Description(subject, setup, record.content and digest(record.content, own_code))
+        return Description(
+            SubjectInfo.of(self.model, **found), setup, record.content and digest(record.content, own_code)
+        )
 
-    def subject(self, task: Task, stimuli: Stimuli) -> Subject:
-        decision = self._decision(task)
-        features = self._features.of(stimuli, f"{self.model.name} on {task.name}")
-        return Subject(features, {task.paradigm: decision} if decision and task.paradigm else {})
+    def subjects(self, task: Task, stimuli: Stimuli, wanted: Sequence[Description]) -> Iterator[Subject]:
+        layers = [each.setup.layer or DEFAULT for each in wanted]
+        decisions = {layer: self._decision(task, layer) for layer in layers}
+        # A model's own decision needs the features themselves.
+        suffice = task.dot_products_suffice and not any(decisions.values())
+        features = self._features.of(stimuli, f"{self.model.name} on {task.name}", layers, dot_products_suffice=suffice)
+        return (
+            Subject(features.pop(layer), {task.paradigm: own} if own and task.paradigm else {})
+            for layer, own in decisions.items()
+        )
 
     def close(self) -> None:
-        loaded = self._features.is_loaded
+        loaded = self._features.model.is_loaded
         del self._features
         if loaded:
             gc.collect()  # Networks hold reference cycles, and a sweep must not pile them up.
 
-    def _decision(self, task: Task) -> Decision | None:
+    def _decision(self, task: Task, layer: str) -> Decision | None:
         # A model's own decision was learnt on its default layer.
-        return self.model.decisions.get(task.paradigm or "") if self.options.layer is None else None
+        return self.model.decisions.get(task.paradigm or "") if layer == DEFAULT else None

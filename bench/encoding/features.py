@@ -2,128 +2,113 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
-from pathlib import Path
+from contextlib import closing
 
 import numpy as np
 
 from bench.api.arrays import Pixels, Vectors
-from bench.api.errors import BenchError
+from bench.api.files import digest
 from bench.api.images import fit_square
 from bench.api.model import Model
-from bench.api.progress import progress, warn
+from bench.api.progress import progress
 from bench.api.stimuli import Stimuli
 from bench.api.torch_state import seeded
-from bench.encoding import records
-from bench.encoding.backend import Backend, Runtime
-from bench.encoding.loading import load_backend
+from bench.encoding.backend import Runtime
+from bench.encoding.lazy_model import LazyModel
+from bench.encoding.loading import Adopt
 from bench.encoding.options import EncodingOptions
-from bench.encoding.probes import BATCH_DEPENDENT, vectors
+from bench.encoding.probes import vectors
+from bench.encoding.whole_maps import Spool, layers_to_shorten
 from bench.store.embeddings import EmbeddingCache
 
 SHARD = 512
 """Images between two writes to the cache: the most that an interruption loses."""
+SHARD_BYTES = 100e6
 CHECKED = 3
 
 
 class Features:
-    """The model is loaded at most once and, if its fingerprint is complete, only when something is missing."""
-
-    def __init__(self, model: Model, options: EncodingOptions, *, force: bool = False) -> None:
-        self.model, self.options, self.force = model, options, force
+    def __init__(
+        self, model: Model, options: EncodingOptions, *, force: bool = False, adopt: Adopt | None = None
+    ) -> None:
+        self.model = LazyModel(model, options, force=force, adopt=adopt)
+        self.options, self.force = options, force
         self.engine = "cached"
         """What computed the last features."""
 
-    @cached_property
-    def _fingerprint(self) -> str | None:
-        return self.model.fingerprint() if self.model.fingerprint else None
+    def of(
+        self, stimuli: Stimuli, label: str, layers: Sequence[str] = (), *, dot_products_suffice: bool = False
+    ) -> dict[str, Vectors]:
+        """For each of those layers, or else of all that were asked for, one row an image. One pass serves them all."""
+        records = {name: self.model.records[name] for name in layers or self.model.records}
+        places = {name: place for place, name in enumerate(stimuli.digests)}
+        widths = {name: record.width for name, record in records.items()}
+        whole = self.options.pool == "none"
+        long = layers_to_shorten(widths, len(places), whole=whole, dot_products_suffice=dot_products_suffice)
+        # Shortened vectors mean something only beside those of the same pool.
+        keys = {
+            n: r.content and (digest(r.content, list(places)) if n in long else r.content) for n, r in records.items()
+        }
+        caches = {name: EmbeddingCache(key) for name, key in keys.items() if key}
+        found = {
+            name: dict(caches[name].read(set(places))) if name in caches and not self.force else {} for name in keys
+        }
 
-    @cached_property
-    def _record_path(self) -> Path | None:
-        return records.record_path(self.model, self._fingerprint, self.options) if self._fingerprint else None
+        def keep(layer: str, images: Sequence[str], computed: Vectors) -> None:
+            found[layer].update(zip(images, computed, strict=True))
+            if layer in caches:
+                caches[layer].write(images, computed)
 
-    @cached_property
-    def _recalled(self) -> records.FeatureRecord | None:
-        return records.recall(self._record_path) if self._record_path else None
-
-    @cached_property
-    def _loaded(self) -> tuple[Backend, records.FeatureRecord]:
-        before = self._fingerprint
-        with seeded():
-            backend = load_backend(self.model, self.options)
-        if before and self.model.fingerprint and self.model.fingerprint() != before:
-            raise BenchError("The weights changed while they were being read. Run again.")
-        if backend.behaviour.batch_dependent:
-            raise BenchError(BATCH_DEPENDENT)
-        if backend.behaviour.random:
-            warn(f"{self.model.name} gives other features on each call, so its scores hold that noise.")
-        found = records.make_record(self.model, backend, fingerprint=before, options=self.options)
-        known = self._recalled
-        if self._record_path and (known is None or self.force or found.contradicts(known)):
-            records.remember(self._record_path, found)
-        return backend, found
-
-    @property
-    def is_loaded(self) -> bool:
-        return "_loaded" in vars(self)
-
-    @property
-    def is_new(self) -> bool:
-        """Whether the fingerprint shows, without loading the model, that it was never scored from this cache."""
-        return self._record_path is not None and self._recalled is None
-
-    @cached_property
-    def record(self) -> records.FeatureRecord:
-        known = self._recalled
-        # A function is always probed again: the code that it calls may lie anywhere.
-        if known and known.sources is not None and self.model.fingerprint_is_complete and not self.force:
-            return known
-        return self._loaded[1]
-
-    def of(self, stimuli: Stimuli, label: str) -> Vectors:
-        """One row for each image."""
-        cache = EmbeddingCache(self.record.content) if self.record.content else None
-        found = dict(cache.read(set(stimuli.digests))) if cache and not self.force else {}
-        missing = list({name: place for place, name in enumerate(stimuli.digests) if name not in found}.values())
+        lacking = [name for name in records if len(found[name]) < len(places)]
+        spooled = {name: widths[name] for name in lacking if name in long}
+        missing = [image for image in places if spooled or any(image not in found[name] for name in lacking)]
         self.engine = "cached"
         if missing:
-            backend = self._backend()
-            with progress(label, len(missing)) as advance, seeded():
-                sample = [missing[place] for place in np.linspace(0, len(missing) - 1, CHECKED).astype(int)]
-                runtime = backend.runtime(self._pixels(stimuli, sample))
-                self.engine = runtime.name
-                for start in range(0, len(missing), SHARD):
-                    shard, parts = missing[start : start + SHARD], []
-                    for part in self._compute(runtime, stimuli, shard):
-                        parts.append(part)
-                        advance(len(part))
-                    names, computed = [stimuli.digests[place] for place in shard], np.concatenate(parts)
-                    found.update(zip(names, computed, strict=True))
-                    if cache:
-                        cache.write(names, computed)
-        return np.stack([found[name] for name in stimuli.digests])
+            with closing(Spool(spooled, len(places))) as spool:
+                for shard, computed in self._shards(stimuli, [places[image] for image in missing], label):
+                    for name in lacking:
+                        own = computed[:, self.model.backend().readouts[name].columns]
+                        if name in spooled:
+                            spool.add(name, own)
+                        else:
+                            keep(name, [stimuli.digests[place] for place in shard], own.copy())
+                for name in spooled:
+                    keep(name, missing, spool.shortened(name))
+        return {name: _stacked(found.pop(name), stimuli) for name in records}
 
-    def _backend(self) -> Backend:
-        backend, found = self._loaded
-        if found.contradicts(self.record):
-            raise BenchError(
-                "The model has changed but its fingerprint has not, so that is not complete. "
-                "Make it cover what changed, or take `fingerprint_is_complete` off, and run again."
-            )
-        return backend
+    def _shards(self, stimuli: Stimuli, places: Sequence[int], label: str) -> Iterator[tuple[Sequence[int], Vectors]]:
+        backend = self.model.backend()
+        width = sum(each.behaviour.features for each in backend.readouts.values())
+        step = int(np.clip(SHARD_BYTES / 4 / width, 1, SHARD))
+        with progress(label, len(places)) as advance, seeded():
+            sample = [places[place] for place in np.linspace(0, len(places) - 1, CHECKED).astype(int)]
+            runtime = backend.runtime(_pixels(stimuli, sample, backend.size))
+            self.engine = runtime.name
+            for start in range(0, len(places), step):
+                shard, parts = places[start : start + step], []
+                for part in _compute(runtime, stimuli, shard, size=backend.size):
+                    parts.append(part)
+                    advance(len(part))
+                yield shard, np.concatenate(parts)
 
-    def _pixels(self, stimuli: Stimuli, places: Sequence[int]) -> Pixels:
-        return np.stack([fit_square(stimuli.image(place), self.record.size) for place in places])
 
-    def _compute(self, runtime: Runtime, stimuli: Stimuli, places: Sequence[int]) -> Iterator[Vectors]:
-        batches = [places[start : start + runtime.batch] for start in range(0, len(places), runtime.batch)]
-        pool = ThreadPoolExecutor(runtime.lanes)
-        try:
-            if runtime.lanes > 1:
-                yield from pool.map(lambda batch: vectors(runtime.embed, self._pixels(stimuli, batch)), batches)
-            else:
-                # The model stays on this thread, which some frameworks need, while the next batches are decoded.
-                for pixels in pool.map(lambda batch: self._pixels(stimuli, batch), batches):
-                    yield vectors(runtime.embed, pixels)
-        finally:
-            pool.shutdown(cancel_futures=True)
+def _stacked(found: dict[str, Vectors], stimuli: Stimuli) -> Vectors:
+    return np.stack([found[image] for image in stimuli.digests])
+
+
+def _pixels(stimuli: Stimuli, places: Sequence[int], size: int) -> Pixels:
+    return np.stack([fit_square(stimuli.image(place), size) for place in places])
+
+
+def _compute(runtime: Runtime, stimuli: Stimuli, places: Sequence[int], *, size: int) -> Iterator[Vectors]:
+    batches = [places[start : start + runtime.batch] for start in range(0, len(places), runtime.batch)]
+    pool = ThreadPoolExecutor(runtime.lanes)
+    try:
+        if runtime.lanes > 1:
+            yield from pool.map(lambda batch: vectors(runtime.embed, _pixels(stimuli, batch, size)), batches)
+        else:
+            # The model stays on this thread, which some frameworks need, while the next batches are decoded.
+            for pixels in pool.map(lambda batch: _pixels(stimuli, batch, size), batches):
+                yield vectors(runtime.embed, pixels)
+    finally:
+        pool.shutdown(cancel_futures=True)

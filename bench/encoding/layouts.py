@@ -1,5 +1,7 @@
 """Which axis of a layer's output holds its channels. A mean over the wrong axes would still look like features."""
 
+from collections.abc import Sequence
+
 import torch
 
 from bench.api.errors import BenchError
@@ -8,12 +10,11 @@ from bench.api.modules import Tap
 _WIDTHS = ("out_features", "out_channels", "num_features", "embed_dim")
 
 
-def with_layout(layer: torch.nn.Module, size: int) -> torch.nn.Module:
-    """The layer as N x C x H x W, N x tokens x C or N x C. Only a `Tap` without a layout can be anything else."""
-    if not isinstance(layer, Tap) or layer.layout is not None:
+def with_layout(layer: Tap, size: int, shapes: Sequence[tuple[int, ...]] = ()) -> Tap:
+    """The layer as N x C x H x W, N x tokens x C or N x C. `shapes` are those for one image and for two, if known."""
+    if layer.layout is not None:
         return layer
-    layer.cpu().float().eval()
-    one, two = (_shape(layer, count, size) for count in (1, 2))
+    one, two = shapes or (_shape(layer, count, size) for count in (1, 2))
     images = [axis for axis, lengths in enumerate(zip(one, two, strict=False)) if lengths == (1, 2)]
     if images == [0] and len(one) <= 2:
         return layer

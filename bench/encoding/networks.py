@@ -3,17 +3,13 @@
 import copy
 import hashlib
 import inspect
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import torch
 
-from bench.api.errors import BenchError, nearest
 from bench.api.model import Network
-from bench.api.modules import OverPositions, Tap
-from bench.encoding.layouts import with_layout
 
 
 def private_copy(module: torch.nn.Module) -> torch.nn.Module:
@@ -30,24 +26,10 @@ def private_copy(module: torch.nn.Module) -> torch.nn.Module:
     return copy.deepcopy(module, {id(value): value.detach().clone() for value in loose if not value.is_leaf})
 
 
-def submodules(module: torch.nn.Module) -> dict[str, torch.nn.Module]:
-    return {name: Tap(module, name) for name, _ in module.named_modules() if name}
-
-
-def layers_of(network: Network) -> Mapping[str, torch.nn.Module]:
-    return submodules(network.module) if network.layers is None else network.layers
-
-
-def configure(network: Network, layer: str | None, size: int | None) -> Network:
-    """The network at the chosen layer and size, in eval mode and float32."""
+def at_size(network: Network, size: int | None) -> Network:
+    """The network at the chosen size, in eval mode and float32."""
     if size and size != network.size:
         network = replace(network.at_size(size) if network.at_size else network, size=size)
-    if layer is not None:
-        layers = layers_of(network)
-        if layer not in layers:
-            raise BenchError(f"There is no layer '{layer}'.{nearest(layer, layers)} See `bench list layers`.")
-        details = {**network.details, "features": f"{layer}, averaged over positions"}
-        network = replace(network, module=OverPositions(with_layout(layers[layer], network.size)), details=details)
     network.module.cpu().float().eval()
     return network
 

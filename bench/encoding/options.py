@@ -1,11 +1,15 @@
 """How a run was asked to compute features."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bench.api.devices import pick_device
 from bench.api.errors import UsageError
 
 PRECISIONS = ("float32", "bfloat16", "float16")
+POOLS = ("mean", "cls", "none")
+ALL, DEFAULT = "all", "default"
+"""As layers: every stage, and the features that a model gives without `--layer`."""
 SIZES = range(8, 2049)
 
 
@@ -13,14 +17,29 @@ SIZES = range(8, 2049)
 class EncodingOptions:
     """`device`, `batch` and `eager` change features by rounding only."""
 
-    layer: str | None = None
+    layers: tuple[str, ...] = (DEFAULT,)
+    pool: str = "mean"
     size: int | None = None
     precision: str = "float32"
     device: str = "auto"
     batch: int | None = None
     eager: bool = False
 
+    @property
+    def inner(self) -> bool:
+        """Whether any inner layer is asked for."""
+        return set(self.layers) != {DEFAULT}
+
+    def pool_at(self, layer: str) -> str:
+        return "mean" if layer == DEFAULT else self.pool
+
     def check(self) -> None:
+        if not self.layers or not all(isinstance(name, str) and name for name in self.layers):
+            raise UsageError("--layer takes a layer's name, all or default. See `bench list layers`.")
+        if self.pool not in POOLS:
+            raise UsageError(f"--pool is one of {', '.join(POOLS)}.")
+        if self.pool != "mean" and not self.inner:
+            raise UsageError(f"--pool {self.pool} is for inner layers, since the default is one vector. Add --layer.")
         if self.size is not None and self.size not in SIZES:
             raise UsageError(f"--size must be from {SIZES[0]} to {SIZES[-1]} pixels.")
         if self.batch is not None and self.batch < 1:
@@ -32,3 +51,9 @@ class EncodingOptions:
         """Refuse a device that this machine lacks. The usual two need no look, and so no torch."""
         if self.device not in ("auto", "cpu"):
             pick_device(self.device)
+
+
+def layers_of(asked: str | Iterable[str | None] | None) -> tuple[str, ...]:
+    """One name or several, with None for the default."""
+    names = [asked] if asked is None or isinstance(asked, str) else asked
+    return tuple(dict.fromkeys(DEFAULT if name is None else name for name in names))

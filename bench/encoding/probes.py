@@ -1,7 +1,7 @@
 """A few fixed images that show how an encoder behaves."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,7 +44,7 @@ def vectors(embed: Embed, pixels: Pixels) -> Vectors:
     answer = embed(pixels)
     try:
         with np.errstate(over="ignore"):
-            found = np.asarray(answer).astype(np.float32)
+            found = np.array(answer, dtype=np.float32)
     except (TypeError, ValueError, RuntimeError) as error:
         raise BenchError(
             f"The model gives a {type(answer).__name__} that is no array of numbers ({error}). "
@@ -63,13 +63,17 @@ def vectors(embed: Embed, pixels: Pixels) -> Vectors:
     return found
 
 
-def observe(embed: Embed, size: int) -> Behaviour:
-    """Show the probes together, then one of them alone, twice."""
+def observe(embed: Embed, size: int, columns: Sequence[slice] = (slice(None),)) -> list[Behaviour]:
+    """Show the probes together, then one of them alone, twice. Each layer's columns are judged by themselves."""
     images = probe_images(size)
     together = vectors(embed, images.copy())
     alone, again = (vectors(embed, images[1:2].copy())[0] for _ in range(2))
     if alone.shape != together[1].shape:
         raise BenchError("The number of features depends on the batch. Return the same number for every image.")
+    return [_behaviour(together[:, own], alone[own], again[own]) for own in columns]
+
+
+def _behaviour(together: Vectors, alone: Vectors, again: Vectors) -> Behaviour:
     slack = _ROUNDING * np.abs(together[1]).max()
     random = bool(np.abs(alone - again).max() > slack)
     sizes = np.linalg.norm(np.vstack([together, together - np.roll(together, 1, axis=0)]).astype(np.float64), axis=1)

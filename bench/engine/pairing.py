@@ -1,4 +1,4 @@
-"""One model on one task: reuse its stored result, or put the task to its subject."""
+"""One model, at one layer, on one task: reuse its stored result, or put the task to its subject."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ import numpy as np
 
 from bench.api.errors import BenchError
 from bench.api.files import digest
-from bench.api.result import Provenance, Result, TaskInfo, result_key
+from bench.api.result import Description, Provenance, Result, TaskInfo, result_key
+from bench.api.subject import Subject
 from bench.api.task import Score, Settings, Task
 from bench.api.torch_state import seeded
 from bench.engine.materials import Materials
@@ -25,9 +26,8 @@ _LIBRARIES = ("mathsense-bench", "torch", "timm", "onnxruntime", "numpy", "scipy
 
 
 class Pairing:
-    def __init__(self, source: SubjectSource, materials: Materials, plan: Plan) -> None:
-        self.source, self.materials, self.plan = source, materials, plan
-        self.described = described = source.describe(materials.task)
+    def __init__(self, source: SubjectSource, described: Description, materials: Materials, *, plan: Plan) -> None:
+        self.source, self.described, self.materials, self.plan = source, described, materials, plan
         self.inputs = digest(described.content, materials.code) if described.content and materials.code else None
         names = (source.model.name, materials.task.name)
         key = result_key(*names, weights=described.subject.weights, setup=described.setup, protocol=materials.protocol)
@@ -46,10 +46,9 @@ class Pairing:
             return result if current and whole else None
         return None
 
-    def score(self) -> tuple[Result, dict[str, bytes]]:
+    def score(self, subject: Subject) -> tuple[Result, dict[str, bytes]]:
         """The result, and the files that go beside it."""
         task, stimuli, settings = self.materials.task, self.materials.stimuli, self.materials.settings
-        subject = self.source.subject(task, stimuli)
         with seeded():
             score = task.score(subject, stimuli, settings)
         # Single trials that an earlier run wrote must not outlive its scores.

@@ -24,6 +24,8 @@ class Plan:
     trials: bool = False
     named: frozenset[str] = frozenset()
     """The tasks that were asked for by name, and not as `all`."""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """The user's own name for a spec."""
 
     def check(self, tasks: Sequence[Task]) -> None:
         """Refuse a wrong call before any work is done."""
@@ -37,6 +39,10 @@ class Plan:
                 raise UsageError(f"None of these tasks has an option '{key}'.{nearest(key, known)}")
             if bad := [values for values in takers if value not in values]:
                 raise UsageError(f"--option {key} is one of {', '.join(bad[0])}, not '{value}'.")
+        if not all(name.strip() and name.isprintable() for name in self.names.values()):
+            raise UsageError("--name takes a line of text.")
+        if len(set(self.names.values())) < len(self.names):
+            raise UsageError("Two models have the same --name. Give each its own.")
         if self.seed < 0:
             raise UsageError("--seed must be 0 or more.")
         if self.budget is not None and self.budget < 1:
@@ -57,3 +63,9 @@ class Plan:
             raise UsageError(f"--human {self.human} is not a file.")
         if self.out and any(path.is_file() for path in (self.out, *self.out.parents)):
             raise UsageError(f"--out {self.out} must be a folder, but a file is in the way.")
+
+
+def names_of(specs: Sequence[str], names: Sequence[str] | None) -> dict[str, str]:
+    if names and len(names) != len(specs):
+        raise UsageError(f"There are {len(specs)} model(s) and {len(names)} name(s). Give one --name for each --model.")
+    return dict(zip(specs, names or (), strict=False))

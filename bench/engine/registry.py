@@ -11,7 +11,7 @@ import pluggy
 
 from bench.api.errors import UnknownModel, UsageError, explain, nearest
 from bench.api.hooks import Hooks, Suite, Trainer
-from bench.api.model import Model, ModelFamily
+from bench.api.model import Model, ModelFamily, Network
 from bench.api.progress import warn
 from bench.api.spec import Spec
 from bench.api.task import Task
@@ -84,6 +84,10 @@ class Registry:
         """The models that a spec stands for."""
         owner = self._owner(text)
         return [owner] if isinstance(owner, Model) else list(owner.resolve(Spec.parse(text)))
+
+    def adopt(self, module: Any) -> Network | None:
+        """A bare torch module as a network, if a plugin knows its library."""
+        return next(filter(None, (family.adopt(module) for _, family in self.provided(ModelFamily))), None)
 
     def is_ready(self, text: str) -> bool:
         """False if resolving the spec would train a net."""

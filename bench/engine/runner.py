@@ -57,12 +57,17 @@ class Runner:
                 say(f"{model.name} skips {task.name}: {reason}.")
         return Assignment(model, possible, spec)
 
+    def models(self, spec: str) -> list[Model]:
+        """The models behind a spec, under the name that the user gave it."""
+        name = self.plan.names.get(spec)
+        return [model.renamed(name) if name else model for model in registry().models(spec)]
+
     def resolve(self, specs: Sequence[str], tasks: Sequence[Task]) -> tuple[list[Assignment], list[Failure]]:
         """The models behind specs. A wrong spec stops the call; a model that breaks fails only its own pairings."""
         assignments, failures = [], []
         for spec in dict.fromkeys(specs):
             try:
-                assignments += [self.assign(model, tasks, spec) for model in registry().models(spec)]
+                assignments += [self.assign(model, tasks, spec) for model in self.models(spec)]
             except UsageError:
                 raise
             except PLUGIN_FAULTS as error:
@@ -73,29 +78,39 @@ class Runner:
     def run(self, assignments: Sequence[Assignment]) -> Iterator[Outcome]:
         for assignment in assignments:
             for task in assignment.tasks:
-                yield self.score(assignment, task)
+                yield from self.score(assignment, task)
 
-    def score(self, assignment: Assignment, task: Task) -> Outcome:
+    def score(self, assignment: Assignment, task: Task) -> list[Outcome]:
+        """An outcome for each layer, or one failure for them all."""
         try:
-            pairing = self._pairing(assignment, task)
-            stored = pairing.stored()
-            result, files = (stored, {}) if stored else pairing.score()
-            self._refuse_namesake(result, live=assignment.spec is None)
-            if self.plan.out and not stored:
-                save_result(self.plan.out, result, files)
-            return result
+            pairings = {pairing: pairing.stored() for pairing in self._pairings(assignment, task)}
+            missing = [pairing.described for pairing, stored in pairings.items() if stored is None]
+            source, stimuli = self._source_of(assignment), self.materials(task).stimuli
+            subjects = source.subjects(task, stimuli, missing) if missing else iter(())
         except PLUGIN_FAULTS as error:
-            return Failure(assignment.model.name, task.name, cause(error))
+            return [Failure(assignment.model.name, task.name, cause(error))]
+        outcomes: list[Outcome] = []
+        for pairing, stored in pairings.items():
+            try:
+                result, files = (stored, {}) if stored else pairing.score(next(subjects))
+                self._refuse_namesake(result, live=assignment.spec is None)
+                if self.plan.out and not stored:
+                    save_result(self.plan.out, result, files)
+                outcomes.append(result)
+            except PLUGIN_FAULTS as error:
+                outcomes.append(Failure(assignment.model.name, task.name, cause(error), pairing.described.setup.layer))
+        return outcomes
 
-    def settled(self, assignment: Assignment, task: Task) -> Outcome | None:
-        """A pairing's outcome, if it is known without putting the task to the subject."""
+    def settled(self, assignment: Assignment, task: Task) -> Sequence[Outcome]:
+        """A pairing's outcomes, if all are known without putting the task to the subject."""
         try:
             self.materials(task)
             if self.plan.force or self._source_of(assignment).is_new:
-                return None
-            return self._pairing(assignment, task).stored()
+                return []
+            stored = [pairing.stored() for pairing in self._pairings(assignment, task)]
+            return list(filter(None, stored)) if all(stored) else []
         except PLUGIN_FAULTS as error:
-            return Failure(assignment.model.name, task.name, cause(error))
+            return [Failure(assignment.model.name, task.name, cause(error))]
 
     def materials(self, task: Task) -> Materials:
         """Prepared once, even if that fails."""
@@ -116,12 +131,12 @@ class Runner:
             self._source = source_of(assignment.model, self.plan, live=assignment.spec is None)
         return self._source
 
-    def _pairing(self, assignment: Assignment, task: Task) -> Pairing:
+    def _pairings(self, assignment: Assignment, task: Task) -> list[Pairing]:
         materials, source = self.materials(task), self._source_of(assignment)
         if self._load_error:  # A model that cannot load is tried once, not once a task.
             raise self._load_error
         try:
-            return Pairing(source, materials, self.plan)
+            return [Pairing(source, described, materials, plan=self.plan) for described in source.describe(task)]
         except PLUGIN_FAULTS as error:
             self._load_error = error
             raise

@@ -1,5 +1,6 @@
 """From a model to the subject that takes a task."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -15,6 +16,7 @@ from bench.api.task import Task
 from bench.api.trials import WHICH_HAS_MORE
 from bench.encoding.encoder import EncoderSource
 from bench.engine.plan import Plan
+from bench.engine.registry import registry
 
 
 class SubjectSource(Protocol):
@@ -30,9 +32,11 @@ class SubjectSource(Protocol):
     def is_new(self) -> bool:
         """Whether it is plain, without loading the model, that no stored result can be reused."""
 
-    def describe(self, task: Task) -> Description: ...
+    def describe(self, task: Task) -> list[Description]:
+        """One for each layer that was asked for."""
 
-    def subject(self, task: Task, stimuli: Stimuli) -> Subject: ...
+    def subjects(self, task: Task, stimuli: Stimuli, wanted: Sequence[Description]) -> Iterator[Subject]:
+        """One for each of those, in their order."""
 
     def close(self) -> None: ...
 
@@ -59,13 +63,13 @@ class OwnAnswers:
             return digest(fingerprint)
         return object_digest(self._subject) or digest(code_of(type(self._subject)), type(self._subject).__qualname__)
 
-    def describe(self, task: Task) -> Description:
+    def describe(self, task: Task) -> list[Description]:
         content = None if self.is_new else digest(self._identity, code_of(self.model.load))
         setup = Setup(size=None, resize="", precision="float32", decision="its own")
-        return Description(SubjectInfo.of(self.model, weights=self._identity), setup, content)
+        return [Description(SubjectInfo.of(self.model, weights=self._identity), setup, content)]
 
-    def subject(self, task: Task, stimuli: Stimuli) -> Subject:
-        return self._subject
+    def subjects(self, task: Task, stimuli: Stimuli, wanted: Sequence[Description]) -> Iterator[Subject]:
+        return iter([self._subject])
 
     def close(self) -> None:
         pass
@@ -73,15 +77,15 @@ class OwnAnswers:
 
 def source_of(model: Model, plan: Plan, *, live: bool) -> SubjectSource:
     if model.has_embeddings:
-        return EncoderSource(model, plan.encoding, force=plan.force, live=live)
+        return EncoderSource(model, plan.encoding, force=plan.force, live=live, adopt=registry().adopt)
     return OwnAnswers(model)
 
 
 def obstacle(model: Model, task: Task, plan: Plan) -> str | None:
     """Why the model cannot take the task, if it cannot."""
     if model.has_embeddings:
-        answerable = task.paradigm != WHICH_HAS_MORE or (task.paradigm in model.decisions and not plan.encoding.layer)
+        answerable = task.paradigm != WHICH_HAS_MORE or (task.paradigm in model.decisions and not plan.encoding.inner)
         return None if answerable else "embeddings alone do not say which has more"
     if not isinstance(task, ChoiceTask):
         return "the task needs embeddings, and the model has none"
-    return "the model has no embeddings, and so no --layer" if plan.encoding.layer else None
+    return "the model has no embeddings, and so no --layer" if plan.encoding.inner else None

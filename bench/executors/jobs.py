@@ -22,7 +22,7 @@ class Job:
         return self.model or self.spec
 
     def assignments(self, runner: Runner) -> list[Assignment]:
-        models = [model for model in registry().models(self.spec) if self.model in (None, model.name)]
+        models = [model for model in runner.models(self.spec) if self.model in (None, model.name)]
         if not models:
             raise UsageError(f"{self.spec} no longer holds {self.model}.")
         return [runner.assign(model, registry().tasks(self.tasks), self.spec) for model in models]
@@ -34,8 +34,8 @@ def split(runner: Runner, assignments: Sequence[Assignment]) -> tuple[list[Outco
     jobs = []
     for each in assignments:
         outcomes = {task.name: runner.settled(each, task) for task in each.tasks}
-        done += [outcome for outcome in outcomes.values() if outcome]
-        if missing := tuple(name for name, outcome in outcomes.items() if outcome is None):
+        done += [outcome for settled in outcomes.values() for outcome in settled]
+        if missing := tuple(name for name, settled in outcomes.items() if not settled):
             assert each.spec is not None
             jobs.append(Job(each.spec, missing, each.model.name))
     return done, jobs

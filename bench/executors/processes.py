@@ -55,7 +55,7 @@ def run_in_processes(plan: Plan, jobs: Sequence[Job], workers: int) -> Iterator[
     try:
         with progress("pairings", total) as advance:
             for _ in range(total):
-                yield supervisor.finished.get()
+                yield from supervisor.finished.get()
                 advance(1)
     finally:
         supervisor.stopped.set()
@@ -66,7 +66,7 @@ def run_in_processes(plan: Plan, jobs: Sequence[Job], workers: int) -> Iterator[
 class _Supervisor:
     def __init__(self, jobs: Sequence[Job]) -> None:
         self.waiting: queue.SimpleQueue[Job] = queue.SimpleQueue()
-        self.finished: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
+        self.finished: queue.SimpleQueue[list[Outcome]] = queue.SimpleQueue()
         self.stopped = threading.Event()
         for job in jobs:
             self.waiting.put(job)
@@ -87,9 +87,11 @@ class _Supervisor:
                     self.finished.put(pool.submit(_score, job, task).result())
                 except BrokenProcessPool:
                     pool = None
-                    self.finished.put(Failure(job.name, task, "Its worker died: it was killed, or ran out of memory."))
+                    self.finished.put(
+                        [Failure(job.name, task, "Its worker died: it was killed, or ran out of memory.")]
+                    )
                 except PLUGIN_FAULTS as error:
-                    self.finished.put(Failure(job.name, task, cause(error)))
+                    self.finished.put([Failure(job.name, task, cause(error))])
 
 
 def _start(plan: Plan, threads: int) -> None:
@@ -116,5 +118,5 @@ def _assignment(job: Job) -> Assignment:
     return job.assignments(_runner)[0]
 
 
-def _score(job: Job, task: str) -> Outcome:
+def _score(job: Job, task: str) -> list[Outcome]:
     return _runner.score(_assignment(job), registry().task(task))

@@ -12,6 +12,7 @@ from bench.api.progress import warn
 from bench.api.result import Result
 from bench.api.spec import Spec
 from bench.api.task import Task
+from bench.encoding.options import ALL, DEFAULT
 from bench.engine.plan import Plan
 from bench.engine.rescoring import Rescoring, ResultFile
 from bench.engine.runner import Runner
@@ -27,6 +28,8 @@ def follow_series(
     People's values by age are only set beside the curves. Their trials are groups for the series to be matched with.
     """
     plan.check(tasks)
+    if ALL in plan.encoding.layers:
+        raise UsageError("A trajectory follows one layer. See `bench list layers`.")
     rescoring = Rescoring(tasks[0], human=plan.human, out=None)
     results, failures = _series_results(replace(plan, human=None), text, tasks, workers=workers)
     if holds_trials(rescoring.human) and plan.out:
@@ -79,7 +82,8 @@ def _stored(runner: Runner, series: str, tasks: Sequence[Task]) -> list[Result]:
         result
         for result in load_results(folder)
         if result.subject.series == series
-        and (result.setup.layer, result.setup.precision) == (asked.layer, asked.precision)
+        and (result.setup.layer or DEFAULT, result.setup.pool) == (asked.layers[0], asked.pool)
+        and result.setup.precision == asked.precision
         and (result.setup.size == asked.size if asked.size else result.setup.default_size)
     ]
     found = defaultdict(list)

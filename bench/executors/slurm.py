@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.api.errors import UsageError
+from bench.api.extras import require_extra
 from bench.api.files import write_atomic
 from bench.api.progress import cause, progress, say
 from bench.engine.plan import Plan
@@ -37,10 +38,7 @@ class Resources:
 
 
 def check_slurm() -> None:
-    try:
-        import submitit  # noqa: F401
-    except ImportError:
-        raise UsageError("--executor slurm needs submitit: install this package with its [slurm] extra.") from None
+    require_extra("submitit", "slurm", "--executor slurm")
     if not all(map(shutil.which, ("sbatch", "srun", "squeue"))):
         raise UsageError("--executor slurm needs Slurm's sbatch, srun and squeue, which are not on the PATH.")
 
@@ -105,7 +103,8 @@ def _collect(handle: Any, job: Job, plan: Plan) -> list[Outcome]:
     # The job may have finished some of its tasks first.
     runner = Runner(plan)
     (assignment, *_), tasks = job.assignments(runner), registry().tasks(job.tasks)
-    return [runner.settled(assignment, task) or Failure(job.name, task.name, failed) for task in tasks]
+    settled = (runner.settled(assignment, task) or [Failure(job.name, task.name, failed)] for task in tasks)
+    return [outcome for outcomes in settled for outcome in outcomes]
 
 
 class _Signalled(BaseException):

@@ -11,7 +11,7 @@ from bench.engine.runner import Assignment, Runner, distinct
 from bench.executors.jobs import Job, split
 from bench.executors.processes import run_in_processes
 from bench.executors.slurm import Resources, check_slurm, run_on_slurm
-from bench.store.results import Outcome
+from bench.store.results import Failure, Outcome
 
 
 def sweep(
@@ -42,14 +42,14 @@ def run_here(runner: Runner, assignments: Sequence[Assignment], workers: int) ->
 
 def _gather(assignments: Sequence[Assignment], done: Sequence[Outcome], coming: Iterable[Outcome]) -> list[Outcome]:
     asked = [(each.model.name, task.name) for each in assignments for task in each.tasks]
-    outcomes = list(done)
+    outcomes, met = list(done), {(each.model, each.task) for each in done}
     try:
         for outcome in coming:
             outcomes.append(outcome)
-            if len(assignments) > 1:
+            if len(assignments) > 1 and ((outcome.model, outcome.task) not in met or isinstance(outcome, Failure)):
+                met.add((outcome.model, outcome.task))
                 state = "scored" if isinstance(outcome, Result) else "FAILED"
-                total = max(len(asked), len(outcomes))
-                say(f"[{len(outcomes)}/{total}] {outcome.model} on {outcome.task}: {state}", "dim")
+                say(f"[{len(met)}/{max(len(asked), len(met))}] {outcome.model} on {outcome.task}: {state}", "dim")
     except KeyboardInterrupt:
         say("Interrupted. Finished results are saved, and the same command goes on from there.")
         raise

@@ -34,7 +34,7 @@ def _print_results(results: Sequence[Result], folder: Path, published: Path | No
     rows: dict[object, list[Result]] = {}
     for result in results:
         setup, protocol = result.setup, result.protocol
-        shown = (setup.network, setup.layer, setup.size, setup.precision, protocol.quick, protocol.seed)
+        shown = (setup.network, setup.layer, setup.pool, setup.size, setup.precision, protocol.quick, protocol.seed)
         alike = rows.setdefault((result.model, result.subject.weights, shown), [])
         if any(other.task == result.task for other in alike):
             alike = rows.setdefault(result.key, [])
@@ -143,14 +143,15 @@ def print_failures(outcomes: Sequence[Outcome]) -> None:
     tasks: dict[tuple[str, str], list[str]] = {}
     for outcome in outcomes:
         if isinstance(outcome, Failure):
-            tasks.setdefault((outcome.model, outcome.error), []).append(outcome.task)
+            who = f"{outcome.model} (layer {outcome.layer})" if outcome.layer else outcome.model
+            tasks.setdefault((who, outcome.error), []).append(outcome.task)
     for (model, error), names in tasks.items():
         say(f"failed: {model} on {', '.join(names)}: {error}", "red")
 
 
 def _print_json(outcomes: Sequence[Outcome], folder: Path) -> None:
     objects: list[dict[str, object]] = [
-        asdict(outcome) | {"layer": None, "measures": {}}
+        asdict(outcome) | {"measures": {}}
         if isinstance(outcome, Failure)
         else outcome.model_dump(mode="json", exclude={"replicates", "details", "about", "units", "attachments"})
         | {

@@ -30,6 +30,7 @@ class Failure:
     model: str
     task: str
     error: str
+    layer: str | None = None
 
 
 Outcome = Result | Failure
@@ -55,6 +56,8 @@ def _rows(result: Result, breakdowns: bool) -> list[dict[str, Any]]:
         "weights": result.subject.weights[:12],
         "network": setup.network or "",
         "layer": setup.layer or "default",
+        "pool": setup.pool if setup.layer else "",
+        "depth": result.subject.depth,
         "features": result.subject.details.get("features", ""),
         "size": setup.size,
         "mean": " ".join(f"{value:g}" for value in setup.mean or ()),

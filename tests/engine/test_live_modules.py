@@ -7,14 +7,8 @@ import torch
 import torchvision
 
 import bench
-from bench.api.images import fit_square
 from bench.api.modules import Tap
-from toys import Bars, features, tiny_net
-
-
-def normalised(size, mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225)):
-    pixels = np.stack([fit_square(image, size) for image in Bars().stimuli(Bars().settings()).images()])
-    return torchvision.transforms.Normalize(mean, std)(torch.tensor(pixels).permute(0, 3, 1, 2) / 255)
+from toys import Bars, features, normalised, tiny_net
 
 
 @pytest.mark.parametrize("wrap", [lambda net: net, lambda net: bench.Network(net, 32), torch.nn.DataParallel])

@@ -98,14 +98,16 @@ def tiny_net(seed=0):
         return torch.nn.Sequential(*layers, torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
 
 
-def features(model, **options):
-    """A model's features for the toy task's stimuli."""
+def features(model, layer=None, **options):
+    """A model's features for the toy task's stimuli; by layer, if several are asked for."""
     from bench.encoding.features import Features
-    from bench.encoding.options import EncodingOptions
+    from bench.encoding.options import EncodingOptions, layers_of
+    from bench.engine.registry import registry
 
     model = bench.resolve(model)[0] if isinstance(model, str) else model
-    encoder = Features(model, EncodingOptions(**{"device": "cpu", "eager": True} | options), force=True)
-    return encoder.of(Bars().stimuli(Bars().settings()), "test")
+    options = EncodingOptions(layers=layers_of(layer), **{"device": "cpu", "eager": True} | options)
+    found = Features(model, options, force=True, adopt=registry().adopt).of(Bars().stimuli(Bars().settings()), "test")
+    return found if layer == "all" or isinstance(layer, list) else found[layer or "default"]
 
 
 def command(*arguments, **options):
@@ -123,3 +125,18 @@ def wait_for(condition, seconds=120):
 def blocks(page, language):
     """The code in a page of the manual."""
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def normalised(size, mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225)):
+    """The toy task's stimuli, as a network takes them."""
+    import torch
+
+    images = Bars().stimuli(Bars().settings()).images()
+    pixels = np.stack([image.convert("RGB").resize((size, size), Image.Resampling.BICUBIC) for image in images])
+    return torch.tensor((pixels / 255 - mean) / std, dtype=torch.float32).permute(0, 3, 1, 2)
+
+
+def assert_same_features(found, expected, tolerance=1e-4):
+    """To a share of the largest feature."""
+    expected = np.asarray(expected.detach() if hasattr(expected, "detach") else expected)
+    np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * np.abs(expected).max())

@@ -38,6 +38,7 @@ class Row:
         setup = self.first.setup
         changed = {
             f"layer {setup.layer}": setup.layer is not None,
+            f"pool {setup.pool}": setup.pool != "mean",
             f"{setup.size} px": not setup.default_size,
             setup.precision: setup.precision != "float32",
         }
@@ -53,7 +54,7 @@ def model_rows(results: Sequence[Result]) -> list[Row]:
     groups: dict[object, list[dict[str, Result]]] = defaultdict(list)
     for result in sorted(results, key=lambda result: (result.model, result.task, result.key)):
         setup = result.setup
-        shown = (setup.network, setup.layer, setup.size, setup.precision, setup.mean, setup.std)
+        shown = (setup.network, setup.layer, setup.pool, setup.size, setup.precision, setup.mean, setup.std)
         rows = groups[result.model, result.subject.weights, shown]
         free = next((row for row in rows if _fits(result, row)), None)
         if free is None:

@@ -60,11 +60,13 @@ def _load(find: Callable[[], Path]) -> bench.Network:
 def _read(path: Path) -> bench.Network:
     import torch
 
+    from bench.api.modules import Tap
     from bench_checkpoints.weights import load_weights, read_tensors
-    from bench_cornet.network import CornetS
+    from bench_cornet.network import AREAS, CornetS
 
     # The file fills every weight, so drawing 53 million random ones first would be wasted.
     with torch.device("meta"):
         net = CornetS()
     load_weights(net.to_empty(device="cpu"), read_tensors(path), classifiers=["decoder"])
-    return bench.Network(net.eval().features(), layers=net.areas(), details={"architecture": NAME})
+    features = net.eval().features()
+    return bench.Network(features, layers={area: Tap(features, area) for area in AREAS}, details={"architecture": NAME})

@@ -57,14 +57,9 @@ class CornetS(nn.Module):
         self.IT = Area(256, 512, passes=2)
         self.decoder = _named(pool=nn.AdaptiveAvgPool2d(1), flatten=nn.Flatten(), linear=nn.Linear(512, 1000))
 
-    def areas(self) -> dict[str, nn.Module]:
-        """For each area, the network from the image up to that area's last pass."""
-        parts = [self.get_submodule(name) for name in AREAS]
-        return {name: nn.Sequential(*parts[:depth]) for depth, name in enumerate(AREAS, 1)}
-
     def features(self) -> nn.Module:
         """The network up to the 512 values before the classifier."""
-        return nn.Sequential(self.areas()["IT"], self.decoder[:-1])
+        return _named(**{name: self.get_submodule(name) for name in AREAS}, decoder=self.decoder[:-1])
 
     def forward(self, images: Tensor) -> Tensor:
         logits: Tensor = self.decoder(self.IT(self.V4(self.V2(self.V1(images)))))

@@ -1,14 +1,10 @@
 """From a timm spec to a model and a fingerprint of its weights."""
 
-import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import partial
-from importlib.metadata import version
-from pathlib import Path
 
 import bench
-from bench.api.files import digest, file_digest, is_clutter
+from bench_hub import Folder, NotAtHand, Repository, fingerprint, optional, require_library
 from bench_timm.catalogue import catalogue
 
 HUB, FOLDER = ("hf-hub:", "hf_hub:"), "local-dir:"
@@ -26,15 +22,15 @@ class TimmModels(bench.ModelFamily):
     def resolve(self, spec: bench.Spec) -> list[bench.Model]:
         source = name = spec.base
         if source.startswith(FOLDER):
-            folder = Path(os.path.abspath(Path(source.removeprefix(FOLDER)).expanduser()))
-            if not (folder / "config.json").is_file():
-                raise bench.UsageError(f"{folder} is not a timm model's folder: it has no config.json.")
-            source, name = f"{FOLDER}{folder}", f"{FOLDER}{folder.name}"
-            fingerprint = partial(_folder_fingerprint, folder)
+            folder = Folder.at(source.removeprefix(FOLDER))
+            require_library(folder, "timm")
+            source, name = f"{FOLDER}{folder.path}", f"{FOLDER}{folder.path.name}"
+            identify = partial(_folder_fingerprint, folder)
         elif source.startswith(HUB):
             repository = source.partition(":")[2]
+            require_library(Repository(repository), "timm")
             source = name = f"{HUB[0]}{repository}"
-            fingerprint = partial(_hub_fingerprint, repository, [["config.json"], _weights_files("")])
+            identify = partial(_hub_fingerprint, repository, [["config.json"], _weights_files("")])
         else:
             source = catalogue().require(source)
             source = name = catalogue().default_tags.get(source, source)
@@ -43,8 +39,8 @@ class TimmModels(bench.ModelFamily):
                     f"{spec.base} has no pretrained weights. For random ones: untrained:{spec.base}."
                 )
             repository, file = catalogue().hub_files[name]
-            fingerprint = partial(_hub_fingerprint, repository, [_weights_files(file)])
-        return [bench.Model(name, partial(_load, source), fingerprint, fingerprint_is_complete=True)]
+            identify = partial(_hub_fingerprint, repository, [_weights_files(file)])
+        return [bench.Model(name, partial(_load, source), identify, fingerprint_is_complete=True)]
 
 
 def _weights_files(file: str) -> list[str]:
@@ -54,42 +50,29 @@ def _weights_files(file: str) -> list[str]:
     return [f"{usual.get(file, file.removesuffix('.bin').removesuffix('.safetensors'))}.safetensors", file]
 
 
-def _folder_fingerprint(folder: Path) -> str | None:
-    files = [path for path in folder.iterdir() if path.is_file() and not is_clutter(Path(path.name))]
-    return digest(version("timm"), {path.name: file_digest(path) for path in files})
+def _folder_fingerprint(folder: Folder) -> str | None:
+    return fingerprint(["timm"], folder.files())
 
 
-def _hub_fingerprint(repository: str, needed: Sequence[Sequence[str]]) -> str | None:
-    """A hash of the very files that timm will read. None, if they are not the usual ones, means: load to see."""
-    if not repository:
+def _hub_fingerprint(name: str, needed: Sequence[Sequence[str]]) -> str | None:
+    """None, if the files are not the usual ones, means: load to see."""
+    if not name:
         return None
-    from huggingface_hub import errors
-
-    name, _, revision = repository.partition("@")
+    repository = Repository(name)
     try:
-        paths = [_first_file(name, revision or None, files) for files in needed]
-    except errors.LocalEntryNotFoundError as error:
-        raise bench.BenchError(
-            f"The weights of {name} are not on this machine, and the Hugging Face hub cannot be reached. "
-            "Run once with a connection, or use local-dir:PATH or ARCH=FILE."
-        ) from error
-    except errors.EntryNotFoundError:
-        return None
-    except errors.HfHubHTTPError as error:
-        raise bench.BenchError(
-            f"The Hugging Face hub refused {repository} (HTTP {error.response.status_code}). "
-            "Check the name, and log in if the repository is private or gated."
-        ) from error
-    return digest(version("timm"), [file_digest(path) for path in paths])
+        files = [repository.first(*choices) for choices in needed]
+    except NotAtHand:
+        _refuse_open_clips(repository)
+        raise
+    if not all(files):
+        _refuse_open_clips(repository)
+    return fingerprint(["timm"], files) if all(files) else None
 
 
-def _first_file(name: str, revision: str | None, files: Sequence[str]) -> str:
-    from huggingface_hub import errors, hf_hub_download
-
-    for file in files[:-1]:
-        with suppress(errors.EntryNotFoundError):  # Offline too, where only the cache can be asked.
-            return hf_hub_download(name, file, revision=revision)
-    return hf_hub_download(name, files[-1], revision=revision)
+def _refuse_open_clips(repository: Repository) -> None:
+    """Some repositories hold timm's config, but weights for open_clip only."""
+    if optional(repository, "open_clip_config.json"):
+        raise bench.BenchError(f"{repository.name} has no weights for timm. Use {repository.spec('open_clip')}")
 
 
 def _load(source: str) -> bench.Network:

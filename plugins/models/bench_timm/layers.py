@@ -5,6 +5,7 @@ from typing import Any
 import torch
 
 from bench.api.modules import Tap
+from bench.api.stages import timm_stages
 
 
 class Intermediate(torch.nn.Module):
@@ -21,8 +22,7 @@ class Intermediate(torch.nn.Module):
 
 def inner_layers(net: Any) -> dict[str, torch.nn.Module]:
     """The stages that timm names in `feature_info`."""
-    stages = getattr(net, "feature_info", [])
-    names = [stage["module"] for stage in getattr(stages, "info", stages)]
+    names = timm_stages(net)
     if hasattr(net, "forward_intermediates"):
         return {name: Intermediate(net, index) for index, name in enumerate(names) if name}
     return {name: Tap(net, name) for name in names if name}

@@ -6,11 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import torch
-
 import bench
 from bench.api.model import DEFAULT_SIZE
-from bench.api.modules import PreLogits, require_colour
+from bench.api.modules import PreLogits, require_colour, require_size
+from bench.api.stages import submodules
 from bench_timm.layers import inner_layers
 
 
@@ -36,7 +35,8 @@ def as_network(
 
     def wrap(built: Any, side: int) -> bench.Network:
         normalisation = (mean or config["mean"], std or config["std"])
-        return bench.Network(PreLogits(built), side, *normalisation, layers=inner_layers(built), details=facts)
+        layers, parts = inner_layers(built), submodules(built)
+        return bench.Network(PreLogits(built), side, *normalisation, layers=layers, parts=parts, details=facts)
 
     def at_size(side: int) -> bench.Network:
         # Always from the weights as they were trained, so that position embeddings are resampled only once.
@@ -44,11 +44,7 @@ def as_network(
         if config.get("fixed_input_size") and hasattr(net, "set_input_size") and side != _own_size(net):
             built = copy.deepcopy(net)
             built.set_input_size(img_size=(side, side))
-        try:
-            with torch.no_grad():
-                built.eval()(torch.zeros(1, 3, side, side))
-        except (AssertionError, RuntimeError, ValueError) as error:
-            raise bench.BenchError(f"This network does not accept {side} px: {error}") from error
+        require_size(built.eval(), side)
         return wrap(built, side)
 
     network = wrap(net, size or _own_size(net))

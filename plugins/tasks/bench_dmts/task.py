@@ -54,6 +54,7 @@ class MatchToSample(bench.ChoiceTask):
     headline = "human_match"
     measures = MEASURES
     paradigm = "match_to_sample"
+    dot_products_suffice = True
     conditions = CONDITIONS
     pool_by = ("kind", "delay", "target")
     curves = ("margin_r", "confusion_match", "accuracy", "choice_time_r")

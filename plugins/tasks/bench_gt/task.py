@@ -54,6 +54,7 @@ class GeometryTask(bench.ChoiceTask):
     headline = "adult_level"
     measures = _MEASURES
     paradigm = "odd_one_out"
+    dot_products_suffice = True
     conditions = _CONDITIONS
     pool_by = ("class", "concept", "odd_panel")
     curves = ("accuracy", "accuracy_by_class")

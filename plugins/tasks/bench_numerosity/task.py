@@ -72,6 +72,7 @@ class Numerosity(bench.Task):
         "weber_fraction",
     )
     sheet_by = "set"
+    dot_products_suffice = True
 
     def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
         from bench_numerosity.drawing.pool import draw_pool

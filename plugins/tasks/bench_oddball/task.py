@@ -58,6 +58,7 @@ class Oddball(bench.ChoiceTask):
     headline = "human_match"
     measures = MEASURES
     paradigm = "odd_one_out"
+    dot_products_suffice = True
     conditions = CONDITIONS
     pool_by = tuple(CONDITIONS)
     curves = ("condition_r", "human_r", "baboon_r", "accuracy", "condition_r_by_group", "shared_r_by_group")

@@ -1,0 +1,47 @@
+"""Naming the inside of a torch network: its stages or blocks, and every finer submodule."""
+
+import torch
+
+from bench.api.modules import Tap
+
+CLASSIFIERS = ("fc", "classifier", "head", "heads")
+WEIGHTED = (torch.nn.modules.conv._ConvNd, torch.nn.Linear, torch.nn.MultiheadAttention)
+"""The layers by which depth is counted."""
+
+
+def submodules(net: torch.nn.Module, without: str = "") -> dict[str, torch.nn.Module]:
+    """Every submodule's output, by its name less the prefix `without`."""
+    return {name.removeprefix(without): Tap(net, name) for name, _ in net.named_modules() if name}
+
+
+def stages(net: torch.nn.Module, without: str = "") -> dict[str, torch.nn.Module]:
+    """The outputs of the stages that timm names, or else of the network's main chain of blocks."""
+    present = dict(net.named_modules())
+    return {name.removeprefix(without): Tap(net, name) for name in _stage_names(net) if name and name in present}
+
+
+def timm_stages(net: torch.nn.Module) -> list[str]:
+    listed = getattr(net, "feature_info", [])
+    return [stage["module"] for stage in getattr(listed, "info", listed)]
+
+
+def _stage_names(module: torch.nn.Module) -> list[str]:
+    if listed := timm_stages(module):
+        return listed
+    children = dict(module.named_children())
+    sizes = {name: sum(isinstance(part, WEIGHTED) for part in child.modules()) for name, child in children.items()}
+    sizes = {name: size for name, size in sizes.items() if size and name not in CLASSIFIERS}
+    if not sizes:
+        return []
+    largest = max(sizes, key=sizes.__getitem__)
+    kinds = [type(children[name]) for name in sizes]
+    repeated = isinstance(module, torch.nn.ModuleList) or kinds.count(type(children[largest])) > 1
+    if not repeated and sizes[largest] > max(1, sum(sizes.values()) / 2):
+        return [f"{largest}.{name}" for name in _stage_names(children[largest])]
+    if len(blocks := [name for name, size in sizes.items() if size > 1]) > 1:
+        return blocks
+    if not isinstance(module, torch.nn.Sequential):
+        return list(sizes)
+    # In a plain chain, a layer ends after its norm, activation and pooling.
+    names = list(children)
+    return [names[names.index(name) - 1] for name in list(sizes)[1:]] + names[-1:]

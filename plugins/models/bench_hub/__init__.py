@@ -1,0 +1,123 @@
+"""A model's files on the Hugging Face hub or in a folder, for the timm, transformers and open_clip plugins."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import bench
+from bench.api.files import digest, file_digest, is_clutter
+
+OPEN_CLIP_WEIGHTS = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
+
+
+@dataclass(frozen=True)
+class Repository:
+    """`ORG/REPO` or `ORG/REPO@REVISION`."""
+
+    text: str
+
+    @property
+    def name(self) -> str:
+        return self.text.partition("@")[0]
+
+    @property
+    def revision(self) -> str | None:
+        return self.text.partition("@")[2] or None
+
+    def first(self, *files: str) -> Path | None:
+        """The first of these files that the repository has, downloaded."""
+        from huggingface_hub import errors, hf_hub_download
+
+        unreachable = None
+        for file in files:
+            try:
+                return Path(hf_hub_download(self.name, file, revision=self.revision))
+            except errors.LocalEntryNotFoundError as error:  # Offline, a later file may still be in the cache.
+                unreachable = error
+            except errors.EntryNotFoundError:
+                continue
+            except errors.HFValidationError as error:
+                raise bench.UsageError(f"'{self.text}' is neither a folder nor a hub's ORG/REPO.") from error
+            except errors.HfHubHTTPError as error:
+                raise bench.BenchError(
+                    f"The Hugging Face hub refused {self.text} (HTTP {error.response.status_code}). "
+                    "Check the name, and log in if the repository is private or gated."
+                ) from error
+        if unreachable:
+            raise NotAtHand(
+                f"{self.name} is not on this machine, and the Hugging Face hub cannot be reached or does not offer it. "
+                "Check the name and run once with a connection, or give a folder or file of your own."
+            ) from unreachable
+        return None
+
+    def spec(self, library: str) -> str:
+        return {"timm": "hf-hub:", "transformers": "transformers:", "open_clip": "open_clip:hf-hub:"}[
+            library
+        ] + self.text
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+
+    @classmethod
+    def at(cls, text: str) -> "Folder":
+        return cls(Path(os.path.abspath(Path(text).expanduser())))
+
+    def first(self, *files: str) -> Path | None:
+        return next((self.path / file for file in files if (self.path / file).is_file()), None)
+
+    def files(self) -> list[Path]:
+        return sorted(path for path in self.path.iterdir() if path.is_file() and not is_clutter(Path(path.name)))
+
+    def spec(self, library: str) -> str:
+        prefix = {"timm": "local-dir:", "transformers": "transformers:", "open_clip": "open_clip:local-dir:"}[library]
+        return f"{prefix}{self.path}"
+
+
+class NotAtHand(bench.BenchError):
+    """The hub gave no answer about a file, and the cache does not have it."""
+
+
+def optional(source: Repository | Folder, *files: str) -> Path | None:
+    """For a file that many models lack, where no answer is as good as no."""
+    try:
+        return source.first(*files)
+    except NotAtHand:
+        return None
+
+
+def read_config(path: Path | None) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes())) if path else {}
+    except (ValueError, TypeError) as error:
+        raise bench.BenchError(f"{path} is not a valid config: {error}") from error
+
+
+def require_library(source: Repository | Folder, library: str) -> None:
+    """Refuse another library's model, and name the spec that loads it."""
+    found = library_of(source, prefer=library)
+    if found != library:
+        way = f"It is a model of {found}: use {source.spec(found)}" if found else "It has no config of that library"
+        raise bench.UsageError(f"{source.spec(library)} is not a model of {library}. {way}")
+
+
+def library_of(source: Repository | Folder, prefer: str) -> str | None:
+    """The library whose config the source holds; `prefer`, if it holds several."""
+    if prefer == "open_clip" and optional(source, "open_clip_config.json"):
+        return prefer
+    config = read_config(optional(source, "config.json"))
+    if "architecture" in config:
+        return "timm"
+    if "model_type" in config:
+        return "transformers"
+    return "open_clip" if source.first("open_clip_config.json") else None
+
+
+def fingerprint(libraries: Sequence[str], paths: Iterable[Path | None]) -> str:
+    """A hash of the very files that a library will read."""
+    return digest([version(name) for name in libraries], {path.name: file_digest(path) for path in paths if path})

@@ -1,0 +1,110 @@
+"""An open_clip model as the benchmark sees it: its image embedding, inner layers, size and normalisation."""
+
+import copy
+import warnings
+from types import SimpleNamespace
+from typing import Any
+
+import open_clip
+import torch
+from huggingface_hub import try_to_load_from_cache
+from open_clip.transformer import QuickGELU, VisionTransformer
+from safetensors import safe_open
+
+import bench
+from bench.api.modules import Tap, require_size, shallow_copy
+from bench.api.stages import stages, submodules
+from bench_open_clip.catalogue import catalogue, hub_files
+
+_DECLARE = "Pass bench.Network(module, size, mean, std), with a module that returns the features."
+
+
+class ImageEmbedding(torch.nn.Module):
+    """What `encode_image` gives. A ViT's projection, a bare matrix there, is a layer here so that it can be read."""
+
+    def __init__(self, visual: Any) -> None:
+        super().__init__()
+        self.visual = shallow_copy(visual)
+        self.projection: torch.nn.Module = torch.nn.Identity()
+        if isinstance(visual, VisionTransformer) and visual.proj is not None:
+            self.projection = torch.nn.Linear(len(visual.proj), visual.proj.shape[1], bias=False, device="meta")
+            self.projection.weight = torch.nn.Parameter(visual.proj.detach().T.contiguous())
+            self.visual.proj = None
+
+    def forward(self, images: torch.Tensor) -> Any:
+        pooled = self.visual(images)
+        if isinstance(pooled, dict):
+            raise bench.BenchError(f"This model pools its image tokens outside the image tower. {_DECLARE}")
+        return self.projection(pooled[0] if isinstance(pooled, tuple) else pooled)
+
+
+def load_network(source: str, options: dict[str, Any]) -> bench.Network:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "QuickGELU mismatch")
+        # Without `require_pretrained`, weights that fail to download leave a random network.
+        return _network(open_clip.create_model(source, require_pretrained=True, **options).visual)
+
+
+def live_network(module: Any) -> bench.Network:
+    visual = getattr(module, "visual", module).cpu().float()
+    if not hasattr(visual, "preprocess_cfg"):
+        raise bench.BenchError(f"This module does not say its own mean and std, as create_model's do. {_DECLARE}")
+    if any(type(part) is torch.nn.GELU for part in visual.modules()) and _trained_with_quick_gelu(visual):
+        visual = copy.deepcopy(visual)
+        for parent in list(visual.modules()):
+            for name, part in parent.named_children():
+                setattr(parent, name, QuickGELU() if type(part) is torch.nn.GELU else part)
+    return _network(visual)
+
+
+def _trained_with_quick_gelu(visual: Any) -> bool:
+    """Whether it holds the weights of such a tag, which `create_model("ViT-B-32", "openai")` runs with GELU.
+
+    A module does not record its tag, but the file that it came from is in the hub's cache.
+    """
+    own = {f"visual.{key}": value for key, value in visual.state_dict().items() if value.ndim == 1}
+    for repository, files in {hub_files(tag) for tag in catalogue().values() if tag.get("quick_gelu")}:
+        if repository and isinstance(path := try_to_load_from_cache(repository, files[0]), str):
+            with safe_open(path, "pt") as stored:
+                if own.keys() <= set(stored.keys()) and all(_same(stored.get_tensor(k), v) for k, v in own.items()):
+                    return True
+    return False
+
+
+def _same(stored: torch.Tensor, own: torch.Tensor) -> bool:
+    """But for the rounding of half precision."""
+    return stored.shape == own.shape and torch.allclose(stored.float(), own.float(), rtol=1e-2, atol=1e-5)
+
+
+def _network(visual: Any) -> bench.Network:
+    shown = visual.preprocess_cfg
+    own_size = shown["size"] if isinstance(shown["size"], int) else max(shown["size"])
+    details = {"features": "the image embedding"}
+    if any(type(part).__name__ == "QuickGELU" for part in visual.modules()):
+        details["activation"] = "QuickGELU"
+
+    def at_size(side: int) -> bench.Network:
+        embedding = ImageEmbedding(visual if side == own_size else _resized(visual, side)).eval()
+        require_size(embedding, side)
+        layers = stages(embedding)
+        projection = "visual.head.proj" if hasattr(getattr(visual, "head", None), "proj") else "projection"
+        if isinstance(embedding.get_submodule(projection), torch.nn.Linear):
+            layers["pre-projection"] = Tap(embedding, projection, entering=True)
+            layers["projection"] = Tap(embedding, projection)
+        inner: dict[str, Any] = {"layers": layers, "parts": submodules(embedding), "at_size": at_size}
+        return bench.Network(embedding, side, shown["mean"], shown["std"], details=details, **inner)
+
+    return at_size(own_size)
+
+
+def _resized(visual: Any, side: int) -> Any:
+    """With its position embeddings resampled as open_clip's `force_image_size` does it."""
+    resized = copy.deepcopy(visual)
+    if isinstance(visual, VisionTransformer):
+        resized.image_size, resized.grid_size = (side, side), tuple(side // step for step in visual.patch_size)
+        weights = {"visual.positional_embedding": visual.positional_embedding.detach()}
+        open_clip.model.resize_pos_embed(weights, SimpleNamespace(visual=resized))
+        resized.positional_embedding = torch.nn.Parameter(weights["visual.positional_embedding"])
+    elif hasattr(visual, "set_input_size"):
+        resized.set_input_size(side)
+    return resized

@@ -1,0 +1,114 @@
+"""A transformers model as the benchmark sees it: its features, inner layers, size and normalisation."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from PIL import Image
+
+import bench
+from bench.api.modules import Tap, require_size
+from bench.api.stages import stages, submodules
+from bench_transformers.tower import ImageEmbedding, image_part, refuse_chat_model
+
+_DECLARE = "Pass bench.Network(module, size, mean, std), with a module that returns the features."
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    size: int
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The library's report on loading speaks of layers that are not used here. Those that are used are checked."""
+    logging = transformers.utils.logging
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+def load_network(path: str, revision: str | None) -> bench.Network:
+    asked = {"revision": revision, "trust_remote_code": False}
+    with _quietly():
+        config = transformers.AutoConfig.from_pretrained(path, **asked)
+        refuse_chat_model(config)
+        shown = preprocessing(path, revision)
+        # AutoModel would drop the projection of a saved image tower.
+        saved = next((name for name in config.architectures or () if name.endswith("WithProjection")), None)
+        kind: Any = getattr(transformers, saved) if saved else transformers.AutoModel
+        model, report = kind.from_pretrained(path, dtype=torch.float32, output_loading_info=True, **asked)
+    net = image_part(model)
+    # A mask token is used in training only, and checkpoints for use often lack it.
+    if missing := sorted(key for key in net.state_dict().keys() & report["missing_keys"] if "mask_token" not in key):
+        raise bench.BenchError(f"The weights lack {len(missing)} of the network's tensors, such as {missing[0]}.")
+    return _network(net, shown)
+
+
+def live_network(model: Any) -> bench.Network:
+    refuse_chat_model(model.config)
+    net = image_part(model.cpu().float())
+    if not model.name_or_path:
+        raise bench.BenchError(f"This module was not loaded by name, so nothing gives its own mean and std. {_DECLARE}")
+    with _quietly():
+        return _network(net, preprocessing(model.name_or_path, None))
+
+
+def preprocessing(path: str, revision: str | None) -> Preprocessing:
+    """What the model's own image processor does, read off its output: each kind of processor has other settings."""
+    try:
+        processor = transformers.AutoImageProcessor.from_pretrained(path, revision=revision, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        raise bench.BenchError(
+            f"No image processor was found in {path}, so nothing gives the model's own mean and std. "
+            "Save it beside the model with `processor.save_pretrained`."
+        ) from error
+    colours = np.array([(0, 0, 0), (255, 255, 255), (200, 120, 40)])
+    images = [Image.new("RGB", (512, 512), tuple(colour)) for colour in colours.tolist()]
+    pixels = processor(images=images, return_tensors="pt")["pixel_values"].double().numpy()
+    if pixels.ndim != 4 or pixels.shape[1] != 3 or pixels.shape[2] != pixels.shape[3]:
+        raise bench.BenchError(f"This model takes no plain square image, but shape {pixels.shape[1:]}. {_DECLARE}")
+    black, white, orange = pixels[:, :, pixels.shape[2] // 2, pixels.shape[2] // 2]
+    std = 1 / (white - black)
+    mean = -black * std
+    if not np.allclose((colours[2] / 255 - mean) / std, orange, rtol=1e-4, atol=1e-4):
+        raise bench.BenchError(
+            f"This model's processor does more than scale each colour, such as swap them. {_DECLARE}"
+        )
+    return Preprocessing(pixels.shape[2], *(tuple(float(f"{x:.6g}") + 0.0 for x in each) for each in (mean, std)))
+
+
+def _network(net: Any, shown: Preprocessing) -> bench.Network:
+    trained_at = getattr(getattr(net.config, "vision_config", net.config), "image_size", None)
+
+    def at_size(side: int) -> bench.Network:
+        embedding = ImageEmbedding(net, resized=side != trained_at).eval()
+        _, features = embedding.choose(require_size(embedding.outputs, side))
+        layers = stages(embedding, without="net.")
+        if hasattr(net, "visual_projection"):
+            layers["pre-projection"] = Tap(embedding, "net.visual_projection", entering=True)
+            layers["projection"] = Tap(embedding, "net.visual_projection")
+        return bench.Network(
+            embedding,
+            side,
+            shown.mean,
+            shown.std,
+            layers=layers,
+            parts=submodules(embedding, without="net."),
+            at_size=at_size,
+            details={"features": features},
+        )
+
+    return at_size(shown.size)

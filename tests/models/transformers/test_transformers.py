@@ -1,0 +1,131 @@
+import pytest
+import torch
+import transformers as hf
+from safetensors.torch import load_file, save_file
+
+import bench
+from bench.api.torch_state import seeded
+from toys import Bars, assert_same_features, features, normalised
+
+SMALL = {"hidden_size": 24, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+VISION = SMALL | {"image_size": 32, "patch_size": 8}
+TOWERS = {"vision_config": VISION, "text_config": SMALL}
+MEAN, STD = (0.2, 0.5, 0.7), (0.3, 0.4, 0.5)
+MODELS = {
+    "vit": (lambda: hf.ViTForImageClassification(hf.ViTConfig(**VISION)), lambda m, x: m.vit(x)[0][:, 0]),
+    "dinov2": (lambda: hf.Dinov2Model(hf.Dinov2Config(**VISION)), lambda m, x: m(x).pooler_output),
+    "resnet": (
+        lambda: hf.ResNetForImageClassification(hf.ResNetConfig(hidden_sizes=[8, 16], depths=[1, 1])),
+        lambda m, x: m.resnet(x).pooler_output.flatten(1),
+    ),
+    "clip": (lambda: hf.CLIPModel(hf.CLIPConfig(**TOWERS)), lambda m, x: m.get_image_features(x).pooler_output),
+    "clip-tower": (lambda: hf.CLIPVisionModelWithProjection(hf.CLIPVisionConfig(**VISION)), lambda m, x: m(x)[0]),
+    "siglip": (lambda: hf.SiglipModel(hf.SiglipConfig(**TOWERS)), lambda m, x: m.get_image_features(x).pooler_output),
+    "mae": (lambda: hf.ViTMAEModel(hf.ViTMAEConfig(**VISION)), None),
+}
+
+
+def saved(kind, folder, processor=None):
+    with seeded():
+        model = MODELS[kind][0]().eval()
+    model.save_pretrained(folder)
+    own = hf.ViTImageProcessor(size={"height": 32, "width": 32}, image_mean=MEAN, image_std=STD)
+    (processor or own).save_pretrained(folder)
+    return model
+
+
+@pytest.mark.parametrize("kind", [kind for kind, (_, embed) in MODELS.items() if embed])
+def test_a_spec_and_a_live_module_give_the_librarys_own_embedding_on_the_fast_path(kind, tmp_path, capsys):
+    model = saved(kind, tmp_path)
+    expected = MODELS[kind][1](model, normalised(32, MEAN, STD))
+    assert_same_features(features(f"transformers:{tmp_path}", eager=False), expected)
+    assert "plain torch" not in capsys.readouterr().err
+    live = type(model).from_pretrained(tmp_path).train()
+    before = list(live.state_dict())
+    from_spec, from_live = (
+        bench.run(each, Bars(), layer=["all", None], eager=True) for each in (f"transformers:{tmp_path}", live)
+    )
+    for one, other in zip(from_spec, from_live, strict=True):
+        assert (one.setup.layer, one.subject.weights) == (other.setup.layer, other.subject.weights)
+        assert one.subject.probes == pytest.approx(other.subject.probes, rel=1e-4)
+    assert (len(from_spec), from_spec[0].model) == (5 if "clip" in kind else 3, f"transformers:{tmp_path.name}")
+    assert (live.training, list(live.state_dict())) == (True, before)
+
+
+def test_the_random_pooler_that_automodel_adds_to_a_vit_is_not_read(tmp_path):
+    saved("vit", tmp_path)
+    live = hf.AutoModel.from_pretrained(tmp_path)
+    assert_same_features(features(bench.Model("live", lambda: live)), features(f"transformers:{tmp_path}"), 0)
+    assert live.pooler is not None
+
+
+def test_inner_layers_are_the_librarys_hidden_states_and_clip_has_both_sides_of_its_projection(tmp_path):
+    model, images = saved("clip", tmp_path), normalised(32, MEAN, STD)
+    own = model.vision_model(images, output_hidden_states=True)
+    found = features(f"transformers:{tmp_path}", "all")
+    assert_same_features(found["vision_model.encoder.layers.0"], own.hidden_states[1][:, 1:].mean(1))
+    assert_same_features(found["pre-projection"], own.pooler_output)
+    assert_same_features(found["projection"], model.visual_projection(own.pooler_output))
+    first = features(f"transformers:{tmp_path}", "vision_model.encoder.layers.0", pool="cls")
+    assert_same_features(first, own.hidden_states[1][:, 0])
+
+
+def test_another_size_resamples_the_position_embeddings(tmp_path):
+    expected = saved("vit", tmp_path).vit(normalised(48, MEAN, STD), interpolate_pos_encoding=True)[0][:, 0]
+    assert_same_features(features(f"transformers:{tmp_path}", size=48), expected)
+
+
+def test_a_masked_autoencoder_sees_the_whole_image(tmp_path):
+    saved("mae", tmp_path)
+    unmasked = hf.ViTMAEModel.from_pretrained(tmp_path, mask_ratio=0.0)
+    assert_same_features(features(f"transformers:{tmp_path}"), unmasked(normalised(32, MEAN, STD))[0][:, 0])
+
+
+def test_a_changed_processor_changes_the_fingerprint_and_the_features(tmp_path):
+    saved("vit", tmp_path)
+    (model,) = bench.resolve(f"transformers:{tmp_path}")
+    before = model.fingerprint()
+    raw = saved("vit", tmp_path, hf.ViTImageProcessor(size={"height": 32, "width": 32}, do_normalize=False))
+    assert model.fingerprint() != before
+    assert_same_features(features(model), raw.vit(normalised(32, 0, 1))[0][:, 0])
+
+
+def test_what_would_not_run_as_its_makers_meant_is_refused(tmp_path):
+    saved(
+        "vit", tmp_path, hf.MobileViTImageProcessor(size={"shortest_edge": 32}, crop_size={"height": 32, "width": 32})
+    )
+    with pytest.raises(bench.BenchError, match="such as swap them"):
+        features(f"transformers:{tmp_path}")
+    model = saved("vit", tmp_path)
+    weights = load_file(tmp_path / "model.safetensors")
+    save_file({key: value for key, value in weights.items() if "cls_token" not in key}, tmp_path / "model.safetensors")
+    with pytest.raises(bench.BenchError, match=r"lack 1 of the network's tensors, such as embeddings\.cls_token"):
+        features(f"transformers:{tmp_path}")
+    with pytest.raises(bench.BenchError, match="not loaded by name"):
+        bench.run(MODELS["vit"][0](), Bars())
+    with pytest.raises(bench.BenchError, match="holds a module from transformers"):
+        bench.run(torch.nn.Sequential(model), Bars())
+    (tmp_path / "preprocessor_config.json").unlink()
+    with pytest.raises(bench.BenchError, match="No image processor"):
+        features(f"transformers:{tmp_path}")
+    hf.LlavaConfig().save_pretrained(tmp_path)
+    with pytest.raises(bench.BenchError, match="chat:MODEL"):
+        features(f"transformers:{tmp_path}")
+
+
+def test_another_librarys_model_is_answered_with_the_spec_that_works(tmp_path, cli, monkeypatch):
+    saved("vit", tmp_path / "vit")
+    monkeypatch.setattr(
+        "bench_hub.Repository.first",
+        lambda _, *files: (tmp_path / "vit" / files[0]) if files[0] == "config.json" else None,
+    )
+    for spec, works in (("local-dir:vit", f"transformers:{tmp_path}/vit"), ("hf-hub:lab/vit", "transformers:lab/vit")):
+        done = cli("run", "-m", spec, "-t", "bars")
+        assert (done.status, done.err.strip().endswith(f"use {works}")) == (2, True)
+
+
+@pytest.mark.parametrize(("spec", "extra"), [("transformers:a/b", "transformers"), ("open_clip:a/b", "open-clip")])
+def test_a_missing_library_is_answered_with_the_install_command(spec, extra, cli, monkeypatch):
+    monkeypatch.setattr("bench.api.extras.find_spec", lambda _: None)
+    done = cli("run", "-m", spec, "-t", "bars")
+    assert (done.status, f'pip install ".[{extra}]"' in done.err) == (2, True)
