@@ -22,6 +22,8 @@ from bench.engine.runner import Runner, distinct
 from bench.store.results import Failure, Outcome, Results, gather_results, result_folders
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from bench.api.arrays import Vectors
     from bench.api.stimuli import Stimuli
     from bench.report.comparison import Comparison
@@ -115,17 +117,32 @@ def compare(
     """The first model's headlines less the second's, from stored results, as `bench compare` gives them."""
     from bench.report.comparison import compare_models
 
-    suite = registry().suite()
-    *published, own = (gather_results([folder])[0] for folder in result_folders(_path(results), suite.published))
-    found = {result.key: result for results in (*published, own) for result in results}
-    names = [tasks] if isinstance(tasks, str) else list(tasks)
-    return compare_models(
-        list(found.values()),
-        (first, second),
-        suite=suite.tasks,
-        tasks=None if "all" in names else names,
-        own={result.key for result in own},
-    )
+    (found, own), names = _stored(results), _listed(tasks)
+    chosen = None if "all" in names else names
+    return compare_models(found, (first, second), suite=registry().suite().tasks, tasks=chosen, own=own)
+
+
+def plot(
+    models: str | Iterable[str],
+    tasks: str | Iterable[str] = "all",
+    *,
+    out: str | Path | None = None,
+    depth: bool = False,
+    figure: int | None = None,
+    width: float = 89,
+    results: str | Path | None = None,
+) -> dict[str, Figure]:
+    """Matplotlib figures by caption, `width` millimetres wide, as `bench plot` draws them. Saved only with `out`."""
+    from bench.report.plotting import choose_results, draw_figures, file_kind, write_figures
+
+    if out is not None:
+        file_kind(Path(out))
+    (found, own), names = _stored(results), _listed(tasks)
+    chosen = choose_results(found, _listed(models), registry().tasks(names), named=set(names), own=own)
+    figures = draw_figures(chosen, millimetres=width, only_depth=depth, number=figure)
+    if out is not None:
+        write_figures(figures, Path(out))
+    return figures
 
 
 def resolve(spec: str) -> Sequence[Model]:
@@ -141,6 +158,17 @@ def embed(model: Model, stimuli: Stimuli, device: str = "auto") -> Vectors:
 
 def _path(path: str | Path | None) -> Path | None:
     return None if path is None else Path(path)
+
+
+def _listed(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def _stored(folder: str | Path | None) -> tuple[list[Result], set[str]]:
+    """The published results and the user's, and the keys of the latter."""
+    *published, own = (gather_results([each])[0] for each in result_folders(_path(folder), registry().suite().published))
+    found = {result.key: result for results in (*published, own) for result in results}
+    return list(found.values()), {result.key for result in own}
 
 
 def _tasks(asked: Sequence[str | Task]) -> list[Task]:

@@ -93,15 +93,48 @@ def main_job(lab: Lab) -> Iterator[Row]:
     cold, again = (lab.run("main", f"--model={FIRST}", "--task=oddball") for _ in range(2))
     after = lab.loop(FIRST, lab.sample, ODDBALL_IMAGES, (32, 1, 4))
     loop = {batch: (before[batch] + after[batch]) / 2 for batch in before}
-    yield from against_loop("ResNet-50 on oddball from an empty cache", cold["seconds"], loop, ("2.5", "1.2"))
-    rest = cold["seconds"] - cold["network"] - cold["pools"]
-    yield "of which", f"network {cold['network']:.1f} s, drawing {cold['pools']:.1f} s, all else {rest:.1f} s", ""
+    yield from against_loop(
+        "ResNet-50 on oddball from an empty cache", cold["seconds"], loop, ("2.7, or the next row", "1.2")
+    )
+    beyond = f"{cold['seconds'] / cold['network'] - 1:.1%} of the network's {cold['network']:.1f} s"
+    yield "its time beyond the network's own", beyond, "within 10%, or the row above"
     work = f"torch {'imported' if again['torch'] else 'not imported'}, {'drew' if again['drew'] else 'nothing drawn'}"
     yield "the same command again", f"{again['seconds'] / cold['seconds']:.1%} of the first; {work}", "under 8%"
     rate, peak = RESNET50_GFLOP * ODDBALL_IMAGES / cold["network"], peak_gflops()
     yield "the network's arithmetic", f"{rate:.0f} GFLOP/s, {rate / peak:.0%} of a measured peak of {peak:.0f}", ""
+    swept = lab.run("layers", f"--model={FIRST}", "--task=oddball", "--layer=all")
+    times = f"{swept['seconds'] / cold['seconds']:.2f} times the time; peak memory {swept['megabytes']:.0f} MB"
+    yield "--layer all from an empty cache, against one layer", times, "at most 1.4"
     fastest = min(lab.timed("main", "-m", "bench", "--help")[0] for _ in range(3))
     yield "bench --help", f"{fastest:.2f} s", "under 0.5 s"
+
+
+def whole_maps(lab: Lab) -> Iterator[Row]:
+    run = lab.run("maps", f"--model={FIRST}", "--task=oddball", "--layer=all", "--pool=none")
+    found = f"peak memory {run['megabytes']:.0f} MB; {run['seconds']:.0f} s"
+    yield "ResNet-50 on oddball with --layer all --pool none", found, "under 4 GB"
+
+
+def further_checkpoints(lab: Lab) -> Iterator[Row]:
+    folder = write_series(lab.folder / "three", 3)
+    lab.run("further", "--model=pixels", "--task=oddball")
+    one, more = (lab.run("further", f"--model=resnet50={folder}@ep{span}", "--task=oddball") for span in ("1", "1-3"))
+    # The second run finds the first checkpoint's result, so it scores two.
+    seconds, network = (more[part] - one[part] for part in ("seconds", "network"))
+    outside = f"{1 - network / seconds:.1%} of {seconds:.0f} s"
+    yield "a further ResNet-50 checkpoint on oddball: time outside the network", outside, "under 10%"
+
+
+def write_series(folder: Path, epochs: int) -> Path:
+    from safetensors.torch import save_file
+
+    from bench_timm.build import create_untrained
+
+    folder.mkdir()
+    weights = create_untrained("resnet50", 0).state_dict()
+    for epoch in range(1, epochs + 1):
+        save_file(weights | {"bn1.bias": weights["bn1.bias"] + epoch / 100}, folder / f"ep{epoch}.safetensors")
+    return folder
 
 
 def second_model(lab: Lab) -> Iterator[Row]:
@@ -127,17 +160,9 @@ def growth(what: str, few: dict[str, Any], many: dict[str, Any]) -> Row:
 
 def scaling(lab: Lab) -> Iterator[Row]:
     from PIL import Image
-    from safetensors.torch import save_file
-
-    from bench_timm.build import create_untrained
 
     # Small inputs leave the costs that could grow, loading and scoring, little to hide behind.
-    (lab.folder / "series").mkdir()
-    weights = create_untrained("resnet50", 0).state_dict()
-    for epoch in range(1, 21):
-        save_file(
-            weights | {"bn1.bias": weights["bn1.bias"] + epoch / 100}, lab.folder / "series" / f"ep{epoch}.safetensors"
-        )
+    write_series(lab.folder / "series", 20)
     options = ("--task=dmts", "--quick", "--size=64")
     yield growth(
         "20 checkpoints against 2", *(lab.run(f"ep{n}", f"--model=resnet50=series@ep1-{n}", *options) for n in (2, 20))
@@ -159,7 +184,14 @@ def scaling(lab: Lab) -> Iterator[Row]:
     )
 
 
-PARTS = {"main": main_job, "second": second_model, "others": other_architectures, "scaling": scaling}
+PARTS = {
+    "main": main_job,
+    "maps": whole_maps,
+    "series": further_checkpoints,
+    "second": second_model,
+    "others": other_architectures,
+    "scaling": scaling,
+}
 
 if __name__ == "__main__":
     from huggingface_hub import hf_hub_download

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,12 +18,51 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from bench.api.measures import Measure
+    from bench.api.result import Result
 
 PEOPLE = "#111111"
 REFERENCE = "#8c8c8c"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a4fb5")
 """For models, and distinct to colour-blind readers."""
 ANSWER = (0, 158, 115)
+NARROW_INCHES = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Style:
+    width: float | None = None
+    """In inches, of a figure for print. None is for the screen."""
+    colours: Mapping[str, str] = field(default_factory=dict)
+    """By model."""
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.width is not None and self.width < NARROW_INCHES
+
+    @property
+    def font_size(self) -> float:
+        return 8.5 if self.width is None else 7 if self.is_narrow else 8
+
+
+_STYLE: ContextVar[Style | None] = ContextVar("style", default=None)
+
+
+def style() -> Style:
+    return _STYLE.get() or Style()
+
+
+@contextmanager
+def styled(chosen: Style) -> Iterator[None]:
+    token = _STYLE.set(chosen)
+    try:
+        yield
+    finally:
+        _STYLE.reset(token)
+
+
+def colours(results: Sequence[Result]) -> list[str]:
+    """Each result's colour: the one that its model has in every figure, or else the next."""
+    return [style().colours.get(each.model, COLOURS[place % len(COLOURS)]) for place, each in enumerate(results)]
 
 
 def plain(text: str, longest: int = 48) -> str:
@@ -30,16 +72,29 @@ def plain(text: str, longest: int = 48) -> str:
 
 
 def new_figure(
-    rows: int = 1, columns: int = 1, size: tuple[float, float] = (7.5, 4), **shared: Any
+    rows: int = 1,
+    columns: int = 1,
+    size: tuple[float, float] = (7.5, 4),
+    *,
+    narrow: tuple[int, int, float] | None = None,
+    **shared: Any,
 ) -> tuple[Figure, list[Any]]:
-    """A figure and its axes as a flat list."""
+    """A figure and its axes as a flat list.
+
+    `narrow` gives the rows, columns and height at a journal's column width. Without it, the panels are stacked.
+    """
     from matplotlib.figure import Figure
 
+    if (width := style().width) and style().is_narrow:
+        rows, columns, height = narrow or (rows * columns, 1, 0.8 + 1.9 * rows * columns)
+        size, shared = (width, height), {key: value for key, value in shared.items() if key != "width_ratios"}
+    elif width:
+        size = (width, size[1] * max(0.85, width / size[0]))
     figure = Figure(figsize=size, dpi=110, layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for ax in axes:
         ax.spines[["top", "right"]].set_visible(False)
-        ax.tick_params(labelsize=8.5)
+        ax.tick_params(labelsize=style().font_size)
     return figure, axes
 
 
@@ -49,7 +104,11 @@ def legend(figure: Figure, columns: int = 3) -> None:
         label: handle for ax in figure.axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
     if entries:
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5)
+        size = style().font_size
+        # A letter is a little over half as wide as it is high, and a key as wide as seven.
+        fitting = int(72 * figure.get_figwidth() / (0.56 * size * (7 + max(map(len, entries)))))
+        columns = max(1, min(columns, fitting))
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=size)
 
 
 def series(measures: Sequence[Measure]) -> Any:

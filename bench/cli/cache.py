@@ -22,8 +22,8 @@ def info() -> None:
 
 @app.command()
 def clear(
-    sections: Annotated[list[str] | None, typer.Argument(help="Default: all but downloads and trained.")] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Downloaded weights and trained nets too.")] = False,
+    sections: Annotated[list[str] | None, typer.Argument(help="Default: what is quick to make again.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Weights, trained nets and paid replies too.")] = False,
 ) -> None:
     """Empty the cache. Results are never touched."""
     from bench.store import usage

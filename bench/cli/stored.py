@@ -1,4 +1,4 @@
-"""`bench rescore` and `bench compare`, which read stored results and load no model."""
+"""`bench rescore`, `bench compare` and `bench plot`, which read stored results and load no model."""
 
 import sys
 from contextlib import redirect_stdout
@@ -46,3 +46,19 @@ def compare(
     from bench.report.terminal import print_comparisons
 
     print_comparisons(python_api.compare(first, second, task or "all", results=results), as_json=json)
+
+
+def plot(
+    model: Annotated[list[str], Option("--model", "-m", metavar="NAME", help="A model's name. May be repeated.")],
+    *,
+    task: o.Tasks,
+    out: Annotated[Path, Option(metavar="FILE", help="A .pdf, .svg or .png. Further figures go to FILE-2 and so on.")],
+    depth: Annotated[bool, Option("--depth", help="Only the headlines over the layers.")] = False,
+    figure: Annotated[int | None, Option(min=1, metavar="N", help="Only the Nth figure.")] = None,
+    width: Annotated[float, Option(metavar="MM", help="One column is about 89 mm, and two are 183.")] = 89,
+    results: o.OwnResults = None,
+) -> None:
+    """Figures for a paper, from stored results: the depth curves, and each task's own."""
+    from bench import python_api
+
+    python_api.plot(model, task, out=out, depth=depth, figure=figure, width=width, results=results)

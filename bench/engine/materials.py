@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import bench.api
-from bench.api.archives import cached_pool
+from bench.api.archives import archive_path, cached_pool
 from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError, UsageError
 from bench.api.files import digest, file_digest
@@ -35,7 +35,7 @@ class Materials:
 
 def prepare(task: Task, plan: Plan) -> Materials:
     """Read a task's human table, and read or draw its stimuli."""
-    options = {key: value for key, value in plan.options.items() if key in task.options}
+    options = _options(task, plan)
     budget = plan.budget if isinstance(task, ChoiceTask) else None
     code, human = task_code(task), read_human(task, plan.human)
     settings = task.settings(plan.seed, plan.quick, human, budget=budget, **options)
@@ -69,8 +69,23 @@ def task_code(task: Task) -> str | None:
 def draw(task: Task, settings: Settings, code: str | None) -> Stimuli:
     if code is None:
         return task.stimuli(settings)
-    key = digest(task.name, task.version, code, settings.seed, settings.quick, dict(settings.options))
-    return cached_pool(key, lambda: task.stimuli(settings))
+    return cached_pool(_pool_key(task, settings, code), lambda: task.stimuli(settings))
+
+
+def is_undrawn(task: Task, plan: Plan) -> bool:
+    """Whether the task's pool would be cached, and is not yet."""
+    if plan.stimuli or (code := task_code(task)) is None:
+        return False
+    settings = task.settings(plan.seed, plan.quick, None, budget=None, **_options(task, plan))
+    return not archive_path("stimuli", _pool_key(task, settings, code)).exists()
+
+
+def _pool_key(task: Task, settings: Settings, code: str) -> str:
+    return digest(task.name, task.version, code, settings.seed, settings.quick, dict(settings.options))
+
+
+def _options(task: Task, plan: Plan) -> dict[str, str]:
+    return {key: value for key, value in plan.options.items() if key in task.options}
 
 
 def read_human(task: Task, path: Path | None) -> pd.DataFrame | None:

@@ -132,14 +132,15 @@ class Runner:
         return self._source
 
     def _pairings(self, assignment: Assignment, task: Task) -> list[Pairing]:
-        materials, source = self.materials(task), self._source_of(assignment)
+        source = self._source_of(assignment)
         if self._load_error:  # A model that cannot load is tried once, not once a task.
             raise self._load_error
         try:
-            return [Pairing(source, described, materials, plan=self.plan) for described in source.describe(task)]
+            layers = source.describe(task)
         except PLUGIN_FAULTS as error:
             self._load_error = error
             raise
+        return [Pairing(source, described, self.materials(task), plan=self.plan) for described in layers]
 
     def _refuse_namesake(self, result: Result, *, live: bool) -> None:
         if live and self._scored.setdefault(result.key, result).measures != result.measures:

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from bench.api.errors import UsageError, nearest
+from bench.api.errors import UsageError
 from bench.api.measures import Measure
 from bench.api.result import Result
 from bench.report.board import scores
-from bench.report.board.rows import Row, by_protocol, model_rows
+from bench.report.board.rows import Row, by_protocol, find_row, model_rows, require_known
 from bench.report.text import number
 
 OVERALL = "overall"
@@ -63,13 +63,10 @@ def compare_models(
 ) -> list[Comparison]:
     """One comparison a task. Where both share several protocols, that with the user's `own` results counts."""
     groups = [(label, model_rows(group)) for label, group in by_protocol(results)]
-    known = {name for _, rows in groups for row in rows for name in (row.name, row.first.model)}
-    for name in names:
-        if name not in known:
-            raise UsageError(f"There is no result of '{name}'.{nearest(name, known)} Give its name as the board does.")
+    require_known(names, [row for _, rows in groups for row in rows])
     found: dict[str, tuple[tuple[object, ...], Comparison]] = {}
     for label, rows in groups:
-        first, second = (_find(name, rows) for name in names)
+        first, second = (find_row(name, rows) for name in names)
         for comparison, used in _comparisons(first, second, label=label, suite=suite) if first and second else ():
             standing = (used[0].protocol.version_order, sum(result.key in own for result in used))
             if comparison.task not in found or standing > found[comparison.task][0]:
@@ -80,13 +77,6 @@ def compare_models(
         raise UsageError(f"{names[0]} and {names[1]} have no task in common under one protocol.")
     order = dict.fromkeys(tasks or [*suite, *sorted(found.keys() - {OVERALL}), OVERALL])
     return [found[task][1] for task in order if task in found]
-
-
-def _find(name: str, rows: Sequence[Row]) -> Row | None:
-    alike = [row for row in rows if row.name == name] or [row for row in rows if row.first.model == name]
-    if len(alike) > 1:
-        raise UsageError(f"'{name}' may be {' or '.join(repr(row.name) for row in alike)}. Give one of those names.")
-    return alike[0] if alike else None
 
 
 def _comparisons(

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from bench.api.errors import UsageError, nearest
 from bench.api.files import digest
 from bench.api.result import Result, SubjectInfo, same_probes
 from bench.store.names import readable
@@ -27,6 +28,11 @@ class Row:
     @property
     def info(self) -> SubjectInfo:
         return self.first.subject
+
+    @property
+    def names(self) -> set[str]:
+        """What a user may call it."""
+        return {self.name, self.first.model, self.info.spec or self.name}
 
     @property
     def run(self) -> str | None:
@@ -65,6 +71,21 @@ def model_rows(results: Sequence[Result]) -> list[Row]:
         each.name = each.first.model + (f" ({', '.join(each.conditions)})" if each.conditions else "")
     _tell_apart(found)
     return found
+
+
+def require_known(names: Sequence[str], rows: Sequence[Row]) -> None:
+    known = {name for row in rows for name in row.names}
+    for name in names:
+        if name not in known:
+            raise UsageError(f"There is no result of '{name}'.{nearest(name, known)} Give its name as the board does.")
+
+
+def find_row(name: str, rows: Sequence[Row]) -> Row | None:
+    alike = [row for row in rows if row.name == name] or [row for row in rows if name in row.names]
+    alike = [row for row in alike if not row.conditions] or alike
+    if len(alike) > 1:
+        raise UsageError(f"'{name}' may be {' or '.join(repr(row.name) for row in alike)}. Give one of those names.")
+    return alike[0] if alike else None
 
 
 def _fits(result: Result, row: dict[str, Result]) -> bool:

@@ -21,20 +21,23 @@ def _beyond_grey(result: bench.Result, column: str) -> Floats:
 def times(results: Sequence[bench.Result]) -> Figure:
     columns = min(3, len(results))
     rows = -(-len(results) // columns)
-    figure, axes = plots.new_figure(rows, columns, (7.5, 2.3 * rows + 1.1), sharey=True)
-    for ax, result, colour in zip(axes, results, plots.COLOURS, strict=False):
+    pairs = -(-len(results) // 2)
+    narrow = (pairs, min(2, len(results)), max(2.7, 1.7 * pairs + 0.6))
+    longest = 22 if plots.style().is_narrow and len(results) > 1 else 32
+    figure, axes = plots.new_figure(rows, columns, (7.5, 2.3 * rows + 1.1), narrow=narrow, sharey=True)
+    for ax, result, colour in zip(axes, results, plots.colours(results), strict=False):
         # Version 1 had no margins, and took its difficulty from embeddings.
         name, column = ("margin_r", "margin_rank") if "margin_r" in result.measures else ("choice_time_r", "difficulty")
         r = result.measures[name].value
         ax.set_title(
-            f"{plots.plain(result.model, 32)}\n{name} = {'undefined' if r is None else f'{r:.2f}'}", fontsize=9
+            f"{plots.plain(result.model, longest)}\n{name} = {'undefined' if r is None else f'{r:.2f}'}", fontsize=9
         )
         if r is not None:
             hard = _beyond_grey(result, column)
             ax.scatter(hard / hard.std(), _beyond_grey(result, "choice_ms"), s=14, color=colour)
     for ax in axes[len(results) :]:
         ax.set_visible(False)
-    figure.supxlabel("the model's difficulty beyond grey level (standard deviations)", fontsize=10)
+    figure.supxlabel("the model's difficulty beyond grey level (SD)", fontsize=10)
     figure.supylabel("choice time beyond grey level (ms)", fontsize=10)
     return figure
 

@@ -25,11 +25,11 @@ _MARKERS = "Ds^vPX"
 
 
 def by_class(results: Sequence[Result]) -> Figure:
-    figure, (ax,) = plots.new_figure(size=(8.5, 4.4))
+    figure, (ax,) = plots.new_figure(size=(8.5, 4.4), narrow=(1, 1, 3.3 + 0.14 * len(results)))
     classes = _parts(results, "accuracy_by_class")[:_MOST_CONCEPTS]
     places = np.arange(len(classes) + 1)
     width = 0.8 / len(results)
-    for turn, (result, colour) in enumerate(zip(results, cycle(plots.COLOURS))):
+    for turn, (result, colour) in enumerate(zip(results, plots.colours(results), strict=True)):
         found = result.breakdowns["accuracy_by_class"]
         value, low, high = plots.series([result.measures["accuracy"], *(found.get(x, _MISSING) for x in classes)])
         at = places + (turn - (len(results) - 1) / 2) * width
@@ -37,7 +37,8 @@ def by_class(results: Sequence[Result]) -> Figure:
         ax.vlines(at, low, high, color="#333333", linewidth=0.9)
     _people(ax, results[0].details["people"], classes)
     ax.axhline(CHANCE, color=plots.REFERENCE, linestyle=":", label="chance")
-    ax.set_xticks(places, ["All", *(textwrap.fill(plots.plain(name, 30), 15) for name in classes)])
+    turned = {"rotation": 90} if plots.style().is_narrow else {}
+    ax.set_xticks(places, ["All", *(textwrap.fill(plots.plain(name, 30), 15) for name in classes)], **turned)
     ax.set(ylim=(0, 1.03), ylabel="accuracy")
     plots.legend(figure)
     return figure
@@ -58,9 +59,10 @@ def _people(ax: Any, people: dict[str, Any], classes: list[str]) -> None:
 def by_concept(results: Sequence[Result]) -> Figure:
     concepts = _parts(results, "accuracy_by_concept")
     left_out, concepts = len(concepts) - _MOST_CONCEPTS, concepts[:_MOST_CONCEPTS]
-    figure, (ax,) = plots.new_figure(size=(8.5, 1.6 + len(concepts) * (0.16 + 0.025 * len(results))))
+    height = 1.6 + len(concepts) * (0.16 + 0.025 * len(results))
+    figure, (ax,) = plots.new_figure(size=(8.5, height), narrow=(1, 1, 0.63 * height))
     places = np.arange(len(concepts))
-    for turn, (result, colour) in enumerate(zip(results, cycle(plots.COLOURS))):
+    for turn, (result, colour) in enumerate(zip(results, plots.colours(results), strict=True)):
         value, low, high = plots.series([result.breakdowns["accuracy_by_concept"].get(x, _MISSING) for x in concepts])
         at = places + (turn - (len(results) - 1) / 2) * 0.75 / len(results)
         ax.hlines(at, low, high, color=colour, linewidth=1, alpha=0.6)
@@ -70,7 +72,8 @@ def by_concept(results: Sequence[Result]) -> Figure:
     for turn, name in enumerate(dict.fromkeys(classes.tolist())):
         first, last = np.flatnonzero(classes == name)[[0, -1]]
         ax.axhspan(first - 0.5, last + 0.5, color="#f0f2f4" if turn % 2 else "white", zorder=0)
-        ax.text(1.04, (first + last) / 2, textwrap.fill(plots.plain(name, 30), 15), va="center", fontsize=8.5)
+        if not plots.style().is_narrow:
+            ax.text(1.04, (first + last) / 2, textwrap.fill(plots.plain(name, 30), 15), va="center", fontsize=8.5)
     ax.axvline(CHANCE, color=plots.REFERENCE, linestyle=":", label="chance")
     ax.set_yticks(places, [plots.plain(concept.replace("_", " "), 36) for concept in concepts])
     xlabel = f"accuracy ({left_out} more concepts are in the result file)" if left_out > 0 else "accuracy"

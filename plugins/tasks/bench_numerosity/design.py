@@ -53,3 +53,10 @@ SETS = (
 
 SET_ONE_NAMES = (SETS[0].name, "equal-circles")
 """Ours, and its name in the folders of the lab that designed the sets."""
+
+_SOURCES = {"binz": "people from age 3 to adulthood", "barner": "schoolchildren, retested each year"}
+
+
+def people_called(source: str) -> str:
+    """Whose Weber fractions by age they are, in words."""
+    return _SOURCES.get(source, f"people ({source})")

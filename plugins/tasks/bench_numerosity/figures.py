@@ -11,7 +11,7 @@ import pandas as pd
 
 from bench.api import plots
 from bench.api.arrays import Floats
-from bench_numerosity.design import COUNTS
+from bench_numerosity.design import COUNTS, people_called
 from bench_numerosity.effects import DISTANCE, RATIO, SIZE
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import bench
 
 _EFFECTS = (
-    ("Distance effect", DISTANCE, "difference between the counts", "distance_r"),
+    ("Distance effect", DISTANCE, "difference of the counts", "distance_r"),
     ("Size effect", SIZE, "mean of the counts", "size_r"),
     ("Ratio effect", RATIO, "larger / smaller count", "ratio_r2"),
 )
@@ -28,10 +28,12 @@ _EFFECTS = (
 
 def three_effects(results: Sequence[bench.Result]) -> Figure:
     """Above, the similarity of the 36 number pairs; below, each effect's strength by set."""
-    figure, axes = plots.new_figure(2, 3, (9.5, 6.4), sharey="row")
+    narrow = plots.style().is_narrow
+    figure, axes = plots.new_figure(2, 3, (9.5, 6.4), narrow=(3, 2, 5.6), sharey="col" if narrow else "row")
+    axes = axes[::2] + axes[1::2] if narrow else axes
     sets = sorted({name for result in results for name in result.details["similarity"]})
     for (title, x, label, measure), above, below in zip(_EFFECTS, axes[:3], axes[3:], strict=True):
-        for place, (result, colour) in enumerate(zip(results, cycle(plots.COLOURS))):
+        for place, (result, colour) in enumerate(zip(results, plots.colours(results), strict=True)):
             similarity = _standardised_similarity(result)
             means = pd.Series(similarity).groupby(x).mean()
             above.plot(x, similarity, ".", color=colour, alpha=0.3, markersize=4)
@@ -43,9 +45,11 @@ def three_effects(results: Sequence[bench.Result]) -> Figure:
             below.plot(value, y, "o", color=colour, markersize=3.5)
         above.set(title=title, xlabel=label)
         below.axvline(0, color=plots.REFERENCE, linewidth=0.7)
-        below.set(xlabel=f"{measure}, 95% interval", xlim=(-0.04 if measure == "ratio_r2" else -1.05, 1.05))
-    axes[0].set_ylabel("similarity (z within set, mean of sets)")
-    axes[3].set_yticks(range(len(sets)), [plots.plain(name, 28) for name in sets])
+        below.set(xlabel=measure, xlim=(-0.04 if measure == "ratio_r2" else -1.05, 1.05))
+    for ax in axes[: 3 if narrow else 1]:
+        ax.set_ylabel("similarity (z)" if narrow else "similarity (z within set, mean of sets)")
+    names = [f"set {name.partition('-')[0]}" if narrow and name[0].isdigit() else name for name in sets]
+    axes[3].set_yticks(range(len(sets)), [plots.plain(name, 10 if narrow else 28) for name in names])
     axes[3].set_ylim(len(sets) - 0.5, -0.5)
     plots.legend(figure)
     return figure
@@ -64,18 +68,20 @@ def _standardised_similarity(result: bench.Result) -> Floats:
 
 def number_lines(results: Sequence[bench.Result], labels: Sequence[str]) -> Figure:
     """One line for each result, below a logarithmic and a linear one."""
-    figure, (ax,) = plots.new_figure(size=(9.5, 1.0 + 0.62 * (len(results) + 2)))
+    lines = len(results) + 2
+    figure, (ax,) = plots.new_figure(size=(9.5, 1.0 + 0.62 * lines), narrow=(1, 1, 0.4 + 0.48 * lines))
     _line(ax, 0, np.log(COUNTS) / np.log(COUNTS[-1]), colour=plots.REFERENCE)
     _line(ax, 1, np.linspace(0, 1, len(COUNTS)), colour=plots.REFERENCE)
-    for row, (result, colour) in enumerate(zip(results, cycle(plots.COLOURS)), start=2):
+    for row, (result, colour) in enumerate(zip(results, plots.colours(results), strict=True), start=2):
         log, linear = (result.measures[name].value for name in ("line_log_r2", "line_linear_r2"))
         if log is None or linear is None:
             ax.text(0.5, row, "undefined", ha="center", va="center", color=plots.REFERENCE, fontsize=9)
             continue
         _line(ax, row, np.array(result.details["number_line"]["positions"]), colour=colour)
-        ax.text(1.04, row, f"R² log {log:.2f}\nR² linear {linear:.2f}", va="center", fontsize=8)
-    ax.set_yticks(range(len(results) + 2), ["logarithmic", "linear", *(plots.plain(label, 36) for label in labels)])
-    ax.set(xlim=(-0.03, 1.17), ylim=(len(results) + 1.5, -0.6), xticks=[])
+        ax.text(1, row + 0.28, f"R² log {log:.2f}, linear {linear:.2f}", ha="right", va="center", fontsize=8)
+    for row, label in enumerate(["logarithmic", "linear", *labels]):
+        ax.text(0, row + 0.28, plots.plain(label, 32 if plots.style().is_narrow else 60), va="center", fontsize=8.5)
+    ax.set(xlim=(-0.03, 1.03), ylim=(lines - 0.5, -0.6), xticks=[], yticks=[])
     sets = ", ".join(sorted({result.details["number_line"]["set"] for result in results}))
     ax.set_xlabel(f"position by one-dimensional MDS of {plots.plain(sets)}", fontsize=9)
     ax.spines[["left", "bottom"]].set_visible(False)
@@ -88,7 +94,7 @@ def _line(ax: Any, row: int, positions: Floats, *, colour: str) -> None:
     ax.plot(positions, np.full(len(positions), row), "|", color=colour, markersize=9, markeredgewidth=1.5)
     order = np.argsort(positions, kind="stable")
     # Numerals that would overlap are pushed apart, and keep their order.
-    room = 0.014 * np.arange(len(order))
+    room = (0.026 if plots.style().is_narrow else 0.014) * np.arange(len(order))
     slack = positions[order] - room
     spread = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2 + room
     for x, count in zip(spread, COUNTS[order], strict=True):
@@ -100,9 +106,9 @@ def weber_fractions(results: Sequence[bench.Result]) -> Figure:
     figure, (people, models) = plots.new_figure(1, 2, (9.5, 4.2), sharey=True)
     by_age = pd.DataFrame(results[0].details["weber_by_age"])
     for (source, rows), marker in zip(by_age.groupby("source"), cycle("os^Dv")):
-        label = plots.plain(f"people ({source})")
+        label = plots.plain(people_called(source))
         people.plot(rows["age_years"], rows["weber_fraction"], marker=marker, color=plots.PEOPLE, lw=0.8, label=label)
-    for place, (result, colour) in enumerate(zip(results, cycle(plots.COLOURS))):
+    for place, (result, colour) in enumerate(zip(results, plots.colours(results), strict=True)):
         (value,), (low,), (high,) = plots.series([result.measures["weber_fraction"]])
         by_set = plots.series(list(result.breakdowns["weber_fraction_by_set"].values()))[0]
         models.plot(np.full(len(by_set), place + 0.15), by_set, "_", color=colour, alpha=0.7)
@@ -110,7 +116,7 @@ def weber_fractions(results: Sequence[bench.Result]) -> Figure:
         label = plots.plain(result.model) + (" (mean undefined)" if np.isnan(value) else "")
         models.plot(place, value, "o", color=colour, markersize=4, label=label)
         people.axhline(value, color=colour, linewidth=0.8, linestyle=":")
-    people.set(xlabel="age in years", ylabel="Weber fraction (smaller is sharper)", ylim=(0, None))
+    people.set(xlabel="age in years", ylabel="Weber fraction", ylim=(0, None))
     models.set(xlabel="models: mean with 95% interval, and each set", xticks=[], xlim=(-0.6, len(results) - 0.3))
     plots.legend(figure)
     return figure

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import bench
-from bench_numerosity.design import LEVELS, SETS
+from bench_numerosity.design import LEVELS, SETS, people_called
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -128,7 +128,7 @@ class Numerosity(bench.Task):
 
         return [
             bench.AgeCurve(
-                f"people ({source})", "weber_fraction", rows["age_years"].tolist(), rows["weber_fraction"].tolist()
+                people_called(source), "weber_fraction", rows["age_years"].tolist(), rows["weber_fraction"].tolist()
             )
             for source, rows in weber_by_age(human).groupby("source")
         ]

@@ -32,14 +32,14 @@ def _label(group: str) -> str:
 
 
 def among_groups(results: Sequence[bench.Result]) -> Figure:
-    figure, (standing, matches) = plots.new_figure(1, 2, (9.5, 4.9), width_ratios=(1, 1.15))
+    figure, (standing, matches) = plots.new_figure(1, 2, (9.5, 4.9), narrow=(2, 1, 5.6), width_ratios=(1, 1.15))
     among = results[0].details["among_groups"]
     groups = list(among["groups"])
     placed = sorted((point, name) for name, point in among["groups"].items() if None not in point)
-    for (accuracy, r), name in placed:
-        standing.plot(accuracy, r, "D", color=plots.PEOPLE, markersize=5)
-        standing.annotate(_label(name), (accuracy, r), (6, -1), textcoords="offset points", va="center", fontsize=8.5)
-    for place, (result, colour) in enumerate(zip(results, cycle(plots.COLOURS))):
+    # Groups can lie too close for a label each, so they differ in their marks.
+    for ((accuracy, r), name), marker in zip(reversed(placed), cycle("D^sv*PX")):
+        standing.plot(accuracy, r, marker, color=plots.PEOPLE, markersize=5.5, label=_label(name))
+    for place, (result, colour) in enumerate(zip(results, plots.colours(results), strict=True)):
         accuracy, r = np.array(result.details["among_groups"]["subject"], dtype=np.float64)
         shared = result.breakdowns["shared_r_by_group"].get(among["reference"], _MISSING)
         standing.vlines(accuracy, *plots.series([shared])[1:], color=colour, linewidth=1)
@@ -61,12 +61,12 @@ def among_groups(results: Sequence[bench.Result]) -> Figure:
     for ax in (standing, matches):
         ax.axhline(0, color=plots.REFERENCE, linestyle=":")
         ax.set_ylim(min(ax.get_ylim()[0], -0.1), 1.06)
-    plots.legend(figure, columns=_columns(results))
+    plots.legend(figure)
     return figure
 
 
 def errors_by_shape(results: Sequence[bench.Result]) -> Figure:
-    figure, (ax,) = plots.new_figure(size=(7.5, 4.8))
+    figure, (ax,) = plots.new_figure(size=(7.5, 4.8), narrow=(1, 1, 3.1 + 0.14 * len(results)))
     details = results[0].details
     # Version 1 kept the two groups' errors under names of their own.
     groups: dict[str, Any] = details.get("shape_errors") or {
@@ -80,18 +80,14 @@ def errors_by_shape(results: Sequence[bench.Result]) -> Figure:
     line = np.polyfit([distance[shape] for shape in people], list(people.values()), 1)
     fitted = np.polyval(line, [distance[shape] for shape in SHAPES])
     ax.plot(fitted, color=plots.PEOPLE, linestyle="--", linewidth=1, label="symbolic model, scaled to people")
-    for result, colour in zip(results, plots.COLOURS, strict=False):
+    for result, colour in zip(results, plots.colours(results), strict=True):
         rates = plots.series([result.breakdowns["error_by_shape"].get(shape, _MISSING) for shape in SHAPES])[0]
         ax.plot(rates, color=colour, marker=".", label=plots.plain(result.model))
     ax.axhline(1 - CHANCE, color=plots.REFERENCE, linestyle=":", label="chance")
-    ax.set_xticks(range(len(SHAPES)), [shape.replace("_", " ") for shape in SHAPES], rotation=30, ha="right")
+    ax.set_xticks(range(len(SHAPES)), [shape.replace("_", " ") for shape in SHAPES], rotation=40, ha="right")
     ax.set(ylabel="error rate", ylim=(0, max(0.9, ax.get_ylim()[1])))
-    plots.legend(figure, columns=_columns(results))
+    plots.legend(figure)
     return figure
-
-
-def _columns(results: Sequence[bench.Result]) -> int:
-    return 3 if max(len(result.model) for result in results) < 34 else 2
 
 
 def example() -> Image.Image:

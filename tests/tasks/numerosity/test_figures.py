@@ -36,7 +36,7 @@ def test_figures_render_with_awkward_names_and_undefined_measures(task, results)
     assert len(effects.legends[0].get_texts()) == 2
     assert "undefined" in [text.get_text() for text in line.axes[0].texts]
     drawn = {one.get_label(): one.get_ydata() for ax in weber.axes for one in ax.lines}
-    assert list(drawn["people (binz)"]) == [0.525, 0.383, 0.229, 0.179, 0.108]
+    assert list(drawn["people from age 3 to adulthood"]) == [0.525, 0.383, 0.229, 0.179, 0.108]
     assert "constant (mean undefined)" in drawn
 
 

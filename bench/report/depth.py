@@ -1,0 +1,67 @@
+"""Depth curves: each headline against how deep in the network its features lie."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+from bench.api import plots
+from bench.api.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+CAPTION = "The headlines over depth, with 95% intervals"
+_OUTPUT = 1.2
+"""Where the default features stand, beyond the last layer."""
+_POOLS = {"mean": ("-", ""), "cls": ("--", "class token"), "none": (":", "whole maps")}
+
+
+def depth_figure(by_task: Mapping[str, Sequence[Result]]) -> Figure:
+    """A panel for each task, and a curve for each model and pooling. A model's default features are a mark apart."""
+    count = len(by_task)
+    columns, pairs = min(count, 4), -(-count // 2)
+    rows = -(-count // columns)
+    firsts = {result.model: result for results in by_task.values() for result in results}
+    looks = dict(zip(firsts, zip(plots.colours(list(firsts.values())), cycle("osD^vP")), strict=False))
+    narrow = (pairs, min(count, 2), max(2.4, 1.55 * pairs + 0.2) + 0.15 * len(firsts))
+    figure, axes = plots.new_figure(rows, columns, (max(5.5, 2.4 * columns), 2.5 * rows + 0.8), narrow=narrow, sharey=True)
+    for ax, (task, results) in zip(axes, by_task.items(), strict=False):
+        _panel(ax, results, looks)
+        ax.set_title(plots.plain(f"{task}: {results[0].about.headline}", 28), fontsize=9.5)
+        ax.set_xlabel("relative depth", fontsize=8.5)
+        if ax.get_subplotspec().is_first_col():
+            ax.set_ylabel("headline (1 is human-like)", fontsize=8.5)
+    for ax in axes[count:]:
+        ax.set_visible(False)
+    plots.legend(figure, columns=4)
+    return figure
+
+
+def _panel(ax: Any, results: Sequence[Result], looks: Mapping[str, tuple[str, str]]) -> None:
+    curves = defaultdict(list)
+    for result in results:
+        curves[result.model, result.setup.pool if result.setup.layer else None].append(result)
+    for (model, pool), own in curves.items():
+        colour, marker = looks[model]
+        own.sort(key=lambda result: (result.subject.depth or 0, result.setup.layer))
+        value, low, high = plots.series([result.headline for result in own])
+        mark = {"color": colour, "marker": marker, "markersize": 2.8}
+        if pool is None:
+            at = _OUTPUT + 0.18 * ((list(looks).index(model) + 0.5) / len(looks) - 0.5)
+            alone = not any(name == model and other for name, other in curves)
+            ax.vlines(at, low, high, color=colour, linewidth=0.9)
+            ax.plot(at, value, linestyle="", label=plots.plain(model) if alone else None, **mark)
+            continue
+        depths, (line, kept) = [result.subject.depth for result in own], _POOLS[pool]
+        label = plots.plain(f"{model}, {kept}" if kept else model, 56)
+        ax.plot(depths, value, linestyle=line, linewidth=1, label=label, **mark)
+        ax.fill_between(depths, low, high, color=colour, alpha=0.15, linewidth=0.8 * (len(own) == 1))
+        if len(own) == 1:
+            ax.vlines(depths, low, high, color=colour, linewidth=0.9)
+    ax.axhline(0, color=plots.REFERENCE, linestyle=":", linewidth=0.8)
+    ticks = {0: "0", 0.5: "0.5", 1: "1"} | ({_OUTPUT: "out"} if any(pool is None for _, pool in curves) else {})
+    ax.set_xticks(list(ticks), ticks.values())
+    ax.set_xlim(-0.04, max(ticks) + (0.12 if _OUTPUT in ticks else 0.04))

@@ -1,0 +1,132 @@
+"""`bench plot`: figures for a paper, of the models that the user names."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bench.api import plots
+from bench.api.errors import UsageError
+from bench.api.files import write_atomic
+from bench.api.progress import say
+from bench.api.result import Result
+from bench.api.task import Task
+from bench.report import colours
+from bench.report.board.figures import MOST_MODELS
+from bench.report.board.rows import Row, by_protocol, find_row, model_rows, require_known
+from bench.report.depth import CAPTION, depth_figure
+from bench.report.pictures import CREATOR, FORMATS, fit_for_print, for_print
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_CURVES = 12
+WIDTHS = (70, 400)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shown:
+    """The named models' results on one task, under one protocol."""
+
+    task: Task
+    each: list[Result]
+    """One for each model. Empty, if some have only inner layers to show."""
+    over_depth: list[Result]
+    """The inner layers, and the default features beside them. Empty, if no model has any."""
+
+
+def choose_results(
+    results: Sequence[Result], names: Sequence[str], tasks: Sequence[Task], *, named: Collection[str], own: Collection[str]
+) -> list[Shown]:
+    """Where the models share several protocols: the newest version, then the user's `own` results, then the default."""
+    groups = [(label, model_rows(group)) for label, group in by_protocol(results)]
+    require_known(names, [row for _, rows in groups for row in rows])
+    chosen = []
+    for task in tasks:
+        found = [
+            (label, shown)
+            for label, rows in groups
+            if (shown := _shown(task, names, [row for row in rows if task.name in row.results]))
+        ]
+        if found:
+            label, shown = max(found, key=lambda pair: _standing([*pair[1].each, *pair[1].over_depth], own))
+            chosen.append(shown)
+            if label:
+                say(f"{task.name} is shown with {label}.")
+        elif task.name in named:
+            raise UsageError(f"Not all of {', '.join(names)} have results on {task.name} under one protocol.")
+    if not chosen:
+        raise UsageError(f"{', '.join(names)} have no task in common under one protocol.")
+    return chosen
+
+
+def _standing(results: Sequence[Result], own: Collection[str]) -> tuple[object, ...]:
+    return results[0].protocol.version_order, sum(result.key in own for result in results)
+
+
+def _shown(task: Task, names: Sequence[str], rows: Sequence[Row]) -> Shown | None:
+    each, over_depth = [], []
+    for name in names:
+        inner = [row for row in rows if row.info.depth is not None and name in row.names and name != row.name]
+        # A bare name with several layers and no default stands for its curve alone.
+        row = find_row(name, [row for row in rows if row not in inner] if len(inner) > 1 else rows)
+        if row:
+            inner = [other for other in inner if _network(other) == _network(row)]
+            each.append(row.results[task.name].model_copy(update={"model": row.name}))
+        elif not inner:
+            return None
+        elif len({_network(other) for other in inner}) > 1:
+            raise UsageError(f"{name} has layers of several weights or sizes. Keep those of one in --results.")
+        layers = [*inner, *([row] if row and row.first.setup.layer is None else [])]
+        label = row.name if row and row.first.setup.layer is None else inner[0].first.model if inner else name
+        over_depth += [other.results[task.name].model_copy(update={"model": label}) for other in layers]
+    has_curves = any(result.setup.layer for result in over_depth)
+    return Shown(task=task, each=each if len(each) == len(names) else [], over_depth=over_depth if has_curves else [])
+
+
+def _network(row: Row) -> tuple[object, ...]:
+    setup = row.first.setup
+    return row.first.model, row.info.weights, setup.size, setup.precision, setup.mean, setup.std
+
+
+def draw_figures(
+    chosen: Sequence[Shown], *, millimetres: float, only_depth: bool, number: int | None
+) -> dict[str, Figure]:
+    if not WIDTHS[0] <= millimetres <= WIDTHS[1]:
+        raise UsageError(f"--width is in millimetres, from {WIDTHS[0]} to {WIDTHS[1]}.")
+    names = list(dict.fromkeys(result.model for shown in chosen for result in (*shown.each, *shown.over_depth)))
+    if len(names) > (MOST_CURVES if only_depth else MOST_MODELS):
+        raise UsageError(f"A task's figures hold up to {MOST_MODELS} models, and with --depth up to {MOST_CURVES}.")
+    over_depth = {shown.task.name: shown.over_depth for shown in chosen if shown.over_depth}
+    if only_depth and not over_depth:
+        raise UsageError("There are no results on inner layers. Make them with `bench run --layer all`.")
+    style = plots.Style(width=millimetres / 25.4, colours=colours.remembered(names))
+    with plots.styled(style):
+        figures = {CAPTION: depth_figure(over_depth)} if over_depth else {}
+        for shown in (shown for shown in chosen if shown.each and not only_depth):
+            figures |= {f"{shown.task.name}: {caption}": each for caption, each in shown.task.figures(shown.each).items()}
+    if not figures:
+        raise UsageError(f"The task {chosen[0].task.name} draws no figures, and there are no results on inner layers.")
+    if number is not None and not 1 <= number <= len(figures):
+        raise UsageError(f"There is no figure {number}. They are: {'; '.join(f'{n}. {c}' for n, c in enumerate(figures, 1))}.")
+    for figure in figures.values():
+        fit_for_print(figure, style)
+    return figures if number is None else dict([list(figures.items())[number - 1]])
+
+
+def file_kind(path: Path) -> str:
+    if (kind := path.suffix.lower().removeprefix(".")) not in FORMATS or path.is_dir():
+        raise UsageError(f"--out must be a file whose name ends in .pdf, .svg or .png, not {path}.")
+    return kind
+
+
+def write_figures(figures: Mapping[str, Figure], first: Path) -> None:
+    paths = [first, *(first.with_stem(f"{first.stem}-{place}") for place in range(2, len(figures) + 1))]
+    # The user named only the first, so no other file of theirs may be replaced.
+    if foreign := [path for path in paths[1:] if path.exists() and CREATOR.encode() not in path.read_bytes()]:
+        raise UsageError(f"{foreign[0]} is not from `bench plot`. Move it, or choose one figure with --figure N.")
+    for path, (caption, figure) in zip(paths, figures.items(), strict=True):
+        write_atomic(path, for_print(figure, file_kind(first)))
+        say(f"Wrote {path}: {caption}.")

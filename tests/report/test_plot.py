@@ -1,0 +1,109 @@
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+from PIL import Image
+
+import bench
+from bench.report import colours
+from bench.store.results import save_result
+from fakes import result
+
+PUBLISHED = ["resnet50.tv_in1k", "vit_small_patch14_dinov2.lvd142m", "lowlevel"]
+
+
+@pytest.fixture
+def layers(cli, cache, tmp_path):
+    """Two models' curves on the toy task, stored out of order. Only one has its default features."""
+    found = [result("a", "bars", 0.7)]
+    for model, values in {"a": (0.5, 0.1, 0.3), "$b$ <i>": (0.2, 0.4, 0.6)}.items():
+        for layer, depth, value in zip("xyz", (1.0, 0.25, 0.5), values, strict=True):
+            found.append(result(model, "bars", value, setup={"layer": layer}, depth=depth))
+    for each in found:
+        save_result(tmp_path / "results", each, {})
+
+
+def lines(figure):
+    return {line.get_label(): line for ax in figure.axes for line in ax.lines}
+
+
+@pytest.mark.usefixtures("layers")
+def test_depth_curves_show_the_stored_values_and_intervals_in_order_of_depth():
+    (figure,) = bench.plot("a", "bars").values()
+    np.testing.assert_allclose(lines(figure)["a"].get_xydata(), [[0.25, 0.1], [0.5, 0.3], [1, 0.5]])
+    heights = [path.vertices[:, 1] for drawn in figure.axes[0].collections for path in drawn.get_paths()]
+    assert sorted((round(y.min(), 2), round(y.max(), 2)) for y in heights) == [(0.08, 0.52), (0.68, 0.72)]
+
+
+@pytest.mark.usefixtures("layers")
+def test_each_format_has_the_width_asked_for_and_a_name_stays_text(cli, tmp_path):
+    for kind in ("pdf", "svg", "png"):
+        assert cli("plot", "-t", "bars", "-m", "a", "-m", "$b$ <i>", "--out", f"figures/f.{kind}").status == 0
+    svg = ElementTree.parse(tmp_path / "figures/f.svg").getroot()
+    assert "$b$ <i>" in [text.text for text in svg.iter("{http://www.w3.org/2000/svg}text")]
+    pdf = (tmp_path / "figures/f.pdf").read_bytes()
+    widths = [
+        float(svg.get("width").removesuffix("pt")) / 72,
+        float(re.search(rb"MediaBox \[ 0 0 ([\d.]+)", pdf)[1]) / 72,
+        Image.open(tmp_path / "figures/f.png").width / 600,
+    ]
+    assert (widths, b"/Type3" in pdf) == (pytest.approx([89 / 25.4] * 3, abs=0.01), False)
+
+
+@pytest.mark.usefixtures("cli", "cache")
+def test_a_model_keeps_its_colour_whatever_the_task_the_company_and_the_order():
+    def colours_in(models, task):
+        drawn = lines(list(bench.plot(models, task).values())[1])
+        return {model: drawn[model].get_color() for model in models}
+
+    first = colours_in(PUBLISHED, "oddball")
+    assert len(set(first.values())) == 3
+    assert colours_in(PUBLISHED[:0:-1], "gt").items() <= first.items()
+
+
+def test_models_that_were_first_drawn_apart_get_colours_that_differ():
+    names, given = [f"model {place}" for place in range(12)], {}
+    for name in names:
+        given = colours.assign([name], given)
+    assert (len(set(given.values())), colours.assign(names, given)) == (12, given)
+    assert len(set(colours.assign(["a", "b"], {"a": "#0072b2", "b": "#0072b2"}).values())) == 2
+
+
+@pytest.mark.usefixtures("cli")
+@pytest.mark.parametrize("width", [89, 183])
+def test_every_label_is_legible_and_inside_the_figure(width):
+    figures = bench.plot(PUBLISHED, width=width)
+    assert len(figures) >= 8
+    for caption, figure in figures.items():
+        FigureCanvasAgg(figure).draw()
+        drawn = figure.get_tightbbox()
+        assert min(text.get_fontsize() for text in figure.findobj(Text)) >= 7
+        assert -0.02 < drawn.x0 < drawn.x1 < width / 25.4 + 0.02, caption
+
+
+def test_further_figures_go_beside_the_first_but_never_over_a_file_of_the_users(cli, tmp_path):
+    call = ("plot", "-t", "oddball", "-m", "lowlevel", "--out=f.svg")
+    assert [cli(*call).status for _ in range(2)] == [0, 0]
+    second = (tmp_path / "f-2.svg").read_bytes()
+    (tmp_path / "f-2.svg").write_text("mine")
+    assert (cli(*call).status, cli(*call, "--figure=2").status) == (2, 0)
+    assert ((tmp_path / "f-2.svg").read_text(), (tmp_path / "f.svg").read_bytes()) == ("mine", second)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        ("-m lowlevl -t gt --out f.pdf", "Did you mean lowlevel"),
+        ("-m lowlevel -t gt --out f.jpg", "ends in .pdf"),
+        ("-m lowlevel -t bars --out f.pdf", "results on bars"),
+        ("-m lowlevel -t gt --out f.pdf --depth", "--layer all"),
+        ("-m lowlevel -t gt --out f.pdf --figure 9", "2. gt: Accuracy by concept"),
+        ("-m lowlevel -t gt --out f.pdf --width 3.5", "millimetres"),
+    ],
+)
+def test_a_wrong_call_names_its_cause(call, cause, cli):
+    done = cli("plot", *call.split())
+    assert (done.status, cause in done.err) == (2, True), done.err
