@@ -166,7 +166,9 @@ def _listed(names: str | Iterable[str]) -> list[str]:
 
 def _stored(folder: str | Path | None) -> tuple[list[Result], set[str]]:
     """The published results and the user's, and the keys of the latter."""
-    *published, own = (gather_results([each])[0] for each in result_folders(_path(folder), registry().suite().published))
+    *published, own = (
+        gather_results([each])[0] for each in result_folders(_path(folder), registry().suite().published)
+    )
     found = {result.key: result for results in (*published, own) for result in results}
     return list(found.values()), {result.key for result in own}
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bench.api.errors import BenchError
-from bench.api.measures import Measure
+from bench.api.measures import Measure, MeasureInfo
 from bench.api.responses import Responses
 from bench.api.task import Score, Settings, StoredResult, Task
 
@@ -22,8 +22,11 @@ if TYPE_CHECKING:
     from bench.api.subject import Subject
     from bench.api.trials import Trials
 
+    Block = tuple[Trials, Stimuli]
+
 MOST_ROWS = 20_000
 """Past this many trials, responses are stored pooled."""
+CONTROLS = 12
 NEEDS_EMBEDDINGS = "it needs embeddings, and this subject has none"
 NOT_STORED = "it cannot be had from the stored responses; run the model again"
 
@@ -35,6 +38,8 @@ class ChoiceTask(Task):
     """The levels of each condition. Short forms are balanced over them, and errors are compared on them."""
     pool_by: tuple[str, ...] = ()
     """For a task with too many trials to store: the columns within which `measure` needs only counts."""
+    default_budget: int = 600
+    """The trials that a chat model takes without `--budget`: enough for the headline to mean something."""
 
     @abstractmethod
     def deal(self, stimuli: Stimuli, settings: Settings) -> Trials:
@@ -60,15 +65,31 @@ class ChoiceTask(Task):
     def balanced_over(self) -> Sequence[str]:
         return list(self.conditions)
 
+    def easy_trials(self, like: Trials, stimuli: Stimuli, count: int, *, rng: np.random.Generator) -> Block:
+        """For practice and as controls. Override this if coloured shapes or dots do not suit the instruction."""
+        from bench.api.controls import easy_trials
+
+        return easy_trials(like, stimuli.image(like.options[0, 0]), count, rng=rng)
+
+    def blocks(self, trials: Trials, stimuli: Stimuli, settings: Settings) -> list[Block]:
+        """What an instructed subject is asked: the controls, which are the same under any budget, and the trials."""
+        controls = self.easy_trials(trials, stimuli, CONTROLS, rng=settings.rng("controls"))
+        return [controls, (trials.without_longer_delays(), stimuli)]
+
     def score(self, subject: Subject, stimuli: Stimuli, settings: Settings) -> Score:
-        trials = self.trials(stimuli, settings)
-        asked = trials if subject.has_memory else trials.without_longer_delays()
-        responses = subject.respond(asked, stimuli)
-        if not isinstance(responses, Responses) or not np.array_equal(responses.table["trial"], asked.ids):
-            raise BenchError("A subject's `respond` must give a bench.Responses for the trials that it was asked.")
+        from bench.api import compliance
+
+        trials, controls = self.trials(stimuli, settings), {}
+        if settings.instructed:
+            easy = _respond(subject, *self.blocks(trials, stimuli, settings)[0])
+            controls[compliance.CONTROL_ACCURACY] = compliance.control_accuracy(easy)
+        responses = _respond(subject, trials if subject.has_memory else trials.without_longer_delays(), stimuli)
         score = self._measure(responses, settings)
         if subject.has_embeddings:
             score = self.measure_embeddings(score, subject, stimuli, settings=settings)
+        else:
+            score = compliance.with_compliance(score, responses)
+            score = replace(score, measures={**score.measures, **controls})
         # An encoder's answers cost nothing to get again. Anyone else's are kept one by one.
         cheap = subject.has_embeddings and settings.budget is None
         pooled = bool(self.pool_by) and (cheap or len(responses) > MOST_ROWS)
@@ -82,8 +103,14 @@ class ChoiceTask(Task):
     def rescore(self, stored: StoredResult, settings: Settings) -> Score:
         if not stored.same_trials:
             raise BenchError("The task now deals other trials than those that were answered. Run the model again.")
-        responses = self.stored_responses(stored)
+        from bench.api import compliance
+
+        responses, before = self.stored_responses(stored), stored.result
         score = self._measure(responses, settings)
+        if compliance.UNANSWERED in before.measures:
+            score = compliance.with_compliance(score, replace(responses, facts=before.details.get("answers", {})))
+            controls = {name: m for name, m in before.measures.items() if name == compliance.CONTROL_ACCURACY}
+            score = replace(score, measures={**score.measures, **controls})
         unchanged = stored.same_human and stored.same_version
         completed = self._completed(score, stored.result.measures if unchanged else {}, NOT_STORED)
         return replace(completed, responses=responses.to_frame())
@@ -100,6 +127,11 @@ class ChoiceTask(Task):
 
         return people.read_trials(read_table(path, [*self.conditions, "correct"], people.COLUMNS), self.conditions)
 
+    def describe_measures(self, score: Score) -> dict[str, MeasureInfo]:
+        from bench.api.compliance import MEASURES
+
+        return dict(self.measures) | {name: info for name, info in MEASURES.items() if name in score.measures}
+
     def _measure(self, responses: Responses, settings: Settings) -> Score:
         """The task's measures and, unless it gives them itself, the match with each group of a table of trials."""
         from bench.api import people
@@ -114,3 +146,10 @@ class ChoiceTask(Task):
         absent = Measure.undefined(reason)
         measures = {name: score.measures.get(name) or known.get(name, absent) for name in self.measures}
         return replace(score, measures=measures | dict(score.measures))
+
+
+def _respond(subject: Subject, trials: Trials, stimuli: Stimuli) -> Responses:
+    responses = subject.respond(trials, stimuli)
+    if not isinstance(responses, Responses) or not np.array_equal(responses.table["trial"], trials.ids):
+        raise BenchError("A subject's `respond` must give a bench.Responses for the trials that it was asked.")
+    return responses

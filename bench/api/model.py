@@ -90,6 +90,9 @@ class Model:
     """For a checkpoint: what tells its training run from others with the same `series`."""
     validation_accuracy: float | None = None
     """For a checkpoint: how well it does what it was trained for."""
+    asking: Mapping[str, str] = field(default_factory=dict)
+    """For a subject that is put each trial in words, as a chat model is: the wording's version, and every setting
+    that shapes its answers. It takes each task's default budget and control trials, and is listed apart."""
     spec: str | None = None
     """The name that its plugin gave it, if a user gave it another."""
 

@@ -108,7 +108,9 @@ def legend(figure: Figure, columns: int = 3) -> None:
         # A letter is a little over half as wide as it is high, and a key as wide as seven.
         fitting = int(72 * figure.get_figwidth() / (0.56 * size * (7 + max(map(len, entries)))))
         columns = max(1, min(columns, fitting))
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=size)
+        figure.legend(
+            entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=size
+        )
 
 
 def series(measures: Sequence[Measure]) -> Any:

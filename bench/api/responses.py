@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,6 +50,8 @@ class Responses:
     """The images shown on each trial."""
     scores: Floats | None = None
     """The subject's score for each of them, unless it gives bare choices."""
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    """Plain JSON values about how the answers were got, such as the tokens used. `cut_off` counts unfinished ones."""
 
     @classmethod
     def from_scores(cls, trials: Trials, scores: ArrayLike, **more: ArrayLike) -> Responses:
@@ -63,7 +65,7 @@ class Responses:
 
     @classmethod
     def from_choices(cls, trials: Trials, choices: Sequence[int | None] | Indices, **more: ArrayLike) -> Responses:
-        """Each choice is a position from 0, or None for no answer."""
+        """Each choice is a position from 0, or None for no answer. `more` is as in `from_scores`."""
         chosen = np.asarray(choices, dtype=np.float64)
         if chosen.shape != (len(trials),) or not (np.isnan(chosen) | np.isin(chosen, range(trials.positions))).all():
             raise BenchError(
@@ -109,6 +111,7 @@ class Responses:
             self.table.iloc[rows].reset_index(drop=True),
             None if self.options is None else self.options[rows],
             None if self.scores is None else self.scores[rows],
+            self.facts,
         )
 
     @property
@@ -124,6 +127,14 @@ class Responses:
         """The right position of each single trial, from 0."""
         positions: Indices = self.table["answer"].to_numpy(np.intp) - 1
         return positions
+
+    @property
+    def choices(self) -> Indices:
+        """The chosen position of each single trial, from 0; -1 for a tie or no answer."""
+        import pandas as pd
+
+        chosen: Indices = pd.to_numeric(self.table["choice"].astype(object), "coerce").fillna(0).to_numpy(np.intp) - 1
+        return chosen
 
     def counts(self, by: Sequence[str]) -> pd.DataFrame:
         """The counts for each combination of conditions, in the order that they are first met."""

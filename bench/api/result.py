@@ -72,6 +72,8 @@ class Setup(_Record):
     """For a live module: a hash of its layers and output, since its name and weights may be another's too."""
     pool: str = "mean"
     """What is kept of an inner layer: its `mean` over positions, its `cls` token, or with `none` all of it."""
+    asking: dict[str, str] = Field(default_factory=dict)
+    """For a chat model: the instruction, its version, and the sampling settings."""
 
 
 @dataclass(frozen=True)

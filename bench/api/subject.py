@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -49,6 +49,13 @@ class Subject:
                 samples = None if trials.samples is None else trials.samples[rows]
                 scores[rows] = self._scores(trials.paradigm, trials.options[rows], samples=samples, delay=delay)
         return Responses.from_scores(trials, scores)
+
+    def expect(self, blocks: Mapping[str, Sequence[tuple[Trials, Stimuli]]]) -> None:
+        """Is told all that it is about to be asked, by task, so that it can say first what that will cost."""
+
+    def wording(self, trials: Trials) -> str:
+        """The words with which these trials are put to it."""
+        return trials.instruction
 
     @property
     def has_embeddings(self) -> bool:

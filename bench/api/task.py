@@ -40,6 +40,8 @@ class Settings:
     """What `read_human` made of `--human`."""
     budget: int | None = None
     """For a choice task: the most trials to ask."""
+    instructed: bool = False
+    """The subject learns the task from its instruction, and so gets easy control trials too."""
 
     def rng(self, *purpose: str | int) -> np.random.Generator:
         """A random stream that depends only on the task, the seed and `purpose`, and so is the same for all models."""
@@ -174,6 +176,10 @@ class Task(ABC):
     def age_curves(self, human: pd.DataFrame | None) -> Sequence[AgeCurve]:
         """People's curves over age: from `--human`, or those that ship with the task."""
         return ()
+
+    def describe_measures(self, score: Score) -> dict[str, MeasureInfo]:
+        """What each measure of a score means."""
+        return dict(self.measures)
 
     def settings(
         self,

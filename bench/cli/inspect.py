@@ -67,11 +67,12 @@ def layers(spec: Spec) -> None:
 def check(spec: Spec) -> None:
     """Test a model plugin in seconds, and say how to mend what is wrong."""
     from bench.api.progress import printable
+    from bench.cli.check_answers import check_answers
     from bench.encoding.check import check_model
     from bench.engine.registry import registry
 
     model = registry().models(spec)[-1]
-    findings = list(check_model(model, registry().adopt))
+    findings = list(check_model(model, registry().adopt) if model.has_embeddings else check_answers(model))
     print(printable(model.name))
     for finding in findings:
         message = f": {finding.message}" if finding.message else ""

@@ -2,17 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from bench.api.model import DEFAULT_SIZE, Model
+from bench.api.model import Model
 from bench.api.progress import cause
-from bench.api.responses import Responses
-from bench.api.stimuli import Stimuli
 from bench.api.subject import Subject
-from bench.api.trials import MATCH_TO_SAMPLE, ODD_ONE_OUT, Trials
+from bench.api.trials import MATCH_TO_SAMPLE, ODD_ONE_OUT
 from bench.encoding.loading import Adopt, load_backend
 from bench.encoding.options import DEFAULT, EncodingOptions
 from bench.encoding.probes import BATCH_DEPENDENT, probe_images, vectors
@@ -26,9 +22,6 @@ class Finding:
 
 
 def check_model(model: Model, adopt: Adopt) -> Iterator[Finding]:
-    if not model.has_embeddings:
-        yield _check_own_answers(model)
-        return
     options = EncodingOptions(device="cpu", eager=True)
     try:
         fingerprints = [model.fingerprint() for _ in range(2)] if model.fingerprint else [None, None]
@@ -82,23 +75,6 @@ def check_model(model: Model, adopt: Adopt) -> Iterator[Finding]:
             yield Finding(f"decides in {paradigm}", True, "")
         except Exception as error:
             yield Finding(f"decides in {paradigm}", False, cause(error))
-
-
-def _check_own_answers(model: Model) -> Finding:
-    stimuli = Stimuli.from_images({"probe": range(3)}, map(Image.fromarray, probe_images(DEFAULT_SIZE)))
-    trials = Trials(
-        ODD_ONE_OUT,
-        "Which picture is not like the others?",
-        np.array([[0, 0, 0, 1, 0, 0]]),
-        np.array([3]),
-        {"probe": [0]},
-    )
-    try:
-        subject: Any = model.load()
-        answered = isinstance(subject.respond(trials, stimuli), Responses)
-    except (Exception, SystemExit) as error:
-        return Finding("answers a trial", False, cause(error))
-    return _finding("answers a trial", not answered, "Make `respond` return a bench.Responses.")
 
 
 def _finding(check: str, failed: bool, advice: str) -> Finding:

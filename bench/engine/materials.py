@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ from bench.api.identity import installed_digest, object_digest
 from bench.api.result import Protocol
 from bench.api.stimuli import Stimuli
 from bench.api.task import Settings, Task
+from bench.api.trials import Trials
 from bench.engine.plan import Plan
 
 if TYPE_CHECKING:
@@ -31,6 +33,19 @@ class Materials:
     protocol: Protocol
     code: str | None
     """A hash of all that the task draws and scores with; None if some of it is out of sight."""
+
+    @cached_property
+    def instructed(self) -> Materials:
+        """For a subject that is asked in words: with control trials, and never without a budget."""
+        assert isinstance(self.task, ChoiceTask)
+        budget = self.settings.budget or self.task.default_budget
+        settings = replace(self.settings, budget=budget, instructed=True)
+        return replace(self, settings=settings, protocol=self.protocol.model_copy(update={"budget": budget}))
+
+    @cached_property
+    def blocks(self) -> list[tuple[Trials, Stimuli]]:
+        assert isinstance(self.task, ChoiceTask)
+        return self.task.blocks(self.task.trials(self.stimuli, self.settings), self.stimuli, self.settings)
 
 
 def prepare(task: Task, plan: Plan) -> Materials:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import platform
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
@@ -18,15 +19,20 @@ from bench.api.task import Score, Settings, Task
 from bench.api.torch_state import seeded
 from bench.engine.materials import Materials
 from bench.engine.plan import Plan
-from bench.engine.subjects import SubjectSource
+from bench.engine.subjects import OwnAnswers, SubjectSource
 from bench.store import attachments
 from bench.store.results import read_result, result_path
 
 _LIBRARIES = ("mathsense-bench", "torch", "timm", "onnxruntime", "numpy", "scipy", "scikit-learn", "pillow")
+_OPTIONAL = ("transformers", "open_clip_torch", "openai")
 
 
 class Pairing:
     def __init__(self, source: SubjectSource, described: Description, materials: Materials, *, plan: Plan) -> None:
+        if isinstance(source, OwnAnswers) and (asking := described.setup.asking):
+            materials = materials.instructed
+            worded = asking | {"instruction": source.subject.wording(materials.blocks[-1][0])}
+            described = replace(described, setup=described.setup.model_copy(update={"asking": worded}))
         self.source, self.described, self.materials, self.plan = source, described, materials, plan
         self.inputs = digest(described.content, materials.code) if described.content and materials.code else None
         names = (source.model.name, materials.task.name)
@@ -75,7 +81,7 @@ def make_result(task: Task, score: Score, settings: Settings, **fields: Any) -> 
         summary=task.summary,
         caveat=task.caveat,
         headline=task.headline,
-        measures=dict(task.measures),
+        measures=task.describe_measures(score),
     )
     result = Result(
         task=task.name,
@@ -95,7 +101,7 @@ def make_result(task: Task, score: Score, settings: Settings, **fields: Any) -> 
 @cache
 def versions() -> dict[str, str]:
     found = {"python": platform.python_version()}
-    for name in _LIBRARIES:
+    for name in (*_LIBRARIES, *_OPTIONAL):
         with suppress(PackageNotFoundError):
             found[name] = version(name)
     return found

@@ -1,6 +1,7 @@
 """Scoring every pairing, so that one failure stops nothing else."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from bench.api.errors import BenchError, UsageError
@@ -13,7 +14,7 @@ from bench.engine.materials import Materials, prepare
 from bench.engine.pairing import Pairing
 from bench.engine.plan import Plan
 from bench.engine.registry import PLUGIN_FAULTS, registry
-from bench.engine.subjects import SubjectSource, obstacle, source_of
+from bench.engine.subjects import OwnAnswers, SubjectSource, obstacle, source_of
 from bench.store.results import Failure, Outcome, save_result
 
 
@@ -77,8 +78,22 @@ class Runner:
 
     def run(self, assignments: Sequence[Assignment]) -> Iterator[Outcome]:
         for assignment in assignments:
+            self.announce(assignment)
             for task in assignment.tasks:
                 yield from self.score(assignment, task)
+
+    def announce(self, assignment: Assignment) -> None:
+        """Tell a subject that is asked in words what is coming. A fault here is met again, and reported, in `score`."""
+        if not assignment.model.asking:
+            return
+        source, blocks = self._source_of(assignment), {}
+        assert isinstance(source, OwnAnswers)
+        for task in assignment.tasks:
+            with suppress(*PLUGIN_FAULTS):
+                (pairing,) = self._pairings(assignment, task)
+                blocks[task.name] = [] if pairing.stored() else pairing.materials.blocks
+        with suppress(*PLUGIN_FAULTS):
+            source.subject.expect(blocks)
 
     def score(self, assignment: Assignment, task: Task) -> list[Outcome]:
         """An outcome for each layer, or one failure for them all."""

@@ -51,7 +51,7 @@ class OwnAnswers:
         self.is_new = not (model.fingerprint and model.fingerprint_is_complete)
 
     @cached_property
-    def _subject(self) -> Subject:
+    def subject(self) -> Subject:
         loaded: Any = self.model.load()
         if not isinstance(loaded, Subject):
             raise BenchError(f"A model without embeddings must load as a bench.Subject, not a {type(loaded).__name__}.")
@@ -61,15 +61,15 @@ class OwnAnswers:
     def _identity(self) -> str:
         if self.model.fingerprint and (fingerprint := self.model.fingerprint()):
             return digest(fingerprint)
-        return object_digest(self._subject) or digest(code_of(type(self._subject)), type(self._subject).__qualname__)
+        return object_digest(self.subject) or digest(code_of(type(self.subject)), type(self.subject).__qualname__)
 
     def describe(self, task: Task) -> list[Description]:
         content = None if self.is_new else digest(self._identity, code_of(self.model.load))
-        setup = Setup(size=None, resize="", precision="float32", decision="its own")
+        setup = Setup(size=None, resize="", precision="float32", decision="its own", asking=dict(self.model.asking))
         return [Description(SubjectInfo.of(self.model, weights=self._identity), setup, content)]
 
     def subjects(self, task: Task, stimuli: Stimuli, wanted: Sequence[Description]) -> Iterator[Subject]:
-        return iter([self._subject])
+        return iter([self.subject])
 
     def close(self) -> None:
         pass
@@ -88,4 +88,6 @@ def obstacle(model: Model, task: Task, plan: Plan) -> str | None:
         return None if answerable else "embeddings alone do not say which has more"
     if not isinstance(task, ChoiceTask):
         return "the task needs embeddings, and the model has none"
-    return "the model has no embeddings, and so no --layer" if plan.encoding.inner else None
+    asked = plan.encoding
+    unused = {"--layer": asked.inner, "--size": asked.size, "--precision": asked.precision != "float32"}
+    return next((f"the model has no embeddings, and so no {flag}" for flag, given in unused.items() if given), None)

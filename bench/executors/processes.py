@@ -115,7 +115,9 @@ def _follow_parent() -> None:
 
 @lru_cache(maxsize=1)
 def _assignment(job: Job) -> Assignment:
-    return job.assignments(_runner)[0]
+    assignment = job.assignments(_runner)[0]
+    _runner.announce(assignment)
+    return assignment
 
 
 def _score(job: Job, task: str) -> list[Outcome]:

@@ -27,7 +27,9 @@ def depth_figure(by_task: Mapping[str, Sequence[Result]]) -> Figure:
     firsts = {result.model: result for results in by_task.values() for result in results}
     looks = dict(zip(firsts, zip(plots.colours(list(firsts.values())), cycle("osD^vP")), strict=False))
     narrow = (pairs, min(count, 2), max(2.4, 1.55 * pairs + 0.2) + 0.15 * len(firsts))
-    figure, axes = plots.new_figure(rows, columns, (max(5.5, 2.4 * columns), 2.5 * rows + 0.8), narrow=narrow, sharey=True)
+    figure, axes = plots.new_figure(
+        rows, columns, (max(5.5, 2.4 * columns), 2.5 * rows + 0.8), narrow=narrow, sharey=True
+    )
     for ax, (task, results) in zip(axes, by_task.items(), strict=False):
         _panel(ax, results, looks)
         ax.set_title(plots.plain(f"{task}: {results[0].about.headline}", 28), fontsize=9.5)

@@ -38,7 +38,12 @@ class Shown:
 
 
 def choose_results(
-    results: Sequence[Result], names: Sequence[str], tasks: Sequence[Task], *, named: Collection[str], own: Collection[str]
+    results: Sequence[Result],
+    names: Sequence[str],
+    tasks: Sequence[Task],
+    *,
+    named: Collection[str],
+    own: Collection[str],
 ) -> list[Shown]:
     """Where the models share several protocols: the newest version, then the user's `own` results, then the default."""
     groups = [(label, model_rows(group)) for label, group in by_protocol(results)]
@@ -106,11 +111,15 @@ def draw_figures(
     with plots.styled(style):
         figures = {CAPTION: depth_figure(over_depth)} if over_depth else {}
         for shown in (shown for shown in chosen if shown.each and not only_depth):
-            figures |= {f"{shown.task.name}: {caption}": each for caption, each in shown.task.figures(shown.each).items()}
+            figures |= {
+                f"{shown.task.name}: {caption}": each for caption, each in shown.task.figures(shown.each).items()
+            }
     if not figures:
         raise UsageError(f"The task {chosen[0].task.name} draws no figures, and there are no results on inner layers.")
     if number is not None and not 1 <= number <= len(figures):
-        raise UsageError(f"There is no figure {number}. They are: {'; '.join(f'{n}. {c}' for n, c in enumerate(figures, 1))}.")
+        raise UsageError(
+            f"There is no figure {number}. They are: {'; '.join(f'{n}. {c}' for n, c in enumerate(figures, 1))}."
+        )
     for figure in figures.values():
         fit_for_print(figure, style)
     return figures if number is None else dict([list(figures.items())[number - 1]])

@@ -9,7 +9,8 @@ from PIL import Image
 import bench
 from bench.api import plots
 from bench.api.arrays import Floats
-from bench_dmts.drawing import SAMPLE_SCALE, SIDE, draw, programs
+from bench.api.display import after_sample, display
+from bench_dmts.drawing import SAMPLE_SCALE, draw, programs
 
 
 def _beyond_grey(result: bench.Result, column: str) -> Floats:
@@ -44,5 +45,4 @@ def times(results: Sequence[bench.Result]) -> Figure:
 
 def example() -> Image.Image:
     options = [draw(programs()[shape]) for shape in ("s19", "s37", "s13", "s68", "s47", "s05")]
-    shown = [draw(programs()["s37"], SAMPLE_SCALE), Image.new("L", (SIDE, SIDE), 255), *options]
-    return plots.tile(shown, 8, size=84, labels=["sample", "delay", *["option"] * 6], answer=3)
+    return after_sample(draw(programs()["s37"], SAMPLE_SCALE), display(options, answer=3))

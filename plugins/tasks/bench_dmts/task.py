@@ -57,6 +57,7 @@ class MatchToSample(bench.ChoiceTask):
     dot_products_suffice = True
     conditions = CONDITIONS
     pool_by = ("kind", "delay", "target")
+    default_budget = 1632  # 24 a shape.
     curves = ("margin_r", "confusion_match", "accuracy", "choice_time_r")
 
     def stimuli(self, settings: bench.Settings) -> bench.Stimuli:

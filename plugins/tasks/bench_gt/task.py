@@ -11,6 +11,7 @@ import bench
 from bench_gt.concepts import CHANCE, CONCEPTS
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
     from matplotlib.figure import Figure
     from PIL import Image
@@ -57,6 +58,7 @@ class GeometryTask(bench.ChoiceTask):
     dot_products_suffice = True
     conditions = _CONDITIONS
     pool_by = ("class", "concept", "odd_panel")
+    default_budget = 450  # Each odd panel once.
     curves = ("accuracy", "accuracy_by_class")
     sheet_by = "concept"
 
@@ -72,6 +74,14 @@ class GeometryTask(bench.ChoiceTask):
 
     def balanced_over(self) -> Sequence[str]:
         return ("concept", "odd_panel")
+
+    def easy_trials(
+        self, like: bench.Trials, stimuli: bench.Stimuli, count: int, *, rng: np.random.Generator
+    ) -> tuple[bench.Trials, bench.Stimuli]:
+        from bench_gt.trials import training_trials
+
+        own = training_trials(stimuli.table, count, rng)
+        return (own, stimuli) if own else super().easy_trials(like, stimuli, count, rng=rng)
 
     def measure(self, responses: bench.Responses, settings: bench.Settings) -> bench.Score:
         from bench_gt import measures

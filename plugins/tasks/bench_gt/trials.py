@@ -1,12 +1,14 @@
 """Trials: five good panels and an odd one."""
 
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 
 from bench import Settings, Trials
 from bench.api.arrays import Indices
 from bench.api.trials import ODD_ONE_OUT
-from bench_gt.concepts import PANELS
+from bench_gt.concepts import PANELS, TRAINING
 
 TRIALS_AN_ODD_PANEL = 240
 INSTRUCTION = "Five of these pictures have something in common. Which one does not belong?"
@@ -21,6 +23,20 @@ def deal(table: pd.DataFrame, settings: Settings) -> Trials:
     options, answers = (np.concatenate(part) for part in zip(*dealt, strict=True))
     panels = table[["class", "concept", "file"]].astype("category").rename(columns={"file": "odd_panel"})
     return Trials(ODD_ONE_OUT, INSTRUCTION, options, answers, panels.iloc[options[np.arange(len(answers)), answers]])
+
+
+def training_trials(table: pd.DataFrame, count: int, rng: np.random.Generator) -> Trials | None:
+    """Trials on the test's own training items, if the pool has any."""
+    items = table[table["class"] == TRAINING].groupby("concept", sort=False)
+    roles = [[rows.index[rows["role"] == role] for role in ("good", "odd")] for _, rows in items]
+    if not roles:
+        return None
+    answers = rng.permutation(np.resize(rng.permutation(PANELS), count))
+    options = [
+        np.insert(rng.choice(good, PANELS - 1, replace=False), answer, rng.choice(odd))
+        for answer, (good, odd) in zip(answers, cycle(roles))
+    ]
+    return Trials(ODD_ONE_OUT, INSTRUCTION, np.array(options), answers, {"control": range(count)})
 
 
 def deal_concept(good: Indices, odd: Indices, rng: np.random.Generator) -> tuple[Indices, Indices]:

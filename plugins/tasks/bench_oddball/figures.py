@@ -11,6 +11,7 @@ from PIL import Image
 
 import bench
 from bench.api import plots
+from bench.api.display import display
 from bench_oddball.design import CHANCE, ROTATIONS, SCALES, SHAPES
 from bench_oddball.drawing import draw
 from bench_oddball.shapes import references, variants
@@ -93,4 +94,4 @@ def errors_by_shape(results: Sequence[bench.Result]) -> Figure:
 def example() -> Image.Image:
     rectangle = variants(references()["rectangle"])
     shown = [(0, 2, 0), (0, 5, 3), (0, 0, 5), (3, 3, 2), (0, 1, 1), (0, 4, 4)]
-    return plots.tile([draw(rectangle[v], SCALES[s], ROTATIONS[r]) for v, s, r in shown], 6, answer=3)
+    return display([draw(rectangle[v], SCALES[s], ROTATIONS[r]) for v, s, r in shown], answer=3)

@@ -61,6 +61,7 @@ class Oddball(bench.ChoiceTask):
     dot_products_suffice = True
     conditions = CONDITIONS
     pool_by = tuple(CONDITIONS)
+    default_budget = 4400  # 50 a condition.
     curves = ("condition_r", "human_r", "baboon_r", "accuracy", "condition_r_by_group", "shared_r_by_group")
 
     def stimuli(self, settings: bench.Settings) -> bench.Stimuli:

@@ -5,7 +5,7 @@ from itertools import islice
 from PIL import Image
 
 from bench import Settings, Stimuli
-from bench.api import plots
+from bench.api.display import display
 from bench_gt.concepts import CLASS_OF, PANELS
 from bench_gt.drawing.layout import panels
 from bench_gt.drawing.raster import render
@@ -39,4 +39,4 @@ def slide(concept: str, answer: int, settings: Settings) -> list[Image.Image]:
 
 
 def example(settings: Settings) -> Image.Image:
-    return plots.tile(slide("parallel_lines", 4, settings), columns=6, answer=4)
+    return display(slide("parallel_lines", 4, settings), answer=4)

@@ -1,0 +1,61 @@
+"""Is a subject doing the task at all? Measures for any that gives its own answers."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from bench.api import stats
+from bench.api.display import LETTERS
+from bench.api.measures import Measure, MeasureInfo
+from bench.api.responses import Responses
+from bench.api.task import Score
+
+MOST_UNANSWERED = 0.2
+UNANSWERED, POSITION_BIAS, CONTROL_ACCURACY = "unanswered", "position_bias", "control_accuracy"
+MEASURES = {
+    UNANSWERED: MeasureInfo("the share of trials with no readable answer; each earns what a guess would"),
+    POSITION_BIAS: MeasureInfo("how far the choices crowd on some positions: 0 is not at all, 1 is always the same"),
+    CONTROL_ACCURACY: MeasureInfo("accuracy on a few very easy trials, which count in no other measure"),
+}
+
+
+def with_compliance(score: Score, responses: Responses) -> Score:
+    """`score` with the share of unanswered trials and the position bias. Too many of the first leave no score."""
+    table = responses.table
+    unanswered = stats.proportion(table["unanswered"].sum(), table["trials"].sum())
+    if cut_off := responses.facts.get("cut_off"):
+        unanswered = replace(unanswered, reason=f"{cut_off} of the replies were cut off by a limit on their length")
+    if (unanswered.value or 0) > MOST_UNANSWERED:
+        reason = (
+            f"{unanswered.value:.0%} of the trials have no answer, and past {MOST_UNANSWERED:.0%} there is no score"
+        )
+        score = Score(dict.fromkeys(score.measures, Measure.undefined(reason)))
+    bias, shares = _position_bias(responses)
+    return replace(
+        score,
+        measures={**score.measures, UNANSWERED: unanswered, POSITION_BIAS: bias},
+        breakdowns={**score.breakdowns, **({"choices_by_position": shares} if shares else {})},
+        details={**score.details, **({"answers": dict(responses.facts)} if responses.facts else {})},
+    )
+
+
+def _position_bias(responses: Responses) -> tuple[Measure, dict[str, Measure]]:
+    """The total variation distance between the positions chosen and those that were right, over its greatest value."""
+    if responses.options is None:
+        return Measure.undefined("the stored responses are pooled over positions"), {}
+    positions, choices = responses.options.shape[1], responses.choices
+    if not (count := int((chosen := choices >= 0).sum())):
+        return Measure.undefined("no trial has an answer"), {}
+    picked, right = (np.bincount(each[chosen], minlength=positions) for each in (choices, responses.answers))
+    bias = np.abs(picked - right).sum() / 2 / (count - right.min())
+    p = special.chdtrc(positions - 1, ((picked - right) ** 2).sum() * positions / count)
+    names = LETTERS if positions <= len(LETTERS) else range(1, positions + 1)
+    shares = {str(name): stats.proportion(hits, count) for name, hits in zip(names, picked, strict=False)}
+    return Measure(bias, n=count, p=p), shares
+
+
+def control_accuracy(responses: Responses) -> Measure:
+    """Here no answer is wrong, since the question is whether the subject can follow the instruction."""
+    table = responses.table
+    return stats.proportion((table["correct"] * (1 - table["unanswered"])).sum(), len(table))

@@ -1,0 +1,84 @@
+"""How a trial's pictures are laid out, for chat models, for people and on the board."""
+
+import string
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from bench.api.errors import BenchError
+from bench.api.images import border_colour
+
+VERSION = "1"
+"""Raise it whenever a display would look different: replies to the old one are then not used."""
+LETTERS = string.ascii_uppercase
+LONGEST_SIDE = 720
+GROUND, ANSWER = (214, 218, 224), (0, 158, 115)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """In pixels."""
+
+    size: tuple[int, int]
+    panel: tuple[int, int]
+    corners: list[tuple[int, int]]
+    """The top left of each panel, row by row. Its letter stands above it."""
+    columns: int
+    caption: int
+    """The height of a letter's strip."""
+
+
+def lay_out(positions: int, shown: Sequence[tuple[int, int]]) -> Layout:
+    """A grid for pictures of those sizes. They keep their own pixels, unless one is longer than `LONGEST_SIDE`."""
+    if positions > len(LETTERS):
+        raise BenchError(f"A display holds up to {len(LETTERS)} pictures, and these trials have {positions}.")
+    width, height = (max(side) for side in zip(*shown, strict=True))
+    scale = min(1, LONGEST_SIDE / max(width, height))
+    width, height = max(1, round(width * scale)), max(1, round(height * scale))
+    columns = positions if positions <= 3 else int(np.ceil(np.sqrt(positions)))
+    gap, caption = max(12, max(width, height) // 18), max(32, max(width, height) // 9)
+    across, down = width + gap, caption + height + gap
+    corners = [(gap + place % columns * across, caption + place // columns * down) for place in range(positions)]
+    return Layout((gap + columns * across, -(-positions // columns) * down), (width, height), corners, columns, caption)
+
+
+def panels(images: Sequence[Image.Image], layout: Layout) -> list[Image.Image]:
+    """The pictures at one scale, each in the middle of its own background."""
+    scale = min(1, LONGEST_SIDE / max(max(image.size) for image in images))
+    fitted = []
+    for image in (each.convert("RGB") for each in images):
+        size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
+        panel = Image.new("RGB", layout.panel, tuple(border_colour(np.asarray(image)).tolist()))
+        corner = ((panel.width - size[0]) // 2, (panel.height - size[1]) // 2)
+        panel.paste(image.resize(size, Image.Resampling.BICUBIC), corner)
+        fitted.append(panel)
+    return fitted
+
+
+def display(images: Sequence[Image.Image], *, answer: int | None = None) -> Image.Image:
+    """One picture of a trial's options, each under its letter. `answer` is framed, for a reader and not a subject."""
+    layout = lay_out(len(images), [image.size for image in images])
+    sheet = Image.new("RGB", layout.size, GROUND)
+    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(round(0.75 * layout.caption))
+    for place, (panel, (x, y)) in enumerate(zip(panels(images, layout), layout.corners, strict=True)):
+        if place == answer:
+            pen.rectangle((x - 5, y - 5, x + panel.width + 4, y + panel.height + 4), fill=ANSWER)
+        sheet.paste(panel, (x, y))
+        pen.text(
+            (x + panel.width / 2, y - 0.22 * layout.caption), LETTERS[place], "black", font, "ms", stroke_width=0.5
+        )
+    return sheet
+
+
+def after_sample(sample: Image.Image, options: Image.Image) -> Image.Image:
+    """For a reader: a sample, and beside it the display that follows."""
+    sheet = Image.new("RGB", (sample.width + 72 + options.width, max(sample.height + 64, options.height)), "white")
+    top = (sheet.height - sample.height) // 2
+    sheet.paste(sample, (0, top))
+    sheet.paste(options, (sample.width + 72, 0))
+    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(24)
+    pen.text((sample.width / 2, top - 8), "sample", "black", font, "ms")
+    pen.text((sample.width + 36, sheet.height / 2), "then", "black", font, "mm")
+    return sheet

@@ -1,0 +1,53 @@
+"""`bench check` for a model that gives its own answers: a handful of easy trials, and what it made of them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from PIL import Image
+
+from bench.api.controls import easy_trials
+from bench.api.display import LETTERS, display
+from bench.api.files import cache_dir, write_atomic
+from bench.api.model import DEFAULT_SIZE, Model
+from bench.api.progress import cause
+from bench.api.responses import Responses
+from bench.api.trials import ODD_ONE_OUT, Trials
+from bench.encoding.check import Finding
+from bench.engine.subjects import OwnAnswers
+from bench.report.pictures import png
+from bench.report.text import one_line
+
+TRIALS, POSITIONS = 4, 6
+_LONGEST = 400
+
+
+def check_answers(model: Model) -> Iterator[Finding]:
+    instruction = "Five of these pictures are the same. Which one is different?"
+    like = Trials(ODD_ONE_OUT, instruction, np.zeros((1, POSITIONS), np.intp), np.zeros(1, np.intp), {"control": [0]})
+    # Fresh trials each time, so that the server is tested and not the replies that were kept.
+    blank, rng = Image.new("L", (DEFAULT_SIZE,) * 2, 255), np.random.default_rng()
+    trials, stimuli = easy_trials(like, blank, TRIALS, rng=rng)
+    try:
+        subject = OwnAnswers(model).subject
+        subject.expect({"the check": [(trials, stimuli)]})
+        responses = subject.respond(trials, stimuli)
+    except (Exception, SystemExit) as error:
+        yield Finding("answers", False, cause(error))
+        return
+    if not isinstance(responses, Responses):
+        yield Finding("answers", False, "Make `respond` return a bench.Responses.")
+        return
+    if not model.asking:
+        yield Finding("answers", True, "")
+        return
+    path, choices = cache_dir("figures") / "check.png", responses.choices
+    write_atomic(path, png(display([stimuli.image(index) for index in trials.options[0]])))
+    yield Finding("is shown a display such as", True, str(path))
+    yield Finding("with the instruction", True, one_line(subject.wording(trials)))
+    for text, choice, answer in zip(responses.table.get("text", [""] * TRIALS), choices, trials.answers, strict=True):
+        reply = one_line(text if len(text) <= _LONGEST else f"…{text[-_LONGEST:]}")
+        read = f"read as {LETTERS[choice]}" if choice >= 0 else "read as no answer"
+        yield Finding("replies", True, f'"{reply}", {read}; {LETTERS[answer]} is right')
+    answered, right = int((choices >= 0).sum()), int((choices == trials.answers).sum())
+    doubt = "" if right == TRIALS else ". These are very easy, so it may not see the images or follow the instruction"
+    yield Finding("gives answers that can be read", answered > 0, f"{answered} of {TRIALS}, and {right} right{doubt}")

@@ -1,0 +1,60 @@
+"""Where the server is, and the secrets that must not be shown."""
+
+import base64
+import os
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
+
+import bench
+
+OPENAI = "https://api.openai.com/v1"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Address:
+    url: str
+    """Without its password and query, so that it may be shown."""
+    key: str = field(repr=False)
+    headers: dict[str, str] = field(repr=False)
+    query: dict[str, str] = field(repr=False)
+    secrets: tuple[str, ...] = field(repr=False)
+
+    @classmethod
+    def from_environment(cls) -> "Address":
+        given, key = (os.environ.get(name, "").strip() for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"))
+        if not (given or key):
+            raise bench.UsageError(
+                "Say where the chat model is: set OPENAI_BASE_URL, such as http://localhost:8000/v1, "
+                "and OPENAI_API_KEY if the server needs one."
+            )
+        if not (key.isascii() and key.isprintable()):
+            raise bench.UsageError("OPENAI_API_KEY holds a line break or a sign that no key has. Copy it again.")
+        try:
+            parts = urlsplit(given or OPENAI)
+            # A / or # in a password would turn the rest of it into a path, which messages show.
+            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+            valid = valid and "@" not in parts.path + parts.fragment + parts.query
+        except ValueError:
+            valid = False
+        if not valid:
+            raise bench.UsageError(
+                "OPENAI_BASE_URL must be an address such as http://localhost:8000/v1. "
+                "In a password, write / as %2F, # as %23 and ? as %3F."
+            )
+        user, password = unquote(parts.username or ""), unquote(parts.password or "")
+        login = base64.b64encode(f"{user}:{password}".encode()).decode() if user or password else ""
+        query = dict(parse_qsl(parts.query))
+        secrets = [key, password or user, login, *query.values()]
+        return cls(
+            url=f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}{parts.path.rstrip('/')}",
+            key=key or "none",  # The client insists on one, and local servers ignore it.
+            headers={"Authorization": f"Basic {login}"} if login else {},
+            query=query,
+            secrets=tuple({form for each in secrets if each for form in (each, quote(each, safe=""))}),
+        )
+
+    def hide(self, text: str, shortest: int = 1) -> str:
+        """`text` without the secrets, which a server may repeat."""
+        for secret in sorted(self.secrets, key=len, reverse=True):
+            text = text.replace(secret, "***") if len(secret) >= shortest else text
+        return text

@@ -1,0 +1,50 @@
+"""From a `chat:` spec to a model."""
+
+from functools import partial
+
+import bench
+from bench.api.extras import require_extra
+from bench.api.files import digest
+from bench_chat.address import Address
+from bench_chat.settings import PARAMETERS, ChatSettings
+
+PREFIX = "chat:"
+
+
+class ChatModels(bench.ModelFamily):
+    summary = "a chat model at OPENAI_BASE_URL: chat:MODEL[#temperature=0][#parallel=8]"
+    parameters = PARAMETERS
+
+    def claims(self, spec: bench.Spec) -> bool:
+        return spec.epochs is None and spec.base.startswith(PREFIX)
+
+    def resolve(self, spec: bench.Spec) -> list[bench.Model]:
+        from bench_chat.questions import VERSION
+
+        require_extra("openai", "chat", f"The spec {spec.base}")
+        if not (name := spec.base.removeprefix(PREFIX).strip()):
+            raise bench.UsageError("Give the model's name on the server: chat:MODEL.")
+        settings, address = ChatSettings.of(name, spec.parameters), Address.from_environment()
+        # A server of local weights calls them by their path, which a result must not hold.
+        shown = name.replace("\\", "/").rstrip("/").rpartition("/")[2] if _is_path(name) else name
+        return [
+            bench.Model(
+                PREFIX + shown + "".join(f"#{key}={value}" for key, value in settings.shaping.items()),
+                partial(_load, address, settings),
+                # Two servers may give one name to different models.
+                partial(digest, address.url, name),
+                fingerprint_is_complete=True,
+                has_embeddings=False,
+                asking={"model": shown, "version": VERSION, **settings.shaping},
+            )
+        ]
+
+
+def _is_path(name: str) -> bool:
+    return name.startswith(("/", "./", "../", "~", "\\")) or name[1:3] in (":\\", ":/")
+
+
+def _load(address: Address, settings: ChatSettings) -> bench.Subject:
+    from bench_chat.subject import ChatSubject
+
+    return ChatSubject(address, settings)

@@ -1,0 +1,60 @@
+"""A trial as a chat model gets it: its pictures, and the words that go with them."""
+
+import base64
+from dataclasses import dataclass
+from io import BytesIO
+from typing import Any
+
+from PIL import Image
+
+import bench
+from bench.api import display
+from bench.api.files import digest
+
+VERSION = f"1.{display.VERSION}"
+"""Of the wording, and of the display."""
+
+
+def wording(trials: bench.Trials) -> str:
+    last = display.LETTERS[min(trials.positions, len(display.LETTERS)) - 1]
+    letters = f"A {'or' if trials.positions == 2 else 'to'} {last}"
+    images = "The image has" if trials.samples is None else "The first image is the sample. The second image has"
+    return (
+        f"{images} {trials.positions} panels, each with its letter above it. {trials.instruction} "
+        f"Give one letter, {letters}, as your final answer."
+    )
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    stimuli: bench.Stimuli
+    options: list[int]
+    sample: int | None
+
+    @property
+    def key(self) -> str:
+        """What was asked, whichever task, budget or run asks it."""
+        shown = [self.stimuli.digests[index] for index in (self.sample, *self.options) if index is not None]
+        return digest(VERSION, self.text, shown)[:32]
+
+    def images(self) -> list[Image.Image]:
+        options = display.display([self.stimuli.image(index) for index in self.options])
+        if self.sample is None:
+            return [options]
+        sample = self.stimuli.image(self.sample)
+        return [*display.panels([sample], display.lay_out(1, [sample.size])), options]
+
+    def messages(self) -> list[Any]:
+        parts = [{"type": "image_url", "image_url": {"url": _data_url(image)}} for image in self.images()]
+        return [{"role": "user", "content": [*parts, {"type": "text", "text": self.text}]}]
+
+
+def questions_of(trials: bench.Trials, stimuli: bench.Stimuli) -> list[Question]:
+    text, samples = wording(trials), [None] * len(trials) if trials.samples is None else trials.samples.tolist()
+    return [Question(text, stimuli, shown, one) for shown, one in zip(trials.options.tolist(), samples, strict=True)]
+
+
+def _data_url(image: Image.Image) -> str:
+    image.save(png := BytesIO(), "PNG", compress_level=1)
+    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"

@@ -1,0 +1,148 @@
+"""From choices to the weight of each cue, and from that to the match with people's acuity."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+import bench
+from bench.api import people, stats
+from bench.api.arrays import Floats
+from bench_comparison import human, probit
+from bench_comparison.design import CUES, ORDERS, WEIGHTS
+
+FEWEST_TRIALS = 20
+NEVER_WRONG = "the subject is never wrong, so its weights have no finite value: it is sharper than people"
+_NO_WEIGHTS = "the choices follow from the cues without error, so no weight is finite"
+_OTHER_CUES = "the choices follow area, hull or position, and number adds nothing reliable"
+_ONE_PERCENT = 6.635
+"""Of chi squared, with one degree of freedom."""
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A column for each cue. Row 0 is the estimate, and the others are resamples. NaN is no finite value."""
+
+    values: Floats
+    reason: str | None = None
+    """Why the weight on number shows no acuity, if it does not."""
+
+    @property
+    def number(self) -> Floats:
+        return self.values[:, 0]
+
+
+def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score:
+    counts = responses.counts(["ratio", "pair", "order"])
+    theirs = human.published_counts()
+    by_pair = counts.groupby("pair")[["trials", "correct"]].sum()
+    by_ratio = {f"{ratio:g}": _accuracy(rows) for ratio, rows in counts.groupby("ratio")}
+    shown = {
+        "people_by_ratio": {f"{r:g}": 1 - e for r, e in people.error_rates(theirs, ["ratio"]).sort_index().items()}
+    }
+    score = bench.Score({"accuracy": _accuracy(counts)}, breakdowns={"accuracy_by_ratio": by_ratio}, details=shown)
+    if by_pair["trials"].sum() < FEWEST_TRIALS:
+        too_few = bench.Measure.undefined(f"four weights take at least {FEWEST_TRIALS} trials")
+        names = ["acuity_match", *(f"{cue}_weight" for cue in CUES)]
+        return replace(score, measures={**dict.fromkeys(names, too_few), **score.measures})
+    own, groups = over_pairs(counts, settings), _groups(settings)
+    adults = people.adults_among(groups)
+    headline, replicates = acuity_match(own, groups[adults].number if adults else _published_weight(settings))
+    if settings.human is not None:
+        whose = f"against the table's {adults}" if adults else "against the published people, not the table's"
+        headline = replace(headline, reason="; ".join(filter(None, (headline.reason, whose))))
+    weights = {f"{cue}_weight": _weight(own, place) for place, cue in enumerate(CUES)}
+    by_group = {
+        "acuity_match_by_group": {name: acuity_match(own, group.number)[0] for name, group in groups.items()},
+        "number_weight_by_group": {name: _weight(group, 0) for name, group in groups.items()},
+    }
+    return replace(
+        score,
+        measures={"acuity_match": headline, **weights, **score.measures},
+        replicates=replicates,
+        breakdowns={**score.breakdowns, **(by_group if groups else {})},
+    )
+
+
+def _accuracy(counts: pd.DataFrame) -> bench.Measure:
+    """Both orders show the same displays, so the pairs are the sample."""
+    rate = counts["correct"].sum() / counts["trials"].sum()
+    return bench.Measure(rate, *stats.wilson(rate, 1 / counts["pair"].nunique()), n=counts["trials"].sum())
+
+
+def choices(counts: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
+    """The log2 ratios, second over first, beside a constant; and how often the second and the first were chosen."""
+    pairs = human.published().loc[counts["pair"]]
+    sign = np.where(counts["order"] == ORDERS[0], 1, -1)
+    ratios = [sign * np.log2(pairs[f"{cue}2"] / pairs[f"{cue}1"]).to_numpy() for cue in ("n", "area", "hull")]
+    right, trials = (counts[name].to_numpy(np.float64) for name in ("correct", "trials"))
+    second = np.where(ratios[0] > 0, right, trials - right)
+    return np.column_stack([*ratios, np.ones(len(counts))]), second, trials - second
+
+
+def over_pairs(counts: pd.DataFrame, settings: bench.Settings) -> Weights:
+    """The ratios are the design, so the pairs are resampled within each."""
+    cues, second, first = choices(counts)
+    drawn = np.ones((1 + stats.REPLICATES, len(counts)))
+    for ratio, rows in counts.groupby("ratio").indices.items():
+        pairs, which = np.unique(counts["pair"].to_numpy()[rows], return_inverse=True)
+        drawn[1:, rows] = stats.resample_counts(settings.rng("resamples", f"{ratio:g}"), len(pairs))[:, which]
+    if (counts["correct"] == counts["trials"]).all():
+        return Weights(np.full((len(drawn), len(CUES)), np.nan), NEVER_WRONG)
+    if np.isnan(whole := probit.fit(cues, second, first)[0]).any():
+        reason = _OTHER_CUES if np.isnan(probit.fit(cues[:, 1:], second, first)).any() else _NO_WEIGHTS
+        return Weights(np.full((len(drawn), len(CUES)), np.nan), reason)
+    values = probit.fit(cues, drawn * second, drawn * first)[:, : len(CUES)]
+    return Weights(values, _OTHER_CUES if _is_idle(cues, whole, second=second, first=first) else None)
+
+
+def _is_idle(cues: Floats, whole: Floats, *, second: Floats, first: Floats) -> bool:
+    """Beside a huge weight on another cue, that on number is mostly noise, and may come near people's by luck."""
+    without = probit.fit(cues[:, 1:], second, first)[0]
+    foreseen = np.where(cues[:, 1:] @ without > 0, second, first).sum() / (second + first).sum()
+    gain = probit.log_likelihood(cues, whole, yes=second, no=first)
+    gain -= probit.log_likelihood(cues[:, 1:], without, yes=second, no=first)
+    dominated = foreseen >= 0.95 or np.abs(whole[1:3]).max() > WEIGHTS["number"]
+    return bool(dominated and 2 * gain < _ONE_PERCENT)
+
+
+def _published_weight(settings: bench.Settings) -> Floats:
+    """People's weight on number, and how it varies when their choices are drawn again."""
+    cues, second, first = choices(human.published_counts())
+    seen = (second + first).astype(np.intp)
+    redrawn = np.vstack([second, settings.rng("people").binomial(seen, second / seen, (stats.REPLICATES, len(seen)))])
+    weights: Floats = probit.fit(cues, redrawn, seen - redrawn)[:, 0]
+    return weights * WEIGHTS["number"] / float(weights[0])
+
+
+def _groups(settings: bench.Settings) -> dict[str, Weights]:
+    if settings.human is None or "pair" not in settings.human:
+        return {}
+    totals = settings.human.groupby(["group", "ratio", "pair", "order"], as_index=False)[["trials", "correct"]].sum()
+    return {name: over_pairs(rows.reset_index(drop=True), settings) for name, rows in totals.groupby("group")}
+
+
+def _weight(found: Weights, place: int) -> bench.Measure:
+    values = found.values[:, place]
+    if np.isnan(values[1:]).mean() > 0.025 and not np.isnan(values[0]):
+        return bench.Measure(values[0], reason="no interval: so few choices are wrong that it has no upper end")
+    return stats.bootstrap(values[0], values[1:], undefined=found.reason or _NO_WEIGHTS)
+
+
+def acuity_match(own: Weights, theirs: Floats) -> tuple[bench.Measure, Floats]:
+    """The smaller of two weights on number over the larger, and its replicates."""
+    if not theirs[0] > 0:
+        return bench.Measure.undefined("the group has no positive, finite weight on number"), np.array([])
+    if np.isnan(own.number[0]):
+        return bench.Measure(0, 0, 0, reason=own.reason), np.zeros(stats.REPLICATES)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = np.nan_to_num(own.number.clip(0) / theirs.clip(0), nan=np.inf, posinf=np.inf)
+        # The match turns at 1, so its interval is that of the ratio, folded there.
+        low, high = np.quantile(ratios[1:], [0.025, 0.975], method="nearest")
+        matches, ends = (np.minimum(each, 1 / each) for each in (ratios, np.array([low, high])))
+    way = "coarser" if high < 1 else "sharper" if low > 1 else None
+    top = 1 if way is None else max(*ends, matches[0])
+    if own.reason:
+        return bench.Measure(0, 0, top, reason=own.reason), matches[1:]
+    reason = way and f"the subject is {way} than people"
+    return bench.Measure(matches[0], min(*ends, matches[0]), top, reason=reason), matches[1:]

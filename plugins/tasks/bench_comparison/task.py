@@ -1,0 +1,83 @@
+"""The task as the core sees it. Its parts are imported on use, so that listing tasks stays quick."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import bench
+from bench import MeasureInfo
+from bench_comparison.design import CHANCE, PEOPLE, RATIOS, WEIGHTS
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+    from PIL import Image
+
+CONDITIONS = {"ratio": RATIOS}
+MEASURES = {
+    "acuity_match": MeasureInfo(
+        "how near the weight on number is to people's: the smaller over the larger. Guessing and counting both give 0",
+        0,
+        1,
+    ),
+    "number_weight": MeasureInfo("how strongly the choice follows the ratio of the counts", 0, WEIGHTS["number"]),
+    "area_weight": MeasureInfo(
+        "how strongly the choice follows the ratio of the dots' total areas", 0, WEIGHTS["area"]
+    ),
+    "hull_weight": MeasureInfo("how strongly the choice follows how far the dots are spread", 0, WEIGHTS["hull"]),
+    "accuracy": MeasureInfo("how often the display with more dots is picked", CHANCE, PEOPLE),
+}
+
+
+class Comparison(bench.ChoiceTask):
+    name = "comparison"
+    version = "1"
+    title = "Which has more dots?"
+    summary = (
+        "Two displays hold 20 to 51 dots each. People cannot count them at a glance, but the larger the ratio of the "
+        "counts, the more often they are right. A subject is human-like if it is as sharp as they are, and no sharper."
+    )
+    caveat = (
+        "People's choices are from Emily Sanford's study of tiny numerical differences. They saw other displays with "
+        "the same counts, areas and hulls, one after the other, while a chat model sees both at once."
+    )
+    headline = "acuity_match"
+    measures = MEASURES
+    paradigm = "which_has_more"
+    conditions = CONDITIONS
+    default_budget = 640  # All the trials.
+
+    def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
+        from bench_comparison.drawing import pool
+
+        return pool(settings)
+
+    def deal(self, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
+        from bench_comparison.trials import deal
+
+        return deal(stimuli.table)
+
+    def balanced_over(self) -> Sequence[str]:
+        return ("ratio", "pair")
+
+    def measure(self, responses: bench.Responses, settings: bench.Settings) -> bench.Score:
+        from bench_comparison.measures import measure
+
+        return measure(responses, settings)
+
+    def read_human(self, path: Path) -> pd.DataFrame:
+        from bench_comparison.human import read
+
+        return read(path)
+
+    def example(self) -> Image.Image:
+        from bench_comparison.figures import example
+
+        return example()
+
+    def figures(self, results: Sequence[bench.Result]) -> dict[str, Figure]:
+        from bench_comparison.figures import acuity
+
+        return {"Accuracy by ratio, and the weight of each cue": acuity(results)}

@@ -1,0 +1,83 @@
+import pytest
+
+from bench_chat.reading import find_answer
+
+
+def read(reply, paradigm="odd_one_out", positions=6):
+    found = find_answer(reply, paradigm, positions)
+    assert found is None or reply[found.at].upper() == "ABCDEF"[found.position]
+    return found and "ABCDEF"[found.position]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *["B", "b", " B.\n", "$B$", "**B**", "(b)", "B)", "Panel B.", "`B`", '"B"', "[B]", "panel b", "Option (B)"],
+        *["Answer: B", "**Answer:** B", "ANSWER: $B$", "The answer is b.", "Answer:\nB", "Final answer: **Panel B**"],
+        *[r"\boxed{B}", r"$\boxed{\text{B}}$", '{"answer": "B"}', "<answer>B</answer>", "### Final Answer\n\n**B**"],
+        *["B. It has a hole.", "B, because it is open.", "B - the others are closed", "I choose B.", "It's B."],
+        *["B is the odd one out.", "The odd one out is panel B.", "Panel B does not belong.", "I think it is B"],
+        "A panel that has a hole is the odd one. Answer: B",
+        "A, C, D, E and F are all squares. B is different.",
+        "B is different. A, C, D, E and F are all squares.",
+        "A: square\nB: kite\nC: square\n\nB",
+        "A) is a square. C) is a square too.\nThe answer is B because it is not.",
+        "At first I thought the answer is A, but the answer is B.",
+        "Answer: D. Wait, that is wrong. Answer: B",
+        "One might say the answer is C.\nFinal answer: B",
+        "If the answer is C, the others must be closed. They are not. The answer is B.",
+        "<think>The answer is C. Final answer: C</think>B",
+        "Hmm, the answer is C.</think>\nB",
+        "Answer: B. But A is close.",
+        "Answer: B, a kite among squares.",
+        "The odd one out is B.\nAnswer: B",
+        "B is the correct answer, while A and C are alike.",
+    ],
+)
+def test_an_answer_is_found_however_it_is_written(reply):
+    assert read(reply) == "B"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *["", "Don't know", "I don't know.", "A panel that has a hole.", "A square.", "Cannot tell", "E.g. a square"],
+        *[
+            "Answer: A or B",
+            "Answer: B, C",
+            "B and D",
+            "A/B",
+            "Answer: B\nAnswer: C",
+            "Final answer: B. Final answer: D",
+        ],
+        *["G", "Answer: G", "The answer is a square.", "The answer is A panel with a hole", "The answer is not B."],
+        *["It is C-shaped.", "Panel A shows a square.", "<think>The answer is B", "Is the answer B?", "None of them."],
+        *["A. square\nB. kite\nC. square", "A\nB\nC\nD\nE\nF", "A, B, C, D, E, F", "Answer: D'oh", "N/A"],
+        "B is different. D is different.",
+        "B or D is different.",
+        "I don't think the answer is B.",
+        "I'm sorry, I can't see a picture. Please send panels A to F.",
+        "Error: rate limit exceeded",
+    ],
+)
+def test_what_is_no_plain_answer_is_none(reply):
+    assert read(reply) is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "paradigm", "expected"),
+    [
+        ("A is different.", "odd_one_out", "A"),
+        ("A is different.", "match_to_sample", None),
+        ("Panel A is different, and C matches the sample.", "match_to_sample", "C"),
+        ("A is the same as B.", "match_to_sample", None),
+        ("A has more dots than B.", "which_has_more", "A"),
+        ("A has fewer dots than B.", "which_has_more", None),
+        ("A has 20 dots and B has 30, so B.", "which_has_more", "B"),
+        ("A has 20 dots and B has more.", "which_has_more", "B"),
+        ("Answer: C", "which_has_more", None),
+        ("The answer is A because it is denser.", "which_has_more", "A"),
+    ],
+)
+def test_a_verdict_in_words_counts_only_for_the_question_that_was_asked(reply, paradigm, expected):
+    assert read(reply, paradigm, 2 if paradigm == "which_has_more" else 6) == expected
