@@ -17,16 +17,18 @@ class Pool(torch.nn.Module):
         super().__init__()
         if len(shape) not in (2, 3, 4):
             raise BenchError(f"The layer '{name}' gives shape {shape}, which is no map, row of tokens or vector.")
-        self.kind = kind if len(shape) > 2 else None
+        self.kind, self.columns = kind if len(shape) > 2 else None, shape[-1]
         has_class, self.extra = _extra_tokens(net, name, shape[1]) if len(shape) == 3 else (False, 0)
         if self.kind == "cls" and not has_class:
             raise BenchError(f"The layer '{name}' has no class token. Use --pool mean or --pool none.")
 
     def forward(self, value: torch.Tensor) -> torch.Tensor:
+        if self.kind == "mean" and value.ndim == 4:
+            # Rows first: one float32 sum over 10,000 equal values drifts by more than stimuli differ.
+            rows = torch.nn.functional.avg_pool2d(value, (1, self.columns))
+            return torch.nn.functional.adaptive_avg_pool2d(rows, 1).flatten(1)
         if self.kind == "mean":
-            # Not `mean`: ONNX Runtime would first copy the whole map out of its own layout.
-            pooled = torch.nn.functional.adaptive_avg_pool2d(value, 1) if value.ndim == 4 else None
-            return value[:, self.extra :].mean(1) if pooled is None else pooled.flatten(1)
+            return value[:, self.extra :].mean(1)
         # A later in-place ReLU would change a view.
         return (value[:, 0] if self.kind == "cls" else value.flatten(1)).clone()
 

@@ -162,3 +162,10 @@ def test_a_named_series_keeps_its_epochs_in_worker_processes(sweep):
     assert [(each["model"], each["subject"]["series"]) for each in done.pairings] == [
         (f"Toy@ep{epoch}", "Toy") for epoch in range(1, 5)
     ]
+
+
+def test_the_mean_of_a_large_blank_map_stays_exact_on_the_fast_path(capsys):
+    net = torch.nn.Sequential(torch.nn.Conv2d(3, 16, 1), torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
+    found = features(bench.Model("net", lambda: bench.Network(net, 224)), "0", eager=False)
+    assert_same_features(found, net[0](normalised(224)).double().mean((2, 3)), 1e-5)
+    assert "plain torch" not in capsys.readouterr().err

@@ -104,7 +104,7 @@ class ChatSubject(bench.Subject):
         scores, choices = np.full(trials.options.shape, np.nan), []
         for row, reply in enumerate(replies):
             found = find_answer(reply.text, trials.paradigm, trials.positions) if whole[row] else None
-            choices.append(found and found.position)
+            choices.append(found.position if found else None)
             if (
                 found
                 and (own := letter_scores(reply, found.position, trials.paradigm, positions=trials.positions))
