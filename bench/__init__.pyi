@@ -24,6 +24,7 @@ from .api.task import Task as Task
 from .api.trials import Trials as Trials
 from .python_api import compare as compare
 from .python_api import embed as embed
+from .python_api import participants as participants
 from .python_api import plot as plot
 from .python_api import rescore as rescore
 from .python_api import resolve as resolve

@@ -15,6 +15,7 @@ from bench.api.torch_state import seeded
 from bench.encoding.features import Features
 from bench.encoding.loading import live_model
 from bench.encoding.options import DEFAULT, EncodingOptions, layers_of
+from bench.engine.participants import read_participants
 from bench.engine.plan import Plan
 from bench.engine.registry import registry
 from bench.engine.rescoring import Rescoring
@@ -22,6 +23,7 @@ from bench.engine.runner import Runner, distinct
 from bench.store.results import Failure, Outcome, Results, gather_results, result_folders
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
     from bench.api.arrays import Vectors
@@ -105,10 +107,17 @@ def rescore(
     results: str | Path | None = None,
     out: str | Path | None = None,
     published: bool = True,
+    stimuli: str | Path | None = None,
 ) -> Results:
     """Measure stored responses again, as `bench rescore` does. Results are saved only with `out`."""
-    rescoring = Rescoring(registry().task(task) if isinstance(task, str) else task, human=_path(human), out=_path(out))
+    rescoring = Rescoring(_task(task), human=_path(human), out=_path(out), stimuli=_path(stimuli))
     return _results(rescoring.run(result_folders(_path(results), registry().suite().published if published else None)))
+
+
+def participants(task: str | Task, files: str | Path, *, stimuli: str | Path | None = None) -> pd.DataFrame:
+    """A row for each trial of the participants who count, with their ids, as `bench participants` writes it."""
+    (plan := Plan(human=Path(files), stimuli=_path(stimuli))).check([_task(task)])
+    return read_participants(_task(task), plan).table()
 
 
 def compare(
@@ -158,6 +167,10 @@ def embed(model: Model, stimuli: Stimuli, device: str = "auto") -> Vectors:
 
 def _path(path: str | Path | None) -> Path | None:
     return None if path is None else Path(path)
+
+
+def _task(task: str | Task) -> Task:
+    return registry().task(task) if isinstance(task, str) else task
 
 
 def _listed(names: str | Iterable[str]) -> list[str]:

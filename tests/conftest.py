@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import sys
 from types import SimpleNamespace
 
@@ -110,3 +111,13 @@ def photos(tmp_path):
             (folder / "._0.JPEG").write_text("clutter")
         (folder.parent / "__MACOSX").mkdir()
     return tmp_path / "photos"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    sync_api = pytest.importorskip("playwright.sync_api")
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        pytest.skip("needs Chromium on the PATH")
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bench.api.arrays import Flags
 from bench.api.errors import BenchError
 from bench.api.measures import Measure, MeasureInfo
 from bench.api.responses import Responses
-from bench.api.task import Score, Settings, StoredResult, Task
+from bench.api.task import AgeCurve, Score, Settings, StoredResult, Task
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,6 +41,8 @@ class ChoiceTask(Task):
     """For a task with too many trials to store: the columns within which `measure` needs only counts."""
     default_budget: int = 600
     """The trials that a chat model takes without `--budget`: enough for the headline to mean something."""
+    trials_a_person: int = 100
+    """About how many a participant answers in ten minutes."""
 
     @abstractmethod
     def deal(self, stimuli: Stimuli, settings: Settings) -> Trials:
@@ -93,8 +96,12 @@ class ChoiceTask(Task):
         # An encoder's answers cost nothing to get again. Anyone else's are kept one by one.
         cheap = subject.has_embeddings and settings.budget is None
         pooled = bool(self.pool_by) and (cheap or len(responses) > MOST_ROWS)
+        short = (
+            trials.short_form(self.default_budget, self.balanced_over(), settings.rng("short form")) if pooled else None
+        )
         return replace(
             self._completed(score, {}, NEEDS_EMBEDDINGS),
+            short_form=responses.credit_signs(short) if short and settings.budget is None else "",
             responses=(responses.pooled(self.pool_by) if pooled else responses).to_frame(),
             trials=responses.to_frame,
             dealt=trials.digest(),
@@ -126,6 +133,19 @@ class ChoiceTask(Task):
         from bench.api.tables import read_table
 
         return people.read_trials(read_table(path, [*self.conditions, "correct"], people.COLUMNS), self.conditions)
+
+    def trial_columns(self, responses: Responses, stimuli: Stimuli) -> pd.DataFrame:
+        """What `read_human` needs of participants' responses, beside the conditions and `correct`."""
+        return responses.table[[]]
+
+    def scored(self, table: pd.DataFrame) -> Flags:
+        """Which rows of a table of responses count in the measures."""
+        return np.ones(len(table), dtype=bool)
+
+    def age_curves(self, human: pd.DataFrame | None) -> Sequence[AgeCurve]:
+        from bench.api import people
+
+        return people.accuracy_by_age(human) if human is not None and "accuracy" in self.measures else ()
 
     def describe_measures(self, score: Score) -> dict[str, MeasureInfo]:
         from bench.api.compliance import MEASURES

@@ -23,9 +23,9 @@ class Layout:
 
     size: tuple[int, int]
     panel: tuple[int, int]
+    scale: float
     corners: list[tuple[int, int]]
     """The top left of each panel, row by row. Its letter stands above it."""
-    columns: int
     caption: int
     """The height of a letter's strip."""
 
@@ -41,19 +41,19 @@ def lay_out(positions: int, shown: Sequence[tuple[int, int]]) -> Layout:
     gap, caption = max(12, max(width, height) // 18), max(32, max(width, height) // 9)
     across, down = width + gap, caption + height + gap
     corners = [(gap + place % columns * across, caption + place // columns * down) for place in range(positions)]
-    return Layout((gap + columns * across, -(-positions // columns) * down), (width, height), corners, columns, caption)
+    size = (gap + columns * across, -(-positions // columns) * down)
+    return Layout(size, (width, height), scale, corners, caption)
 
 
-def panels(images: Sequence[Image.Image], layout: Layout) -> list[Image.Image]:
-    """The pictures at one scale, each in the middle of its own background."""
-    scale = min(1, LONGEST_SIDE / max(max(image.size) for image in images))
-    fitted = []
-    for image in (each.convert("RGB") for each in images):
-        size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
-        panel = Image.new("RGB", layout.panel, tuple(border_colour(np.asarray(image)).tolist()))
-        corner = ((panel.width - size[0]) // 2, (panel.height - size[1]) // 2)
-        panel.paste(image.resize(size, Image.Resampling.BICUBIC), corner)
-        fitted.append(panel)
+def panel(image: Image.Image, layout: Layout) -> Image.Image:
+    """The picture at the layout's scale, in the middle of its own background."""
+    image = image.convert("RGB")
+    size = (max(1, round(image.width * layout.scale)), max(1, round(image.height * layout.scale)))
+    if size == image.size == layout.panel:
+        return image
+    fitted = Image.new("RGB", layout.panel, tuple(border_colour(np.asarray(image)).tolist()))
+    corner = ((fitted.width - size[0]) // 2, (fitted.height - size[1]) // 2)
+    fitted.paste(image.resize(size, Image.Resampling.BICUBIC), corner)
     return fitted
 
 
@@ -62,13 +62,12 @@ def display(images: Sequence[Image.Image], *, answer: int | None = None) -> Imag
     layout = lay_out(len(images), [image.size for image in images])
     sheet = Image.new("RGB", layout.size, GROUND)
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(round(0.75 * layout.caption))
-    for place, (panel, (x, y)) in enumerate(zip(panels(images, layout), layout.corners, strict=True)):
+    width, height = layout.panel
+    for place, (image, (x, y)) in enumerate(zip(images, layout.corners, strict=True)):
         if place == answer:
-            pen.rectangle((x - 5, y - 5, x + panel.width + 4, y + panel.height + 4), fill=ANSWER)
-        sheet.paste(panel, (x, y))
-        pen.text(
-            (x + panel.width / 2, y - 0.22 * layout.caption), LETTERS[place], "black", font, "ms", stroke_width=0.5
-        )
+            pen.rectangle((x - 5, y - 5, x + width + 4, y + height + 4), fill=ANSWER)
+        sheet.paste(panel(image, layout), (x, y))
+        pen.text((x + width / 2, y - 0.22 * layout.caption), LETTERS[place], "black", font, "ms", stroke_width=0.5)
     return sheet
 
 

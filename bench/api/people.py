@@ -12,10 +12,10 @@ from bench.api import stats
 from bench.api.arrays import Floats
 from bench.api.measures import Measure
 from bench.api.responses import Responses
-from bench.api.tables import Table, fold
-from bench.api.task import Settings
+from bench.api.tables import Table, commonest_spellings, fold
+from bench.api.task import AgeCurve, Settings
 
-COLUMNS = ("group", "participant", "trials")
+COLUMNS = ("group", "participant", "age", "trials")
 """The optional columns of a table of trials."""
 UNNAMED = "people"
 FEWEST_PARTICIPANTS = 4
@@ -88,6 +88,20 @@ def _levels(table: Table, name: str, levels: Sequence[str | float]) -> list[str 
 def holds_trials(human: pd.DataFrame | None) -> TypeGuard[pd.DataFrame]:
     """Whether a table is as `read_trials` gives it."""
     return human is not None and {*COLUMNS, "correct"} <= set(human)
+
+
+def group_names(given: Iterable[str]) -> list[str]:
+    """Each in its commonest spelling."""
+    return commonest_spellings(list(given), UNNAMED)
+
+
+def accuracy_by_age(human: pd.DataFrame) -> list[AgeCurve]:
+    """For a table of trials with ages: each group's accuracy in each year of age."""
+    if not {"group", "age", "correct"} <= set(human):
+        return []
+    rows = human.assign(age=np.floor(human["age"]), trials=human.get("trials", 1)).dropna(subset=["age", "correct"])
+    rates = {name: 1 - error_rates(own, ["age"]).sort_index() for name, own in rows.groupby("group")}
+    return [AgeCurve(name, "accuracy", each.index.tolist(), each.tolist()) for name, each in rates.items()]
 
 
 def is_adult(group: str) -> bool:

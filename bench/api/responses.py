@@ -144,6 +144,18 @@ class Responses:
     def pooled(self, by: Sequence[str]) -> Responses:
         return Responses.from_counts(self.counts(by), self.chance)
 
+    def credit_signs(self, some: Trials) -> str:
+        """The credit on some of its single trials, as `Result.short_form` keeps it."""
+        credit = self.table["correct"].to_numpy()[np.searchsorted(self.table["trial"].to_numpy(), some.ids)]
+        return "".join(np.base_repr(round(1 / each), 36) if each > 1 / 36 else "0" for each in credit)
+
+    @classmethod
+    def from_credit_signs(cls, trials: Trials, signs: str) -> Responses:
+        """They say how far each response was right, and not what it was."""
+        blank = cls.from_choices(trials, [None] * len(trials))
+        credit = [1 / int(sign, 36) if sign != "0" else 0.0 for sign in signs]
+        return cls(blank.table.assign(correct=credit, unanswered=0), trials.options)
+
     def margins(self) -> Floats:
         """On each single trial: the right option's score less the best of the others.
 

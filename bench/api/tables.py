@@ -62,11 +62,7 @@ class Table:
         cells = self.text(column)
         if "" in cells and not blank:
             raise self.error(cells.index(""), f"{column} is empty.")
-        usual = {"": default}
-        spelt = {
-            cell: usual.setdefault(_label_key(cell), " ".join(cell.split())) for cell, _ in Counter(cells).most_common()
-        }
-        return [spelt[cell] for cell in cells]
+        return commonest_spellings(cells, default)
 
     def flags(self, column: str, blank: bool = False) -> Flags | Floats:
         """A column of 1 and 0, true and false, or yes and no. With `blank` they are numbers, and an empty cell NaN."""
@@ -125,6 +121,14 @@ class Table:
             row = int(outside.argmax())
             raise self.error(row, f"{column} is {self.text(column)[row]}, outside {low:g} to {high:g}.")
         return values
+
+
+def commonest_spellings(cells: Sequence[str], blank: str) -> list[str]:
+    usual = {"": blank}
+    spelt = {
+        cell: usual.setdefault(_label_key(cell), " ".join(cell.split())) for cell, _ in Counter(cells).most_common()
+    }
+    return [spelt[cell] for cell in cells]
 
 
 def _label_key(cell: str) -> str:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from PIL import Image
 
     from bench.api.arrays import Floats
+    from bench.api.responses import Responses
     from bench.api.result import Result
     from bench.api.stimuli import Stimuli
     from bench.api.subject import Subject
@@ -42,6 +43,10 @@ class Settings:
     """For a choice task: the most trials to ask."""
     instructed: bool = False
     """The subject learns the task from its instruction, and so gets easy control trials too."""
+    human_responses: Responses | None = None
+    """If `human` comes from the browser experiment: its participants' single responses to the task's own trials."""
+    same_stimuli: bool = False
+    """Whether those participants saw this very pool."""
 
     def rng(self, *purpose: str | int) -> np.random.Generator:
         """A random stream that depends only on the task, the seed and `purpose`, and so is the same for all models."""
@@ -69,6 +74,8 @@ class Score:
     """A few similarities between embeddings, which are stored for `rescore`."""
     dealt: str | None = None
     """A hash of a choice task's trials."""
+    short_form: str = ""
+    """Where `responses` is pooled: the credit on each trial of the default short form, which people may meet."""
 
 
 @dataclass(frozen=True, kw_only=True)

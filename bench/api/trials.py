@@ -6,7 +6,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -101,7 +101,7 @@ class Trials:
         waiting = [[rows[whole.answers[rows] == at] for at in range(whole.positions)] for rows in cells]
         in_cell, in_all = np.zeros((len(cells), whole.positions), dtype=int), np.zeros(whole.positions, dtype=int)
         chosen = []
-        for cell in _turns(cells, levels)[:budget]:
+        for cell in _turns(cells, levels, budget):
             left = [at for at in rng.permutation(whole.positions) if in_cell[cell, at] < len(waiting[cell][at])]
             at = min(left, key=lambda at: (in_cell[cell, at], in_all[at]))
             chosen.append(waiting[cell][at][in_cell[cell, at]])
@@ -118,15 +118,16 @@ def _cells(rows: Indices, levels: Sequence[Indices]) -> list[Indices]:
     return cells
 
 
-def _turns(cells: Sequence[Indices], levels: Sequence[Indices]) -> list[int]:
+def _turns(cells: Sequence[Indices], levels: Sequence[Indices], budget: int) -> list[int]:
     """Whose turn it is, for each trial: the first condition's levels take turns, and within each the next one's."""
-    queues = {tuple(codes[rows[0]] for codes in levels): [place] * len(rows) for place, rows in enumerate(cells)}
+    keys = (tuple(codes[rows[0]] for codes in levels) for rows in cells)
+    queues = {key: [place] * min(len(cells[place]), budget) for place, key in enumerate(keys)}
     for depth in reversed(range(len(levels))):
         siblings = defaultdict(list)
         for key, queue in queues.items():
             siblings[key[:depth]].append(queue)
         queues = {
-            key: [cell for turn in zip_longest(*group) for cell in turn if cell is not None]
+            key: list(islice((cell for turn in zip_longest(*group) for cell in turn if cell is not None), budget))
             for key, group in siblings.items()
         }
     return queues[()]

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from bench.api.errors import UsageError, explain
-from bench.cli import cache, inspect, publish, score, stored, train
+from bench.cli import cache, inspect, people, publish, score, stored, train
 from bench.cli.once import Once
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -22,6 +22,8 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 )
 app.command()(inspect.check)
 app.command(cls=Once)(publish.stimuli)
+app.command(cls=Once)(people.experiment)
+app.command(cls=Once)(people.participants)
 app.add_typer(inspect.listing, name="list")
 app.add_typer(cache.app, name="cache")
 

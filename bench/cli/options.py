@@ -19,7 +19,11 @@ OwnResults = Annotated[Path | None, Option("--results", metavar="DIR", help="You
 Seed = Annotated[int, Option(min=0, help="The task's seed. A model's own is SPEC#seed=N.", rich_help_panel=TASK)]
 OwnStimuli = Annotated[Path | None, Option("--stimuli", metavar="DIR", help="Your own stimuli.", rich_help_panel=TASK)]
 Human = Annotated[
-    Path | None, Option(metavar="FILE", help="Your own human data, as CSV or Excel.", rich_help_panel=TASK)
+    Path | None,
+    Option(metavar="FILE|DIR", help="Your own people: a table, or participants' files.", rich_help_panel=TASK),
+]
+TheirStimuli = Annotated[
+    Path | None, Option("--stimuli", metavar="DIR", help="Your own stimuli, if the participants saw those.")
 ]
 TaskOptions = Annotated[
     list[str] | None,

@@ -94,7 +94,7 @@ def trajectory(
     results: Annotated[Path, Option(metavar="DIR", help="Where results are found and saved.")] = Path("results"),
     at: Annotated[str | None, Option(metavar="EPOCHS", help="Epochs to draw in full, such as 1,2,10,90.")] = None,
     human: Annotated[
-        Path | None, Option(metavar="FILE", help="People's values by age, or their trials.", rich_help_panel=o.TASK)
+        Path | None, Option(metavar="FILE|DIR", help="People's values by age, or their trials.", rich_help_panel=o.TASK)
     ] = None,
     quick: o.Quick = False,
     budget: o.Budget = None,

@@ -15,6 +15,7 @@ def rescore(
     task: Annotated[str, Option("--task", "-t", metavar="NAME", help="The task.")],
     *,
     human: o.Human = None,
+    stimuli: o.TheirStimuli = None,
     results: o.OwnResults = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Where new results go. Default: with yours.")] = None,
     published: Annotated[bool, Option(help="Measure the published results too.")] = True,
@@ -29,8 +30,8 @@ def rescore(
     folders = result_folders(results, registry().suite().published if published else None)
     out = out or folders[-1]
     with redirect_stdout(sys.stderr):
-        outcomes = Rescoring(registry().task(task), human=human, out=out).run(folders)
-    raise typer.Exit(report(outcomes, out, as_json=json))
+        outcomes = Rescoring(registry().task(task), human=human, out=out, stimuli=stimuli).run(folders)
+    raise typer.Exit(report(outcomes, out, as_json=json, brief=True))
 
 
 def compare(

@@ -1,4 +1,4 @@
-"""What every subject of a task meets: its stimuli, its people, and the protocol that names them."""
+"""What every subject of a task meets: its stimuli, and the protocol that names them."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import bench.api
 from bench.api.archives import archive_path, cached_pool
@@ -20,9 +19,6 @@ from bench.api.stimuli import Stimuli
 from bench.api.task import Settings, Task
 from bench.api.trials import Trials
 from bench.engine.plan import Plan
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,13 +45,13 @@ class Materials:
 
 
 def prepare(task: Task, plan: Plan) -> Materials:
-    """Read a task's human table, and read or draw its stimuli."""
+    """Read or draw a task's stimuli. A lab's people are added by `participants.with_people`."""
     options = _options(task, plan)
     budget = plan.budget if isinstance(task, ChoiceTask) else None
-    code, human = task_code(task), read_human(task, plan.human)
-    settings = task.settings(plan.seed, plan.quick, human, budget=budget, **options)
+    code = task_code(task)
+    settings = task.settings(plan.seed, plan.quick, None, budget=budget, **options)
     if plan.stimuli:
-        with _wrong_call():
+        with wrong_call():
             stimuli = task.read_stimuli(plan.stimuli, settings)
     else:
         stimuli = draw(task, settings, code)
@@ -65,7 +61,6 @@ def prepare(task: Task, plan: Plan) -> Materials:
         task_version=str(task.version),
         stimuli=digest(list(stimuli.digests), described),
         own_stimuli=plan.stimuli is not None,
-        human=human_digest(human),
         seed=plan.seed,
         quick=plan.quick,
         options={key: value for key, value in sorted(options.items()) if value != task.options[key][0]},
@@ -103,17 +98,8 @@ def _options(task: Task, plan: Plan) -> dict[str, str]:
     return {key: value for key, value in plan.options.items() if key in task.options}
 
 
-def read_human(task: Task, path: Path | None) -> pd.DataFrame | None:
-    with _wrong_call():
-        return task.read_human(path) if path else None
-
-
-def human_digest(human: pd.DataFrame | None) -> str | None:
-    return None if human is None else digest(human.to_csv(index=False, float_format="%.12g", lineterminator="\n"))
-
-
 @contextmanager
-def _wrong_call() -> Iterator[None]:
+def wrong_call() -> Iterator[None]:
     """A fault in a lab's file lies in the call, and not in any one pairing."""
     try:
         yield

@@ -11,12 +11,15 @@ from typing import Any
 
 import numpy as np
 
+from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError
 from bench.api.files import digest
+from bench.api.responses import Responses
 from bench.api.result import Description, Provenance, Result, TaskInfo, result_key
 from bench.api.subject import Subject
 from bench.api.task import Score, Settings, Task
 from bench.api.torch_state import seeded
+from bench.engine.consistency import with_participants
 from bench.engine.materials import Materials
 from bench.engine.plan import Plan
 from bench.engine.subjects import OwnAnswers, SubjectSource
@@ -57,6 +60,8 @@ class Pairing:
         task, stimuli, settings = self.materials.task, self.materials.stimuli, self.materials.settings
         with seeded():
             score = task.score(subject, stimuli, settings)
+        if isinstance(task, ChoiceTask) and settings.human_responses is not None:
+            score = with_participants(score, task, settings, own=score.trials and Responses.from_frame(score.trials()))
         # Single trials that an earlier run wrote must not outlive its scores.
         trials = self.plan.trials or bool(self.path and attachments.path_of(self.path, attachments.TRIALS).exists())
         provenance = Provenance(inputs=self.inputs, engine=self.source.engine, libraries=versions(), trials=score.dealt)
@@ -90,6 +95,7 @@ def make_result(task: Task, score: Score, settings: Settings, **fields: Any) -> 
         breakdowns={name: dict(parts) for name, parts in score.breakdowns.items()},
         details=dict(score.details),
         units=score.units,
+        short_form=score.short_form,
         replicates=[value if np.isfinite(value) else None for value in replicates],
         groups=tuple(str(name) for name in dict.fromkeys(groups) if name),
         **fields,

@@ -59,8 +59,8 @@ class Plan:
                 raise UsageError(f"The task {tasks[0].name} does not take {flag}.")
         if self.stimuli and not self.stimuli.is_dir():
             raise UsageError(f"--stimuli {self.stimuli} is not a folder.")
-        if self.human and not self.human.is_file():
-            raise UsageError(f"--human {self.human} is not a file.")
+        if self.human and not self.human.exists():
+            raise UsageError(f"--human {self.human} is not a file or a folder.")
         if self.out and any(path.is_file() for path in (self.out, *self.out.parents)):
             raise UsageError(f"--out {self.out} must be a folder, but a file is in the way.")
 

@@ -5,17 +5,22 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError, UsageError
+from bench.api.files import digest
 from bench.api.progress import cause, progress, warn
+from bench.api.responses import Responses
 from bench.api.result import Protocol, Provenance, Result, result_key
-from bench.api.task import Settings, StoredResult, Task
-from bench.engine.materials import draw, human_digest, read_human, task_code
+from bench.api.task import Score, Settings, StoredResult, Task
+from bench.api.trials import Trials
+from bench.engine.consistency import with_participants
+from bench.engine.materials import draw, task_code
 from bench.engine.pairing import make_result, versions
+from bench.engine.participants import read_people
 from bench.engine.plan import Plan
 from bench.engine.registry import PLUGIN_FAULTS
 from bench.store import attachments
@@ -31,12 +36,11 @@ class ResultFile:
 class Rescoring:
     """One task's stored results, under its installed version and one human table."""
 
-    def __init__(self, task: Task, *, human: Path | None, out: Path | None) -> None:
-        Plan(human=human, out=out).check([task])
-        self.task, self.out = task, out
-        self.human = read_human(task, human)
-        self._human_digest = human_digest(self.human)
-        self._dealt: dict[str, str] = {}
+    def __init__(self, task: Task, *, human: Path | None, out: Path | None, stimuli: Path | None = None) -> None:
+        """`stimuli` are a lab's own, if its participants saw those."""
+        (plan := Plan(human=human, out=out, stimuli=stimuli)).check([task])
+        self.task, self.out, self.people = task, out, read_people(task, plan)
+        self._dealt: dict[str, tuple[Trials, str]] = {}
 
     def run(self, folders: Sequence[Path]) -> list[Outcome]:
         """Where two folders hold the same result, the later one's counts."""
@@ -59,7 +63,9 @@ class Rescoring:
         return outcomes
 
     def _protocol(self, result: Result) -> Protocol:
-        return result.protocol.model_copy(update={"task_version": str(self.task.version), "human": self._human_digest})
+        return result.protocol.model_copy(
+            update={"task_version": str(self.task.version), "human": self.people.identity}
+        )
 
     def _key(self, old: Result) -> str:
         return result_key(
@@ -69,7 +75,7 @@ class Rescoring:
     def _suitability(self, file: ResultFile) -> tuple[object, ...]:
         """Among the results that would become the same one, that whose files hold the most."""
         result = file.result
-        same_human = result.protocol.human == self._human_digest
+        same_human = result.protocol.human == self.people.identity
         return (
             not result.provenance.rescored,
             result.protocol.version_order,
@@ -101,7 +107,8 @@ class Rescoring:
         old, task, protocol = file.result, self.task, self._protocol(file.result)
         if old.protocol.version_order > protocol.version_order:
             raise BenchError(f"It is of version {old.protocol.task_version}, which is newer than the installed task.")
-        settings = task.settings(protocol.seed, protocol.quick, self.human, budget=protocol.budget, **protocol.options)
+        settings = task.settings(protocol.seed, protocol.quick, None, budget=protocol.budget, **protocol.options)
+        settings = self.people.beside(settings, protocol)
         responses, similarities = attachments.read(file.path, old)
         stored = StoredResult(
             result=old,
@@ -113,6 +120,10 @@ class Rescoring:
             stimuli=None if protocol.own_stimuli else partial(draw, task, settings, task_code(task)),
         )
         score = task.rescore(stored, settings)
+        if stored.same_trials and not score.short_form:
+            score = replace(score, short_form=old.short_form)
+        if isinstance(task, ChoiceTask) and settings.human_responses is not None:
+            score = with_participants(score, task, settings, own=self._single_trials(score, protocol, settings))
         provenance = Provenance(
             inputs=None,
             engine=old.provenance.engine,
@@ -133,6 +144,22 @@ class Rescoring:
             or not (old.provenance.trials and isinstance(task, ChoiceTask))
         ):
             return True
-        if (key := protocol.model_dump_json()) not in self._dealt:
-            self._dealt[key] = task.trials(draw(task, settings, task_code(task)), settings).digest()
-        return self._dealt[key] == old.provenance.trials
+        return self._deal(settings)[1] == old.provenance.trials
+
+    def _single_trials(self, score: Score, protocol: Protocol, settings: Settings) -> Responses | None:
+        table = score.trials() if score.trials else score.responses
+        if table is not None and len(table) and not (responses := Responses.from_frame(table)).is_pooled:
+            return responses
+        if not score.short_form or protocol.own_stimuli:
+            return None
+        return Responses.from_credit_signs(
+            self._deal(replace(settings, budget=len(score.short_form)))[0], score.short_form
+        )
+
+    def _deal(self, settings: Settings) -> tuple[Trials, str]:
+        """With their hash. Most results share them."""
+        assert isinstance(self.task, ChoiceTask)
+        if (key := digest(settings.seed, settings.quick, settings.budget, dict(settings.options))) not in self._dealt:
+            trials = self.task.trials(draw(self.task, settings, task_code(self.task)), settings)
+            self._dealt[key] = trials, trials.digest()
+        return self._dealt[key]

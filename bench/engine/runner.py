@@ -10,8 +10,9 @@ from bench.api.model import Model
 from bench.api.progress import cause, say
 from bench.api.result import Result
 from bench.api.task import Task
-from bench.engine.materials import Materials, prepare
+from bench.engine.materials import Materials
 from bench.engine.pairing import Pairing
+from bench.engine.participants import with_people
 from bench.engine.plan import Plan
 from bench.engine.registry import PLUGIN_FAULTS, registry
 from bench.engine.subjects import OwnAnswers, SubjectSource, obstacle, source_of
@@ -42,7 +43,7 @@ class Runner:
         """Refuse a wrong call, a lab's faulty files included, and clear away what killed runs left."""
         self.plan.check(tasks)
         if self.plan.human or self.plan.stimuli:
-            self._materials[tasks[0].name] = prepare(tasks[0], self.plan)
+            self._materials[tasks[0].name] = with_people(tasks[0], self.plan)
         for folder in filter(None, (cache_dir(), self.plan.out)):
             remove_scraps(folder)
 
@@ -131,7 +132,7 @@ class Runner:
         """Prepared once, even if that fails."""
         if task.name not in self._materials:
             try:
-                self._materials[task.name] = prepare(task, self.plan)
+                self._materials[task.name] = with_people(task, self.plan)
             except PLUGIN_FAULTS as error:
                 self._materials[task.name] = error
         if isinstance(found := self._materials[task.name], BaseException):

@@ -30,12 +30,12 @@ def follow_series(
     plan.check(tasks)
     if ALL in plan.encoding.layers:
         raise UsageError("A trajectory follows one layer. See `bench list layers`.")
-    rescoring = Rescoring(tasks[0], human=plan.human, out=None)
+    rescoring = Rescoring(tasks[0], human=plan.human, out=None, stimuli=plan.stimuli)
     results, failures = _series_results(replace(plan, human=None), text, tasks, workers=workers)
-    if holds_trials(rescoring.human) and plan.out:
+    if (holds_trials(rescoring.people.table) or rescoring.people.responses) and plan.out:
         files = [ResultFile(result_path(plan.out, r.model, r.task, key=r.key), r) for r in results]
         results = [rescoring.rescore(file)[0] for file in files]
-    return results, failures, rescoring.human
+    return results, failures, rescoring.people.table
 
 
 def _series_results(

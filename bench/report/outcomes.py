@@ -20,17 +20,19 @@ IN_FULL = 3
 """Up to this many models get every measure; a longer sweep gets its headlines."""
 
 
-def report(outcomes: Sequence[Outcome], folder: Path, *, as_json: bool, published: Path | None = None) -> int:
-    """Print what a run or a rescoring gave. Returns the exit status."""
+def report(
+    outcomes: Sequence[Outcome], folder: Path, *, as_json: bool, published: Path | None = None, brief: bool = False
+) -> int:
+    """Print what a run or a rescoring gave. Returns the exit status. `brief` leaves out many inner layers."""
     if as_json:
         _print_json(outcomes, folder)
     else:
-        _print_results([outcome for outcome in outcomes if isinstance(outcome, Result)], folder, published)
+        _print_results([outcome for outcome in outcomes if isinstance(outcome, Result)], folder, published, brief=brief)
     print_failures(outcomes)
     return int(any(isinstance(outcome, Failure) for outcome in outcomes))
 
 
-def _print_results(results: Sequence[Result], folder: Path, published: Path | None) -> None:
+def _print_results(results: Sequence[Result], folder: Path, published: Path | None, *, brief: bool) -> None:
     rows: dict[object, list[Result]] = {}
     for result in results:
         setup, protocol = result.setup, result.protocol
@@ -41,6 +43,11 @@ def _print_results(results: Sequence[Result], folder: Path, published: Path | No
         alike.append(result)
     if not rows:
         return
+    inner = sum(own[0].setup.layer is not None for own in rows.values())
+    if brief and IN_FULL < inner < len(rows):
+        rows = {key: own for key, own in rows.items() if own[0].setup.layer is None}
+        say(f"{inner} inner layers are measured too, and not shown here. `bench plot --depth` draws them.")
+    _print_people(results)
     if len(rows) <= IN_FULL:
         wants_baselines = any(info.trained_readout for result in results for info in result.about.measures.values())
         known = [*result_files(published)[0].values(), *results] if published and wants_baselines else results
@@ -50,6 +57,28 @@ def _print_results(results: Sequence[Result], folder: Path, published: Path | No
         _print_headlines(list(rows.values()))
     print("* The task's headline: 1 is human-like, 0 is unrelated or chance. `bench list tasks` explains each measure.")
     print(f"Saved in {folder}. `bench leaderboard` sets these beside other models and the baselines.")
+
+
+def _print_people(results: Sequence[Result]) -> None:
+    """The participants' own results, which are the same beside every model."""
+    found = next((r.breakdowns for r in results if "people_accuracy_by_group" in r.breakdowns), None)
+    if found is None:
+        return
+    groups = found["people_accuracy_by_group"]
+    cells: dict[str, dict[str, str]] = defaultdict(dict)
+    for part, measure in found["people_accuracy_by_condition"].items():
+        group = max((name for name in groups if part.startswith(f"{name}: ")), key=len)
+        cells[part.removeprefix(f"{group}: ")][group] = with_interval(measure)
+    cells["all conditions"] = {group: with_interval(measure) for group, measure in groups.items()}
+    cells["participants"] = {group: str(measure.n) for group, measure in groups.items()}
+    for label, name in (
+        ("split-half ceiling", "ceiling_by_group"),
+        ("kappa among them", "people_consistency_by_group"),
+    ):
+        cells[label] = {group: with_interval(measure) for group, measure in found.get(name, {}).items()}
+    rows = [[label, *(own.get(group, DASH) for group in groups)] for label, own in cells.items()]
+    print_table(["people's accuracy", *groups], rows)
+    print()
 
 
 def _how(results: Sequence[Result]) -> list[str]:
@@ -105,7 +134,11 @@ def _print_model(results: Sequence[Result], known: Sequence[Result]) -> None:
 
 def _print_groups(result: Result) -> None:
     breakdowns = result.breakdowns.items()
-    if found := {name.removesuffix("_by_group"): parts for name, parts in breakdowns if name.endswith("_by_group")}:
+    if found := {
+        name.removesuffix("_by_group"): parts
+        for name, parts in breakdowns
+        if name.endswith("_by_group") and not name.startswith("people_")
+    }:
         groups = dict.fromkeys(group for parts in found.values() for group in parts)
         rows = [[g, *(with_interval(parts[g]) if g in parts else DASH for parts in found.values())] for g in groups]
         print()
@@ -134,9 +167,33 @@ def _print_headlines(models: Sequence[Sequence[Result]]) -> None:
         print(one_line(f"With {', '.join(common)}."))
     if groups:
         print("A group's column is the r with that group, times the model's level between chance and that group.")
+    _print_consistency(models)
     reasons = (f"{r.task} {r.about.headline}: {r.headline.reason}" for r in every if r.headline.reason)
     for reason in dict.fromkeys(reasons):
         print(one_line(reason))
+
+
+def _print_consistency(models: Sequence[Sequence[Result]]) -> None:
+    shown = {own[0].model: own[0].breakdowns for own in models if "error_consistency_by_group" in own[0].breakdowns}
+    if not shown:
+        return
+    first = next(iter(shown.values()))
+    kinds = {"r": "condition_r_by_group" if "condition_r_by_group" in first else "margin_r_by_group"}
+    columns = {
+        f"{label} with {group}": (name, group)
+        for group in first["error_consistency_by_group"]
+        for label, name in (kinds | {"kappa": "error_consistency_by_group"}).items()
+    }
+    cells = {
+        model: [parts.get(name, {}).get(group) for name, group in columns.values()] for model, parts in shown.items()
+    }
+    print()
+    print_table(
+        ["model", *columns], [[model, *(with_interval(m) if m else DASH for m in row)] for model, row in cells.items()]
+    )
+    print("r is over the conditions. Kappa is error consistency: how far both err on the same trials, beyond chance.")
+    for reason in dict.fromkeys(m.reason for row in cells.values() for m in row if m and m.value is None):
+        print(one_line(f"Undefined: {reason}."))
 
 
 def print_failures(outcomes: Sequence[Outcome]) -> None:
@@ -153,7 +210,9 @@ def _print_json(outcomes: Sequence[Outcome], folder: Path) -> None:
     objects: list[dict[str, object]] = [
         asdict(outcome) | {"measures": {}}
         if isinstance(outcome, Failure)
-        else outcome.model_dump(mode="json", exclude={"replicates", "details", "about", "units", "attachments"})
+        else outcome.model_dump(
+            mode="json", exclude={"replicates", "details", "about", "units", "attachments", "short_form"}
+        )
         | {
             "layer": outcome.setup.layer,
             "headline": outcome.about.headline,

@@ -43,7 +43,7 @@ class Question:
         if self.sample is None:
             return [options]
         sample = self.stimuli.image(self.sample)
-        return [*display.panels([sample], display.lay_out(1, [sample.size])), options]
+        return [display.panel(sample, display.lay_out(1, [sample.size])), options]
 
     def messages(self) -> list[Any]:
         parts = [{"type": "image_url", "image_url": {"url": _data_url(image)}} for image in self.images()]

@@ -48,6 +48,7 @@ class Comparison(bench.ChoiceTask):
     paradigm = "which_has_more"
     conditions = CONDITIONS
     default_budget = 640  # All the trials.
+    trials_a_person = 160
 
     def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
         from bench_comparison.drawing import pool

@@ -14,6 +14,8 @@ CHOICES = [f"choice{place}" for place in range(1, 7)]
 TIMES = ["encoding_ms", "choice_ms"]
 _KEPT = ["participant_kept", "trial_kept"]
 FEWEST_TARGETS = 8
+LONGEST_MS = 20_000
+"""Of times from the browser. One pause for the doorbell would outweigh all others in a mean."""
 
 
 def shipped_shapes() -> pd.DataFrame:
@@ -32,7 +34,7 @@ def confusions() -> pd.DataFrame:
 
 def read_trials(path: Path) -> pd.DataFrame:
     """One row a trial. Times are NaN where it was not kept, and `correct` where the table does not say."""
-    optional = ["encoding_ms", *_KEPT, "group", "participant", "response", "correct"]
+    optional = ["encoding_ms", *_KEPT, "group", "participant", "age", "response", "correct"]
     table = read_table(path, ["target", *CHOICES, "choice_ms"], optional)
     trials = pd.DataFrame({column: table.names(column, programs()) for column in ["target", *CHOICES]})
     options = trials[CHOICES].to_numpy()
@@ -47,8 +49,19 @@ def read_trials(path: Path) -> pd.DataFrame:
         raise bench.BenchError(
             f"{path} has kept choice times for {timed} targets. {FEWEST_TARGETS} or more are needed."
         )
-    who = people.read_who(table, blank=True)[["group", "participant"]]
+    who = people.read_who(table, blank=True)[["group", "participant", *["age"] * ("age" in table)]]
     return people.anonymous(pd.concat([trials, _answers(table, trials), who], axis=1))
+
+
+def as_trials(responses: bench.Responses, pool: pd.DataFrame) -> pd.DataFrame:
+    """Participants' responses, in the columns of a lab's table."""
+    assert responses.options is not None
+    shown = pool["shape"].to_numpy()[responses.options]
+    return pd.DataFrame(shown, columns=CHOICES).assign(
+        response=shown[np.arange(len(shown)), responses.choices],
+        choice_ms=responses.table["rt_ms"].where(lambda times: times <= LONGEST_MS),
+        encoding_ms=responses.table["sample_ms"].where(lambda times: times <= LONGEST_MS),
+    )
 
 
 def _answers(table: Table, trials: pd.DataFrame) -> pd.DataFrame:

@@ -130,13 +130,15 @@ def _by_group(responses: bench.Responses, settings: bench.Settings) -> dict[str,
     """Each group of a lab's table, on its own trials."""
     found: dict[str, dict[str, bench.Measure]] = {}
     for name, trials in () if settings.human is None else settings.human.groupby("group"):
-        own = responses[(responses.table["group"] == name).to_numpy()]
+        # Participants in the browser met the task's own trials, so there each group is set against all of them.
+        own = responses[(responses.table["group"] == name).to_numpy()] if "group" in responses.table else responses
         matched = match(own, trials, settings)
         parts = {
             "human_match": matched.human_match,
             "margin_r": matched.margin_r,
-            "confusion_match": confusion_match(own),
         }
+        if "group" in responses.table:
+            parts["confusion_match"] = confusion_match(own)
         if trials["participant"].any():
             parts["ceiling"] = _ceiling(trials, settings)
         for kind, part in parts.items():

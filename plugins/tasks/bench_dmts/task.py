@@ -58,6 +58,7 @@ class MatchToSample(bench.ChoiceTask):
     conditions = CONDITIONS
     pool_by = ("kind", "delay", "target")
     default_budget = 1632  # 24 a shape.
+    trials_a_person = 68
     curves = ("margin_r", "confusion_match", "accuracy", "choice_time_r")
 
     def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
@@ -106,6 +107,11 @@ class MatchToSample(bench.ChoiceTask):
         from bench_dmts.human import read_trials
 
         return read_trials(path)
+
+    def trial_columns(self, responses: bench.Responses, stimuli: bench.Stimuli) -> pd.DataFrame:
+        from bench_dmts.human import as_trials
+
+        return as_trials(responses, stimuli.table)
 
     def example(self) -> Image.Image:
         from bench_dmts.figures import example

@@ -14,7 +14,7 @@ INSTRUCTION = "Remember the first shape. Which of the six shapes is the same, th
 
 def deal(table: pd.DataFrame, settings: bench.Settings) -> bench.Trials:
     """Every trial whose sample is in the pool, and the main ones again at each longer delay."""
-    if settings.human is None:
+    if settings.human is None or settings.human_responses is not None:
         rows = pd.concat([from_counts(settings).assign(kind=MAIN, picked=""), _confusions(settings)])
     else:
         rows = settings.human.assign(kind=MAIN)

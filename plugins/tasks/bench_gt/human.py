@@ -27,7 +27,7 @@ def published() -> pd.DataFrame:
 
 def read(path: Path) -> pd.DataFrame:
     """Accuracies, or single trials as `people.count_trials` gives them, in a fixed order."""
-    table = read_any(path, (["accuracy"], _KEY), (["concept", "correct"], ["class", "age", *people.COLUMNS]))
+    table = read_any(path, (["accuracy"], _KEY), (["concept", "correct"], ["class", *people.COLUMNS]))
     if "class" not in table and "concept" not in table:
         raise BenchError(f"{path} needs a column called class or concept. The class of an overall figure is '{ALL}'.")
     classes, concepts = zip(*_parts(table), strict=True)

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import bench
-from bench_gt.concepts import CHANCE, CONCEPTS
+from bench_gt.concepts import CHANCE, CONCEPTS, TRAINING
 
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
     from matplotlib.figure import Figure
     from PIL import Image
+
+    from bench.api.arrays import Flags
 
 _ADULTS, _GROUPS = 0.851, {"Mundurucu": 0.6534, "children of 3 to 6": 0.3772}
 _CONDITIONS = {"concept": CONCEPTS}
@@ -59,6 +61,7 @@ class GeometryTask(bench.ChoiceTask):
     conditions = _CONDITIONS
     pool_by = ("class", "concept", "odd_panel")
     default_budget = 450  # Each odd panel once.
+    trials_a_person = 90
     curves = ("accuracy", "accuracy_by_class")
     sheet_by = "concept"
 
@@ -82,6 +85,10 @@ class GeometryTask(bench.ChoiceTask):
 
         own = training_trials(stimuli.table, count, rng)
         return (own, stimuli) if own else super().easy_trials(like, stimuli, count, rng=rng)
+
+    def scored(self, table: pd.DataFrame) -> Flags:
+        found: Flags = (table["class"] != TRAINING).to_numpy()
+        return found
 
     def measure(self, responses: bench.Responses, settings: bench.Settings) -> bench.Score:
         from bench_gt import measures

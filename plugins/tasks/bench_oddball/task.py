@@ -62,6 +62,7 @@ class Oddball(bench.ChoiceTask):
     conditions = CONDITIONS
     pool_by = tuple(CONDITIONS)
     default_budget = 4400  # 50 a condition.
+    trials_a_person = 176
     curves = ("condition_r", "human_r", "baboon_r", "accuracy", "condition_r_by_group", "shared_r_by_group")
 
     def stimuli(self, settings: bench.Settings) -> bench.Stimuli:

@@ -70,7 +70,7 @@ def test_the_weights_are_downloaded_once(published, save, mirror):
     assert asked == [f"/{FILE}"]
 
 
-@pytest.mark.parametrize(("page", "cause"), [(None, "404"), (b"<html>Sign in</html>", "not those weights")])
+@pytest.mark.parametrize(("page", "cause"), [(None, "404"), (b"<html>Sign in</html>", "not that file")])
 def test_a_failed_download_keeps_nothing_and_says_what_to_do(mirror, page, cause):
     if page:
         (mirror[0] / FILE).write_bytes(page)

@@ -1,4 +1,4 @@
-"""Downloading weights so that only a whole, usable file is ever kept."""
+"""Downloading so that only a whole, usable file is ever kept."""
 
 from __future__ import annotations
 
@@ -40,7 +40,9 @@ def download(url: str, path: Path, *, check: Callable[[Path], object], advice: s
                 try:
                     check(scratch)
                 except BenchError as error:
-                    raise BenchError("what came back is not those weights (an error page, or cut short).") from error
+                    raise BenchError(
+                        "what came back is not that file (an error page, another version, or cut short)."
+                    ) from error
         except requests.RequestException as error:
             raise BenchError(f"Could not download {shown}: {type(error).__name__}. {advice}") from error
         except BenchError as error:

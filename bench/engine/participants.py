@@ -1,0 +1,219 @@
+"""From participants' files to a task's human data: who counts, and what they answered."""
+
+from __future__ import annotations
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import parse_qsl, urlencode
+
+import numpy as np
+import pandas as pd
+
+from bench.api import people
+from bench.api.choice import ChoiceTask
+from bench.api.errors import BenchError, UsageError
+from bench.api.files import digest
+from bench.api.progress import say
+from bench.api.responses import Responses
+from bench.api.result import Protocol
+from bench.api.stimuli import Stimuli
+from bench.api.tables import to_csv
+from bench.api.task import Settings, Task
+from bench.api.trials import Trials
+from bench.engine.materials import Materials, prepare, wrong_call
+from bench.engine.plan import Plan
+from bench.store.participants import Attempt, is_collected, read_attempts
+
+CONTROLS = 8
+PASS_LEVEL = 0.6
+"""The least accuracy on the controls, on a scale from chance (0) to no errors (1)."""
+
+
+def control_trials(materials: Materials, like: Trials) -> tuple[Trials, Stimuli]:
+    assert isinstance(materials.task, ChoiceTask)
+    return materials.task.easy_trials(
+        like, materials.stimuli, CONTROLS, rng=materials.settings.rng("people's controls")
+    )
+
+
+def study_of(materials: Materials, dealt: Trials | None = None) -> dict[str, str]:
+    """What each participant's file says of its trials. No value can be taken for a number by a spreadsheet."""
+    task, protocol = materials.task, materials.protocol
+    assert isinstance(task, ChoiceTask)
+    dealt = dealt or task.deal(materials.stimuli, materials.settings)
+    flags = {"quick": 1} if protocol.quick else {}
+    return {
+        "task": task.name,
+        "task_version": f"v{protocol.task_version}",
+        "stimuli": "s"
+        + digest(protocol.stimuli, dealt.digest(), control_trials(materials, dealt)[0].answers.tolist())[:15],
+        "protocol": urlencode(
+            {"seed": protocol.seed, **flags, **{f"option.{k}": v for k, v in protocol.options.items()}}
+        ),
+    }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Participants:
+    materials: Materials
+    """Of the trials that they met."""
+    responses: Responses
+    """Of those who count. The table has `group`, `age` and `sample_ms` too, and the lab's ids."""
+
+    def table(self) -> pd.DataFrame:
+        """A row for each trial, as a lab would make it."""
+        task, table = self.materials.task, self.responses.table
+        assert isinstance(task, ChoiceTask)
+        first = table[["participant", "group", "age"]]
+        rest = table.drop(columns=[*first, "trials", "unanswered", "chance"]).astype({"correct": int})
+        own = task.trial_columns(self.responses, self.materials.stimuli)
+        return pd.concat([first, rest.drop(columns=own.columns, errors="ignore"), own], axis=1).dropna(
+            axis=1, how="all"
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class People:
+    """What `--human` gave."""
+
+    table: pd.DataFrame | None
+    identity: str | None
+    responses: Responses | None = None
+    stimuli: str | None = None
+    """The hash of the pool that those responses are to."""
+
+    def beside(self, settings: Settings, protocol: Protocol) -> Settings:
+        same = self.stimuli == protocol.stimuli
+        return replace(settings, human=self.table, human_responses=self.responses, same_stimuli=same)
+
+
+def read_people(task: Task, plan: Plan) -> People:
+    """A lab's table, or its participants' files, which become such a table and are kept beside it."""
+    if plan.human is None or not is_collected(plan.human):
+        with wrong_call():
+            table = task.read_human(plan.human) if plan.human else None
+        return People(table=table, identity=_table_digest(table))
+    found = read_participants(task, plan)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "trials.csv")).write_text(to_csv(found.table(), digits=None), encoding="utf-8")
+        try:
+            table = task.read_human(path)
+        except BenchError as error:
+            raise UsageError(str(error).replace(str(path), str(plan.human))) from error
+    responses, stimuli = _anonymous(found.responses), found.materials.protocol.stimuli
+    identity = digest(_table_digest(table), _table_digest(responses.table), stimuli)
+    return People(table=table, identity=identity, responses=responses, stimuli=stimuli)
+
+
+def with_people(task: Task, plan: Plan) -> Materials:
+    found, bare = read_people(task, plan), prepare(task, plan)
+    protocol = bare.protocol.model_copy(update={"human": found.identity})
+    return replace(bare, settings=found.beside(bare.settings, protocol), protocol=protocol)
+
+
+def _table_digest(table: pd.DataFrame | None) -> str | None:
+    return None if table is None else digest(table.to_csv(index=False, float_format="%.12g", lineterminator="\n"))
+
+
+def _anonymous(responses: Responses) -> Responses:
+    frame = responses.to_frame().astype({"choice": str})
+    return Responses.from_frame(people.anonymous(frame.astype(dict.fromkeys(frame.select_dtypes("category"), object))))
+
+
+def read_participants(task: Task, plan: Plan) -> Participants:
+    """Says who is left out, and why."""
+    assert plan.human is not None
+    if not isinstance(task, ChoiceTask):
+        raise UsageError(f"The task {task.name} has no browser experiment, so --human must be a table.")
+    with wrong_call():
+        attempts, left_out = read_attempts(plan.human)
+    finished = _first_finished(attempts, task.name, left_out)
+    kept = []
+    if finished:
+        materials, dealt = _their_trials(task, finished, plan)
+        controls = control_trials(materials, dealt)[0]
+        for attempt in finished:
+            if reason := _fault(attempt, dealt, controls):
+                left_out.append((attempt.who, reason))
+            else:
+                kept.append(attempt)
+    for who, reason in left_out:
+        say(f"Left out {who}: {reason.rstrip('.')}.".replace("\n", " "))
+    if not kept:
+        raise UsageError(f"{plan.human} holds no participant who finished {task.name} and passed its control trials.")
+    say(f"{len(kept)} participant(s) count, and {len(left_out)} file(s) or attempt(s) are left out.")
+    rows = pd.concat([each.rows.assign(participant=each.participant or each.token) for each in kept], ignore_index=True)
+    rows = rows[rows["phase"] == "main"].reset_index(drop=True)
+    asked = dealt[rows["trial"].to_numpy()]
+    responses = Responses.from_choices(
+        asked, rows["choice"].to_numpy() - 1, participant=rows["participant"], rt_ms=rows["rt_ms"]
+    )
+    table = responses.table.assign(
+        group=people.group_names(rows["group"]), age=rows["age"], sample_ms=rows["sample_ms"]
+    )
+    return Participants(materials=materials, responses=replace(responses, table=table))
+
+
+def _first_finished(attempts: Sequence[Attempt], task: str, left_out: list[tuple[str, str]]) -> list[Attempt]:
+    """Each person's first finished attempt. A later one has had practice."""
+    copies = defaultdict(list)
+    for attempt in attempts:
+        copies[attempt.token].append(attempt)
+    first: dict[tuple[str, str], Attempt] = {}
+    for _, alike in sorted(copies.items()):
+        attempt, *others = sorted(alike, key=lambda each: (-len(each.rows), len(each.file)))
+        person = (attempt.participant.casefold() or attempt.token, attempt.rows["group"].iloc[0].casefold())
+        if attempt.study["task"] != task:
+            left_out.append((attempt.who, f"it is of the task {attempt.study['task']}"))
+        elif len(attempt.rows) < attempt.planned:
+            left_out.append(
+                (attempt.who, f"unfinished or cut off, with {len(attempt.rows)} of {attempt.planned} trials")
+            )
+        elif (earlier := first.setdefault(person, attempt)) is not attempt:
+            left_out.append((attempt.who, f"a duplicate: the same id had finished before, in {earlier.file}"))
+        # A shorter copy is only what was saved on the way.
+        left_out += [
+            (each.who, f"a duplicate of {attempt.file}") for each in others if len(each.rows) == attempt.planned
+        ]
+    return list(first.values())
+
+
+def _their_trials(task: ChoiceTask, attempts: Sequence[Attempt], plan: Plan) -> tuple[Materials, Trials]:
+    """Dealt again, as most of the files say. Answers are never matched with other pictures."""
+    for attempt in attempts:
+        if (version := attempt.study["task_version"].removeprefix("v")) != str(task.version):
+            raise UsageError(
+                f"{attempt.file} is of {task.name} version {version}, but version {task.version} is installed."
+            )
+    usual = pd.Series([each.study["protocol"] for each in attempts]).mode()[0]
+    said = dict(parse_qsl(usual))
+    options = {key.removeprefix("option."): value for key, value in said.items() if key.startswith("option.")}
+    seed = int(said["seed"]) if said.get("seed", "").isdecimal() else 0
+    theirs = Plan(seed=seed, quick="quick" in said, options=options, stimuli=plan.stimuli)
+    theirs.check([task])
+    materials = prepare(task, theirs)
+    dealt = task.deal(materials.stimuli, materials.settings)
+    expected = study_of(materials, dealt)["stimuli"]
+    if other := [each.file for each in attempts if each.study["stimuli"] != expected]:
+        more = f" and {len(other) - 3} more" * (len(other) > 3)
+        raise UsageError(
+            f"{', '.join(other[:3])}{more}: these answers are to other stimuli or trials. "
+            "Keep each experiment's files apart, and give --stimuli if it showed your own."
+        )
+    return materials, dealt
+
+
+def _fault(attempt: Attempt, dealt: Trials, controls: Trials) -> str | None:
+    rows = attempt.rows
+    easy = rows[rows["phase"] == "control"]
+    known = np.where(rows["phase"] == "control", len(controls), len(dealt))
+    if (rows["trial"] >= known).any() or rows["choice"].max() > dealt.positions or not 0 < len(easy) < len(rows):
+        return "it is damaged: it names trials or choices that the experiment does not have"
+    right = int((controls.answers[easy["trial"]] == easy["choice"] - 1).sum())
+    chance = 1 / dealt.positions
+    if right / len(easy) < chance + PASS_LEVEL * (1 - chance):
+        return f"failed the control trials, with {right} of {len(easy)} right"
+    return None

@@ -1,0 +1,1 @@
+"""`bench experiment`: a choice task as a web page for people."""

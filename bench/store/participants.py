@@ -1,0 +1,164 @@
+"""Finding and reading the files that the browser experiment saves: in a folder, or as JATOS exports them."""
+
+import codecs
+import re
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bench.api.archives import DAMAGE
+from bench.api.errors import BenchError
+from bench.api.files import is_clutter
+from bench.api.headers import find_header
+from bench.api.spreadsheets import WORKBOOKS
+from bench.api.tables import Table, read_table
+
+STUDY = ("task", "task_version", "stimuli", "protocol")
+COLUMNS = (
+    *("participant", "group", "age", *STUDY, "timing", "attempt"),
+    *("phase", "trial", "choice", "rt_ms", "sample_ms", "input", "number", "of"),
+)
+"""`of` comes last, so that a file which is cut off anywhere shows it."""
+MOST_BYTES = 500_000_000
+_OPTIONAL = ("group", "age", "sample_ms")
+_REQUIRED = [name for name in COLUMNS if name not in (*_OPTIONAL, "timing", "input")]
+_ARCHIVES, _TABLES = {".zip", ".jrzip"}, {".csv", ".tsv", ".txt", *WORKBOOKS}
+_HEADER = ",".join(COLUMNS).encode()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    """One person's one go at the experiment."""
+
+    file: str
+    token: str
+    """Random, and sorts by when it began."""
+    participant: str
+    study: dict[str, str]
+    rows: pd.DataFrame
+    """`group`, `age`, `phase`, `trial`, `choice` (from 1), `rt_ms` and `sample_ms`."""
+    planned: int
+
+    @property
+    def who(self) -> str:
+        return f"{self.participant} ({self.file})"
+
+
+def is_collected(path: Path) -> bool:
+    """Whether `--human` names participants' files, and not a table of the lab's own."""
+    if path.is_dir() or path.suffix.lower() in _ARCHIVES:
+        return True
+    with suppress(OSError, BenchError), path.open("rb") as file:
+        return _HEADER in file.read(1 << 16) or bool(find_header(path, ["attempt", "task_version", "protocol"], []))
+    return False
+
+
+def read_attempts(path: Path) -> tuple[list[Attempt], list[tuple[str, str]]]:
+    """The attempts, and each file that could not be read, with the cause. One bad file spoils no other."""
+    attempts, unread = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in _files(path, "" if path.is_dir() else path.name):
+            if isinstance(content, str):
+                unread.append((name, content))
+                continue
+            # JATOS joins its participants' files into one, and any of them may be cut off.
+            pieces = [
+                piece for piece in re.split(b"(?=" + _HEADER + b")", content) if piece.strip(b"\r\n \xef\xbb\xbf")
+            ]
+            joined = len(pieces) > 1 and Path(name).suffix.lower() not in WORKBOOKS
+            for place, piece in enumerate(pieces if joined else [content], start=1):
+                shown = f"{name}, part {place}" if joined else name
+                (scratch := Path(folder, f"table{Path(name).suffix}")).write_bytes(piece.removesuffix(codecs.BOM_UTF8))
+                try:
+                    found, faults = _attempts_in(read_table(scratch, _REQUIRED, _OPTIONAL), shown)
+                except BenchError as error:
+                    found, faults = [], [str(error)]
+                attempts += found
+                unread += [
+                    (shown, f"it is damaged or no participant's file: {f.replace(str(scratch), 'the file')}")
+                    for f in faults
+                ]
+    return attempts, unread
+
+
+def _files(path: Path, name: str) -> Iterator[tuple[str, bytes | str]]:
+    """Each table's name and content, or why it has none."""
+    try:
+        if path.is_dir():
+            for child in sorted(path.iterdir()):
+                if not is_clutter(Path(child.name)) and not child.name.startswith("~$"):
+                    yield from _files(child, f"{name}/{child.name}".lstrip("/"))
+        elif path.suffix.lower() in _ARCHIVES:
+            with zipfile.ZipFile(path) as archive:
+                tables = [m for m in archive.infolist() if Path(m.filename).suffix.lower() in _TABLES]
+                _require_size(sum(member.file_size for member in tables), path)
+                yield from (
+                    (f"{name}/{m.filename}", archive.read(m)) for m in tables if not is_clutter(Path(m.filename))
+                )
+        elif path.suffix.lower() in _TABLES or (name == path.name and not path.suffix):
+            _require_size(path.stat().st_size, path)
+            yield name, path.read_bytes()
+    except DAMAGE as error:
+        yield name, f"it cannot be read: {getattr(error, 'strerror', None) or error}"
+
+
+def _require_size(size: int, path: Path) -> None:
+    if size > MOST_BYTES:
+        raise BenchError(f"{path} holds more than {MOST_BYTES // 10**6} MB of tables.")
+
+
+def _attempts_in(table: Table, file: str) -> tuple[list[Attempt], list[str]]:
+    """A spreadsheet may hold many."""
+    found, faults = [], []
+    # A row that is cut off lacks its last cell, or part of it.
+    whole = table.cells[table.cells["of"] != ""]
+    for token, cells in whole.groupby("attempt", sort=False):
+        cut_off = len(cells) > 1 and cells["of"].iloc[-1] != cells["of"].iloc[0]
+        try:
+            found.append(
+                _attempt(Table(table.path, cells.iloc[:-1] if cut_off else cells, table.delimiter), file, token)
+            )
+        except BenchError as error:
+            faults.append(str(error))
+    return found, faults if len(whole) else ["it ends before its first answer."]
+
+
+def _attempt(table: Table, file: str, token: str) -> Attempt:
+    numbers = {
+        name: table.numbers(name, low=low) for name, low in (("trial", 0), ("choice", 1), ("number", 1), ("of", 1))
+    }
+    for name, values in numbers.items():
+        if (broken := values % 1 != 0).any():
+            raise table.error(int(broken.argmax()), f"{name} is no whole number.")
+    for name in (*STUDY, "participant", "group", "age"):
+        if name in table and len(set(table.text(name)) - {""}) > 1:
+            raise table.error(0, f"{name} changes within one attempt.")
+    optional = {
+        name: table.numbers(name, 0, high, blank=True)
+        for name, high in (("age", 120), ("sample_ms", np.inf))
+        if name in table
+    }
+    rows = pd.DataFrame(
+        {
+            "group": max(table.text("group")) if "group" in table else "",
+            "age": pd.Series(optional.get("age", np.nan)).max(),
+            "phase": table.names("phase", ("main", "control")),
+            **{name: numbers[name].astype(np.intp) for name in ("number", "trial", "choice")},
+            "rt_ms": table.numbers("rt_ms", low=0),
+            "sample_ms": optional.get("sample_ms", np.nan),
+        }
+    )
+    return Attempt(
+        file=file,
+        token=token,
+        participant=max(table.text("participant")),
+        study={name: max(table.text(name)) for name in STUDY},
+        rows=rows.drop_duplicates("number").sort_values("number", ignore_index=True).drop(columns="number"),
+        planned=int(max(numbers["of"].max(), numbers["number"].max() + (len(table) == 1))),
+    )

@@ -1,0 +1,216 @@
+"""Simulated participants' files, as the page writes them."""
+
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import cohen_kappa_score
+
+import bench
+from bench.engine import consistency
+from bench.engine.materials import prepare
+from bench.engine.participants import control_trials
+from bench.engine.plan import Plan
+from bench.engine.registry import registry
+from toys import Knows
+
+
+@pytest.fixture
+def simulate(export, tmp_path):
+    """Exports a task, and gives a function that writes one participant's file."""
+
+    def start(task, *options):
+        study, materials = export(task, "--quick", *options), prepare(registry().task(task), Plan(quick=True))
+        dealt = materials.task.deal(materials.stimuli, materials.settings)
+        controls, count = control_trials(materials, dealt)[0], iter(range(1000))
+        (tmp_path / "responses").mkdir(exist_ok=True)
+
+        def write(name, right=lambda trials: True, attends=True, times=lambda trials: 900, file=None, **head):
+            number = next(count)
+            own = dealt[
+                np.array([study["trials"]["main"][at]["id"] for at in study["shares"][number % len(study["shares"])]])
+            ]
+            parts = [
+                {
+                    "phase": phase,
+                    "trial": trials.ids,
+                    "choice": (trials.answers + 1 - good) % trials.positions + 1,
+                    "rt_ms": ms,
+                }
+                for phase, trials, good, ms in (
+                    ("control", controls, attends, 700),
+                    ("main", own, right(own), times(own)),
+                )
+            ]
+            rows = pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+            known = {key: study[key] for key in ("task", "task_version", "stimuli", "protocol")}
+            rows = rows.assign(
+                participant=name, attempt=f"t{number:04d}", number=rows.index + 1, of=len(rows), **known | head
+            )
+            path = tmp_path / "responses" / (file or f"{name}.csv")
+            rows.reindex(columns=study["columns"]).to_csv(path, index=False, encoding="utf-8-sig")
+            return path
+
+        return write
+
+    return start
+
+
+def values(result, breakdown):
+    return {part: measure.value for part, measure in result.breakdowns[breakdown].items()}
+
+
+def test_who_is_left_out_is_named_with_the_reason_and_costs_nobody_else(simulate, cli, tmp_path):
+    write, folder = simulate("colour", "--budget=40"), tmp_path / "responses"
+    kept = [write(name) for name in ("ann", "bob", "007", "dee")]
+    write("careless", attends=False)
+    write("ann", right=lambda _: False, file="ann-again.csv")
+    write("elsewhere", task="gt", stimuli="sother")
+    (folder / "bob (1).csv").write_bytes(kept[1].read_bytes())
+    for name, end in (("cut", 1000), ("last-digit", -2), ("header-only", 130), ("empty", 0)):
+        path = write(name)
+        path.write_bytes(path.read_bytes()[:end])
+    (folder / "notes.txt").write_text("Dee sneezed.")
+    (folder / ".DS_Store").write_text("clutter")
+    pd.read_csv(kept[2]).sort_values("trial").to_csv(
+        kept[2], sep=";", decimal=",", float_format="%.2f", index=False, encoding="utf-16"
+    )
+    pd.read_csv(kept[3]).to_excel(folder / "dee.xlsx", index=False)
+    kept[3].unlink()
+    done = cli("participants", "colour", "responses")
+    said = " ".join(done.err.split())
+    for line in (
+        "careless (careless.csv): failed the control trials, with 0 of 8",
+        "ann (ann-again.csv): a duplicate",
+        "bob (bob (1).csv): a duplicate of bob.csv",
+        "cut (cut.csv): unfinished",
+        "last-digit (last-digit.csv): unfinished or cut off, with 47 of 48",
+        "elsewhere (elsewhere.csv): it is of the task gt",
+        *(f"Left out {file}: it is damaged or no" for file in ("header-only.csv", "empty.csv", "notes.txt")),
+        "4 participant(s) count, and 9",
+    ):
+        assert line in said
+    assert (done.out.count("\n"), bench.participants("colour", folder)["correct"].mean()) == (1 + 4 * 40, 1)
+
+
+@pytest.mark.parametrize(
+    ("head", "cause"), [({"stimuli": "s123"}, "other stimuli"), ({"task_version": "v7"}, "version 7")]
+)
+def test_a_file_from_other_stimuli_or_another_version_is_refused_by_name(head, cause, simulate, cli):
+    write = simulate("colour", "--budget=20")
+    write("ann")
+    write("bob", **head)
+    done = cli("run", "-m", "pixels", "-t", "colour", "--quick", "--human=responses")
+    assert (done.status, "bob.csv" in done.err, cause in done.err, "ann" in done.err) == (2, True, True, False)
+
+
+def test_jatos_exports_give_the_result_that_the_folder_gives(simulate, tmp_path):
+    write = simulate("colour", "--budget=40")
+    texts = [write(f"p{n}", lambda trials, n=n: trials.ids % 7 > n).read_text(encoding="utf-8-sig") for n in range(3)]
+    quitter = write('"a, b', file="x.csv")
+    cut = quitter.read_text(encoding="utf-8-sig").rpartition('"""a')[0] + '"""a'
+    quitter.unlink()
+    saved_on_the_way = "".join(texts[1].splitlines(keepends=True)[:20])
+    (tmp_path / "jatos.txt").write_text("\n".join([texts[0], cut, saved_on_the_way, *texts[1:]]))
+    with zipfile.ZipFile(tmp_path / "jatos.jrzip", "w") as archive:
+        archive.writestr("metadata.json", "{}")
+        for place, text in enumerate(reversed(texts)):
+            archive.writestr(f"study_result_{place}/comp_result_{place}/data.txt", text)
+    found = [
+        bench.run(Knows(0.5), "colour", quick=True, human=tmp_path / name)[0]
+        for name in ("responses", "jatos.txt", "jatos.jrzip")
+    ]
+    assert found[0] == found[1] == found[2]
+
+
+def test_each_model_is_set_against_each_group_and_rescoring_equals_a_fresh_run(simulate, cli, tmp_path):
+    write = simulate("gt")
+    (pixels,) = cli("run", "-m", "pixels", "-t", "gt", "--quick", "--trials", "--json").json()
+    credit = pd.read_csv(pixels["file"].replace(".json", ".trials.csv"))["correct"].to_numpy() > 0.5
+    for place in range(5):
+        write(f"Secret {place}", lambda trials: credit[trials.ids], group="copies", age=30)
+    for place in range(5):
+        write(
+            f"Secret {place}",
+            lambda t: t.conditions["class"].to_numpy() != "Topology",
+            file=f"{place}.csv",
+            group="Kids",
+            age=5 + place,
+        )
+    shown = cli("rescore", "-t", "gt", "--human=responses", "--no-published", "--out=again")
+    (again,) = bench.load_results("again")
+    (fresh,) = bench.run("pixels", "gt", quick=True, human="responses")
+    assert (again.key, again.breakdowns) == (fresh.key, fresh.breakdowns)
+    assert values(fresh, "error_consistency_by_group") == pytest.approx({"copies": 1, "Kids": 0}, abs=0.1)
+    assert values(fresh, "condition_r_by_group")["copies"] > 0.8
+    by_concept = values(fresh, "people_accuracy_by_condition")
+    assert (by_concept["Kids: holes"], by_concept["Kids: square"], len(by_concept)) == (0, 1, 2 * 43)
+    assert values(fresh, "ceiling_by_group")["Kids"] == pytest.approx(1)
+    assert all(words in shown.out for words in ("people's accuracy", "split-half ceiling", "error_consistency"))
+    assert not any("Secret" in path.read_text() for path in (tmp_path / "again").rglob("*.*"))
+    (other,) = bench.run("pixels", "gt", quick=True, seed=1, human="responses")
+    assert "other pictures" in other.breakdowns["error_consistency_by_group"]["Kids"].reason
+
+
+def test_in_dmts_participants_times_replace_the_published_ones_for_any_subject(simulate, cli):
+    write = simulate("dmts")
+    slow = pd.Series({f"s{n:02d}": 500 + 900 * (n % 3 == 0) for n in range(1, 69)})
+    for place in range(4):
+        write(
+            f"p{place}",
+            times=lambda trials, n=place: np.where(trials.ids % 50 == n, 9e5, slow[trials.conditions["target"]] + n),
+        )
+
+    class ErrsWhereTheyAreSlow(bench.Subject):
+        def respond(self, trials, stimuli):
+            errs = (slow[trials.conditions["target"]].to_numpy() > 500) & (trials.ids % 2 == 0)
+            return bench.Responses.from_choices(trials, (trials.answers + errs) % 6)
+
+    bench.run([ErrsWhereTheyAreSlow(), "pixels"], "dmts", quick=True, budget=600, out="results")
+    again = {each.model: each for each in bench.rescore("dmts", human="responses", published=False)}
+    assert again["ErrsWhereTheyAreSlow"].measures["margin_r"].value > 0.85
+    assert (
+        again["pixels"].measures == bench.run("pixels", "dmts", quick=True, budget=600, human="responses")[0].measures
+    )
+
+
+@pytest.mark.parametrize("task", ["gt", "oddball"])
+def test_a_trajectory_sets_children_beside_the_epochs(task, simulate, cli, install, tmp_path):
+    from sweep_plugin import Series
+
+    install(Series())
+    write = simulate(task)
+    for age in (6, 7, 8):
+        write(f"child {age}", lambda trials, age=age: trials.ids % 10 < age, age=age, group="children")
+    done = cli("trajectory", "toy@all", "-t", task, "--quick", "--human=responses", "--out=curves")
+    assert (done.status, "Beside people, by age" in (tmp_path / "curves/README.md").read_text()) == (0, True), done.err
+
+
+def test_kappa_is_cohens_and_its_interval_covers_what_a_simulation_was_built_with():
+    def simulated(rng, people, trials):
+        hard = rng.standard_normal(trials)
+        return tuple((hard + rng.standard_normal(shape) < 0.6).astype(float) for shape in (trials, (people, trials)))
+
+    rng = np.random.default_rng(0)
+    own, theirs = simulated(rng, 3, 60)
+    expected = np.mean([cohen_kappa_score(own, each) for each in theirs])
+    assert consistency.error_consistency(own, theirs, rng).value == pytest.approx(expected)
+    assert consistency.among_people(theirs[:2]).value == pytest.approx(cohen_kappa_score(*theirs[:2]))
+    own, theirs = simulated(rng, 1, 400_000)
+    true = cohen_kappa_score(own, theirs[0])
+    found = [consistency.error_consistency(*simulated(rng, 8, 80), rng) for _ in range(100)]
+    assert sum(each.low <= true <= each.high for each in found) >= 92
+
+
+def test_a_groups_interval_covers_when_its_people_differ():
+    rng = np.random.default_rng(0)
+
+    def covers():
+        correct = rng.random((10, 30)) < rng.beta(4, 2, (10, 1))
+        found = consistency.accuracy(
+            pd.DataFrame({"participant": np.repeat(range(10), 30), "correct": correct.ravel()})
+        )
+        return found.low <= 2 / 3 <= found.high
+
+    assert 0.91 <= np.mean([covers() for _ in range(300)]) <= 0.99
