@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bench.api import compliance
 from bench.api.arrays import Flags
 from bench.api.errors import BenchError
 from bench.api.measures import Measure, MeasureInfo
@@ -80,8 +81,6 @@ class ChoiceTask(Task):
         return [controls, (trials.without_longer_delays(), stimuli)]
 
     def score(self, subject: Subject, stimuli: Stimuli, settings: Settings) -> Score:
-        from bench.api import compliance
-
         trials, controls = self.trials(stimuli, settings), {}
         if settings.instructed:
             easy = _respond(subject, *self.blocks(trials, stimuli, settings)[0])
@@ -110,17 +109,22 @@ class ChoiceTask(Task):
     def rescore(self, stored: StoredResult, settings: Settings) -> Score:
         if not stored.same_trials:
             raise BenchError("The task now deals other trials than those that were answered. Run the model again.")
-        from bench.api import compliance
-
-        responses, before = self.stored_responses(stored), stored.result
-        score = self._measure(responses, settings)
-        if compliance.UNANSWERED in before.measures:
-            score = compliance.with_compliance(score, replace(responses, facts=before.details.get("answers", {})))
-            controls = {name: m for name, m in before.measures.items() if name == compliance.CONTROL_ACCURACY}
-            score = replace(score, measures={**score.measures, **controls})
+        responses = self.stored_responses(stored)
+        score = self._measure_stored(responses, stored, settings)
+        controls = {name: m for name, m in stored.result.measures.items() if name == compliance.CONTROL_ACCURACY}
+        score = replace(score, measures={**score.measures, **controls})
         unchanged = stored.same_human and stored.same_version
         completed = self._completed(score, stored.result.measures if unchanged else {}, NOT_STORED)
         return replace(completed, responses=responses.to_frame())
+
+    def recompute(self, stored: StoredResult, settings: Settings) -> Mapping[str, Measure]:
+        return self._measure_stored(self.stored_responses(stored), stored, settings).measures
+
+    def _measure_stored(self, responses: Responses, stored: StoredResult, settings: Settings) -> Score:
+        score = self._measure(responses, settings)
+        if compliance.UNANSWERED not in stored.result.measures:
+            return score
+        return compliance.with_compliance(score, replace(responses, facts=stored.result.details.get("answers", {})))
 
     def stored_responses(self, stored: StoredResult) -> Responses:
         """Override this to bring the table of an earlier release of the task into the common layout."""
@@ -148,9 +152,9 @@ class ChoiceTask(Task):
         return people.accuracy_by_age(human) if human is not None and "accuracy" in self.measures else ()
 
     def describe_measures(self, score: Score) -> dict[str, MeasureInfo]:
-        from bench.api.compliance import MEASURES
-
-        return dict(self.measures) | {name: info for name, info in MEASURES.items() if name in score.measures}
+        return dict(self.measures) | {
+            name: info for name, info in compliance.MEASURES.items() if name in score.measures
+        }
 
     def _measure(self, responses: Responses, settings: Settings) -> Score:
         """The task's measures and, unless it gives them itself, the match with each group of a table of trials."""

@@ -3,10 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
-from bench.api import stats
-from bench.api.display import LETTERS
 from bench.api.measures import Measure, MeasureInfo
 from bench.api.responses import Responses
 from bench.api.task import Score
@@ -22,6 +19,8 @@ MEASURES = {
 
 def with_compliance(score: Score, responses: Responses) -> Score:
     """`score` with the share of unanswered trials and the position bias. Too many of the first leave no score."""
+    from bench.api import stats
+
     table = responses.table
     unanswered = stats.proportion(table["unanswered"].sum(), table["trials"].sum())
     if cut_off := responses.facts.get("cut_off"):
@@ -42,6 +41,11 @@ def with_compliance(score: Score, responses: Responses) -> Score:
 
 def _position_bias(responses: Responses) -> tuple[Measure, dict[str, Measure]]:
     """The total variation distance between the positions chosen and those that were right, over its greatest value."""
+    from scipy import special
+
+    from bench.api import stats
+    from bench.api.display import LETTERS
+
     if responses.options is None:
         return Measure.undefined("the stored responses are pooled over positions"), {}
     positions, choices = responses.options.shape[1], responses.choices
@@ -57,5 +61,7 @@ def _position_bias(responses: Responses) -> tuple[Measure, dict[str, Measure]]:
 
 def control_accuracy(responses: Responses) -> Measure:
     """Here no answer is wrong, since the question is whether the subject can follow the instruction."""
+    from bench.api import stats
+
     table = responses.table
     return stats.proportion((table["correct"] * (1 - table["unanswered"])).sum(), len(table))

@@ -23,6 +23,15 @@ def nearest(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {', '.join(names[match] for match in close)}?" if close else ""
 
 
+def pass_on_interruption(error: BaseException) -> None:
+    """Ctrl-C can break a library's own clean-up, and arrive as that error. The run must still stop."""
+    behind = error.__context__
+    while behind is not None:
+        if isinstance(behind, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        behind = behind.__context__
+
+
 def explain(error: BaseException) -> str:
     """The cause of any error, without a traceback."""
     if isinstance(error, BenchError):

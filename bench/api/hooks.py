@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,12 +28,26 @@ class Trainer:
     command: Callable[[], typer.Typer]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Standard:
+    """What a result on one task must have, to be ranked."""
+
+    version: str
+    headline: str
+    stimuli: str
+    """The hash of the default pool."""
+    sketch: Path | None = None
+    """A few numbers for each of its images, which show whether another platform drew the same."""
+
+
 @dataclass(frozen=True)
 class Suite:
-    """The tasks whose headlines make the overall score, and the results published on them."""
+    """The tasks whose headlines make the overall score, what is ranked, and the results that are published."""
 
     tasks: tuple[str, ...]
     published: Path | None = None
+    standards: Mapping[str, Standard] = field(default_factory=dict)
+    """By task. Of any other task, the newest version is ranked."""
 
 
 class Hooks:

@@ -1,9 +1,10 @@
 """Hashes of code and of objects, for deciding whether something stored still holds."""
 
+import ast
 import hashlib
 import pickle
 import sys
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from bench.api.files import digest, source_digest
@@ -14,6 +15,20 @@ def code_of(function: object) -> str:
     while isinstance(function, partial):
         function = function.func
     return source_digest(getattr(function, "__module__", None) or "")
+
+
+def code_digest(path: Path) -> str:
+    """A hash of what a Python file does, whatever its comments, docstrings and layout."""
+    return _code_digest(path.read_bytes())
+
+
+@cache
+def _code_digest(source: bytes) -> str:
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [s for s in node.body if not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant))]
+    return digest(ast.dump(tree))
 
 
 def object_digest(thing: object) -> str | None:

@@ -48,3 +48,4 @@ class MeasureInfo:
     lower_is_better: bool = False
     trained_readout: bool = False
     """It rests on a readout trained with labels, which may do the task itself. It is shown only beside baselines."""
+    is_count: bool = False

@@ -1,7 +1,7 @@
 """A result: one model on one task, with all that is needed to explain it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -39,6 +39,8 @@ class SubjectInfo(_Record):
     """A few numbers from its features of three fixed images, which show whether two results are of one network."""
     spec: str | None = None
     """The model's own name, if the user gave it another."""
+    parameters: int | None = None
+    """How many weights the network has, a classifier's included."""
     depth: float | None = None
     """For an inner layer: the share of the network's convolutions and linear layers that have run by then."""
 
@@ -102,6 +104,10 @@ class Protocol(_Record):
     budget: int | None = None
 
     @property
+    def has_default_pool(self) -> bool:
+        return not (self.seed or self.quick or self.options or self.own_stimuli)
+
+    @property
     def version_order(self) -> list[int]:
         return [int(part) for part in re.findall(r"\d+", self.task_version)]
 
@@ -115,6 +121,11 @@ class TaskInfo(_Record):
     headline: str
     measures: dict[str, MeasureInfo]
 
+    @classmethod
+    def of(cls, task: Any, measures: Mapping[str, MeasureInfo]) -> Self:
+        words = {"title": task.title or task.name, "summary": task.summary, "caveat": task.caveat}
+        return cls(**words, headline=task.headline, measures=dict(measures))
+
 
 class Provenance(_Record):
     """Where the numbers came from."""
@@ -126,6 +137,8 @@ class Provenance(_Record):
     trials: str | None = None
     """A hash of the trials that a choice task dealt."""
     rescored: bool = False
+    drawn: str | None = None
+    """The hash of the stimuli as this machine drew them, if they only nearly equal those that `protocol` names."""
 
 
 class Attachment(_Record):

@@ -131,11 +131,19 @@ class Task(ABC):
     title: str = ""
     summary: str = ""
     """What the subject does and what people do, in plain words."""
+    gist: str = ""
+    """The task in one short question, for the top of the board."""
     headline: str
     """The measure on which 1 is human-like and 0 is unrelated or chance."""
     measures: Mapping[str, MeasureInfo]
     caveat: str = ""
     """What a reader of the board must know about the human figures or the headline."""
+    terms: Mapping[str, str] = {}
+    """The groups and other words on the board that a stranger would not know, with their meanings."""
+    breakdowns: Mapping[str, str] = {}
+    """A title for each breakdown that a model's view on the board should show."""
+    sources: tuple[str, ...] = ()
+    """The studies that a user of the task should cite."""
     paradigm: str | None = None
     """`odd_one_out` or `match_to_sample`, if a model's own decision applies."""
     options: Mapping[str, tuple[str, ...]] = {}
@@ -160,6 +168,10 @@ class Task(ABC):
         """Measure again without the model (`bench rescore`), as a fresh run would."""
         raise BenchError(f"The task {self.name} measures embeddings, which are not stored. Run the model again.")
 
+    def recompute(self, stored: StoredResult, settings: Settings) -> Mapping[str, Measure]:
+        """For `bench verify`: the measures that follow from the stored responses alone, never from stored measures."""
+        return {}
+
     def read_stimuli(self, folder: Path, settings: Settings) -> Stimuli:
         """The pool in a lab's own folder (`--stimuli`)."""
         raise UsageError(f"The task {self.name} does not take --stimuli.")
@@ -174,6 +186,10 @@ class Task(ABC):
 
     def figures(self, results: Sequence[Result]) -> Mapping[str, Figure]:
         """Figures by caption, for one model or for up to six."""
+        return {}
+
+    def people_by_part(self, result: Result) -> Mapping[str, Mapping[str, Mapping[str, float]]]:
+        """People's values, to stand beside a model's: by breakdown, then by group, then by part."""
         return {}
 
     def trajectory_figures(self, results: Sequence[Result]) -> Mapping[str, Figure]:

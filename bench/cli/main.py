@@ -15,7 +15,15 @@ from bench.cli import cache, inspect, people, publish, score, stored, train
 from bench.cli.once import Once
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (score.run, stored.rescore, stored.compare, stored.plot, publish.leaderboard, score.trajectory):
+for command in (
+    score.run,
+    stored.rescore,
+    stored.compare,
+    stored.plot,
+    publish.leaderboard,
+    publish.verify,
+    score.trajectory,
+):
     app.command(cls=Once)(command)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(
     train.train

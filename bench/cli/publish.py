@@ -1,4 +1,4 @@
-"""`bench leaderboard` and `bench stimuli`."""
+"""`bench leaderboard`, `bench verify` and `bench stimuli`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -26,14 +26,28 @@ def leaderboard(
 
     suite = registry().suite()
     tasks = {task.name: task for _, task in registry().provided(Task)}
-    board = gather(result_folders(results, suite.published if published else None), suite.tasks)
+    board = gather(result_folders(results, suite.published if published else None), suite, tasks)
     if check:
-        faults = check_board(board, tasks, out)
+        faults = check_board(board, out)
         say("\n".join(faults) or f"{out} matches its results.")
         raise typer.Exit(int(bool(faults)))
-    write_board(board, tasks, out)
+    write_board(board, out)
     print_board(board)
     say(f"Wrote {out / 'README.md'} and {out / 'index.html'}.")
+
+
+def verify(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder of results.")]) -> None:
+    """Check results against the suite, and measure their responses again. Exits with 1 if any is at fault."""
+    from bench.api.progress import printable
+    from bench.engine.verifying import verify_folder
+
+    verdict = verify_folder(folder)
+    for name, faults in verdict.faults.items():
+        print(printable(f"FAIL {name}: {'; '.join(faults)}."))
+    for task, names in verdict.on_trust.items():
+        print(printable(f"On {task}, the stored responses cannot confirm {names}."))
+    print(f"{verdict.passed} result(s) passed, and {len(verdict.faults)} file(s) failed.")
+    raise typer.Exit(int(bool(verdict.faults)))
 
 
 def stimuli(

@@ -40,5 +40,6 @@ class Backend:
     """By layer."""
     runtime: Callable[[Pixels], Runtime]
     """The fastest that is right for a few real stimuli."""
+    parameters: int | None = None
     mean: tuple[float, ...] | None = None
     std: tuple[float, ...] | None = None

@@ -46,7 +46,7 @@ class EncoderSource:
             decision_weights=decision.fingerprint() if decision else None,
             network=digest(record.structure, record.signature)[:16] if unnamed else None,
         )
-        found = {"weights": record.weights, "details": record.details, "probes": record.probes, "depth": record.depth}
+        found = {name: getattr(record, name) for name in ("weights", "details", "probes", "depth", "parameters")}
         own_code = code_of(decision.choose) if decision else None
         return Description(
             SubjectInfo.of(self.model, **found), setup, record.content and digest(record.content, own_code)

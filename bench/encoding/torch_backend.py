@@ -55,6 +55,7 @@ def torch_backend(whole: Network, options: EncodingOptions) -> Backend:
         default_size=network.size == whole.size,
         readouts=readouts,
         runtime=_RuntimeChooser(running, options, list(readouts.values())),
+        parameters=sum(each.numel() for each in network.module.parameters()),
         mean=tuple(map(float, network.mean)),
         std=tuple(map(float, network.std)),
     )

@@ -12,13 +12,16 @@ import bench.api
 from bench.api.archives import archive_path, cached_pool
 from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError, UsageError
-from bench.api.files import digest, file_digest
-from bench.api.identity import installed_digest, object_digest
+from bench.api.files import digest
+from bench.api.hooks import Standard
+from bench.api.identity import code_digest, installed_digest, object_digest
 from bench.api.result import Protocol
 from bench.api.stimuli import Stimuli
 from bench.api.task import Settings, Task
 from bench.api.trials import Trials
+from bench.engine import sketches
 from bench.engine.plan import Plan
+from bench.engine.registry import registry
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +32,8 @@ class Materials:
     protocol: Protocol
     code: str | None
     """A hash of all that the task draws and scores with; None if some of it is out of sight."""
+    drawn: str | None = None
+    """The pool's own hash, where the protocol has that of the suite's pool."""
 
     @cached_property
     def instructed(self) -> Materials:
@@ -55,24 +60,40 @@ def prepare(task: Task, plan: Plan) -> Materials:
             stimuli = task.read_stimuli(plan.stimuli, settings)
     else:
         stimuli = draw(task, settings, code)
-    # Rounding keeps the last bits of a measured column, which differ between platforms, out of the identity.
-    described = stimuli.table.drop(columns="file").to_csv(float_format="%.6g", lineterminator="\n")
     protocol = Protocol(
         task_version=str(task.version),
-        stimuli=digest(list(stimuli.digests), described),
+        stimuli=pool_digest(stimuli),
         own_stimuli=plan.stimuli is not None,
         seed=plan.seed,
         quick=plan.quick,
         options={key: value for key, value in sorted(options.items()) if value != task.options[key][0]},
         budget=budget,
     )
-    return Materials(task=task, settings=settings, stimuli=stimuli, protocol=protocol, code=code)
+    materials = Materials(task=task, settings=settings, stimuli=stimuli, protocol=protocol, code=code)
+    standard = registry().suite().standards.get(task.name)
+    if standard and protocol.has_default_pool and _nearly(standard, protocol, stimuli):
+        named = protocol.model_copy(update={"stimuli": standard.stimuli})
+        return replace(materials, protocol=named, drawn=protocol.stimuli)
+    return materials
+
+
+def pool_digest(stimuli: Stimuli) -> str:
+    # Rounding keeps the last bits of a measured column, which differ between platforms, out of the identity.
+    described = stimuli.table.drop(columns="file").to_csv(float_format="%.6g", lineterminator="\n")
+    return digest(list(stimuli.digests), described)
+
+
+def _nearly(standard: Standard, protocol: Protocol, stimuli: Stimuli) -> bool:
+    """Whether the pool is the suite's, as another platform's libraries may round it."""
+    if protocol.task_version != standard.version or protocol.stimuli == standard.stimuli or not standard.sketch:
+        return False
+    return sketches.match(stimuli, standard.sketch)
 
 
 def task_code(task: Task) -> str | None:
     if (own := object_digest(task)) is None:
         return None
-    api = [file_digest(path) for path in sorted(Path(bench.api.__file__).parent.glob("*.py"))]
+    api = [code_digest(path) for path in sorted(Path(bench.api.__file__).parent.glob("*.py"))]
     return digest(own, api, installed_digest())
 
 

@@ -64,7 +64,13 @@ class Pairing:
             score = with_participants(score, task, settings, own=score.trials and Responses.from_frame(score.trials()))
         # Single trials that an earlier run wrote must not outlive its scores.
         trials = self.plan.trials or bool(self.path and attachments.path_of(self.path, attachments.TRIALS).exists())
-        provenance = Provenance(inputs=self.inputs, engine=self.source.engine, libraries=versions(), trials=score.dealt)
+        provenance = Provenance(
+            inputs=self.inputs,
+            engine=self.source.engine,
+            libraries=versions(),
+            trials=score.dealt,
+            drawn=self.materials.drawn,
+        )
         result = make_result(
             task,
             score,
@@ -81,17 +87,10 @@ class Pairing:
 def make_result(task: Task, score: Score, settings: Settings, **fields: Any) -> Result:
     replicates = np.asarray(score.replicates, dtype=np.float64).round(6).tolist()
     groups = () if settings.human is None else settings.human.get("group", ())
-    about = TaskInfo(
-        title=task.title or task.name,
-        summary=task.summary,
-        caveat=task.caveat,
-        headline=task.headline,
-        measures=task.describe_measures(score),
-    )
     result = Result(
         task=task.name,
         measures=dict(score.measures),
-        about=about,
+        about=TaskInfo.of(task, task.describe_measures(score)),
         breakdowns={name: dict(parts) for name, parts in score.breakdowns.items()},
         details=dict(score.details),
         units=score.units,

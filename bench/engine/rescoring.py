@@ -130,6 +130,7 @@ class Rescoring:
             libraries=old.provenance.libraries | {"rescored with": versions().get("mathsense-bench", "")},
             trials=score.dealt or old.provenance.trials,
             rescored=True,
+            drawn=old.provenance.drawn,
         )
         who = {"model": old.model, "subject": old.subject, "setup": old.setup}
         result = make_result(task, score, settings, **who, protocol=protocol, provenance=provenance)

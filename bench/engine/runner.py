@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bench.api.errors import BenchError, UsageError
+from bench.api.errors import BenchError, UsageError, pass_on_interruption
 from bench.api.files import cache_dir, remove_scraps
 from bench.api.model import Model
 from bench.api.progress import cause, say
@@ -104,7 +104,7 @@ class Runner:
             source, stimuli = self._source_of(assignment), self.materials(task).stimuli
             subjects = source.subjects(task, stimuli, missing) if missing else iter(())
         except PLUGIN_FAULTS as error:
-            return [Failure(assignment.model.name, task.name, cause(error))]
+            return [_failure(assignment, task, error)]
         outcomes: list[Outcome] = []
         for pairing, stored in pairings.items():
             try:
@@ -114,7 +114,7 @@ class Runner:
                     save_result(self.plan.out, result, files)
                 outcomes.append(result)
             except PLUGIN_FAULTS as error:
-                outcomes.append(Failure(assignment.model.name, task.name, cause(error), pairing.described.setup.layer))
+                outcomes.append(_failure(assignment, task, error, layer=pairing.described.setup.layer))
         return outcomes
 
     def settled(self, assignment: Assignment, task: Task) -> Sequence[Outcome]:
@@ -126,7 +126,7 @@ class Runner:
             stored = [pairing.stored() for pairing in self._pairings(assignment, task)]
             return list(filter(None, stored)) if all(stored) else []
         except PLUGIN_FAULTS as error:
-            return [Failure(assignment.model.name, task.name, cause(error))]
+            return [_failure(assignment, task, error)]
 
     def materials(self, task: Task) -> Materials:
         """Prepared once, even if that fails."""
@@ -164,6 +164,11 @@ class Runner:
                 "Another model of this call has the same name, and nothing else tells their results apart. "
                 "Give each its own name: bench.Model(name, lambda: model)."
             )
+
+
+def _failure(assignment: Assignment, task: Task, error: BaseException, *, layer: str | None = None) -> Failure:
+    pass_on_interruption(error)
+    return Failure(assignment.model.name, task.name, cause(error), layer)
 
 
 def distinct(outcomes: Sequence[Outcome]) -> list[Outcome]:

@@ -7,7 +7,8 @@ from bench.api.errors import UsageError
 from bench.api.measures import Measure
 from bench.api.result import Result
 from bench.report.board import scores
-from bench.report.board.rows import Row, by_protocol, find_row, model_rows, require_known
+from bench.report.board.protocols import by_protocol
+from bench.report.board.rows import Row, find_row, model_rows, require_known
 from bench.report.text import number
 
 OVERALL = "overall"

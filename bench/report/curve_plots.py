@@ -22,7 +22,13 @@ _TICKS = (0, 1, 2, 5, 10, 20, 45, 90, 200, 500, 1000)
 def _grid(count: int, share_y: bool) -> tuple[Figure, list[Any]]:
     columns = count if count <= 3 else 2 if count == 4 else 3 if count in (5, 6, 9) else 4
     rows = -(-count // columns)
-    figure, axes = plots.new_figure(rows, columns, (8.5 if columns > 1 else 6, 2.3 * rows + 0.9), sharey=share_y)
+    figure, axes = plots.new_figure(
+        rows,
+        columns,
+        (8.5 if columns > 1 else 6, 2.3 * rows + 0.9),
+        narrow=(-(-count // 2), min(count, 2), 0.9 + 0.8 * count),
+        sharey=share_y,
+    )
     for ax in axes[count:]:
         ax.set_visible(False)
     return figure, axes[:count]
@@ -53,6 +59,7 @@ def panels(curves: Mapping[str, Sequence[Curve]], *, share_y: bool = False, fits
                 ax.plot(x, fit.a * x**fit.b, color=plots.PEOPLE, linestyle="--", linewidth=0.8, label="power law")
         first, last = group[0].epochs[0], group[0].epochs[-1]
         ticks = group[0].epochs if len(group[0].epochs) <= 6 else [t for t in _TICKS if first <= t <= last]
+        ticks = ticks[::2] if plots.style().is_narrow and len(ticks) > 4 else ticks
         ax.set_xscale("symlog", linthresh=1, linscale=0.3)
         ax.set_xticks(ticks, map(str, ticks))
         ax.set_xticks([], minor=True)
@@ -66,8 +73,11 @@ def headline_figure(results: Sequence[Result]) -> Figure:
     """Each task's headline over a series' epochs, and its validation accuracy."""
     tasks = dict.fromkeys(result.task for result in results)
     curves = [curves_of([result for result in results if result.task == task])[0] for task in tasks]
-    curves += filter(None, [validation_curve(results)])
-    return panels({f"{curve.task}: {curve.measure}": [curve] for curve in curves}, fits=False)
+    titles = {result.task: result.about.title for result in results}
+    shown = {titles[curve.task]: [curve] for curve in curves}
+    if learning := validation_curve(results):
+        shown["Accuracy on held-out photos"] = [learning]
+    return panels(shown, fits=False)
 
 
 def task_figures(curves: Sequence[Curve]) -> dict[str, Figure]:

@@ -13,7 +13,7 @@ from bench.api.result import Result
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-CAPTION = "The headlines over depth, with 95% intervals"
+CAPTION = "Each test's score over depth, with 95% intervals"
 _OUTPUT = 1.2
 """Where the default features stand, beyond the last layer."""
 _POOLS = {"mean": ("-", ""), "cls": ("--", "class token"), "none": (":", "whole maps")}
@@ -30,12 +30,12 @@ def depth_figure(by_task: Mapping[str, Sequence[Result]]) -> Figure:
     figure, axes = plots.new_figure(
         rows, columns, (max(5.5, 2.4 * columns), 2.5 * rows + 0.8), narrow=narrow, sharey=True
     )
-    for ax, (task, results) in zip(axes, by_task.items(), strict=False):
+    for ax, results in zip(axes, by_task.values(), strict=False):
         _panel(ax, results, looks)
-        ax.set_title(plots.plain(f"{task}: {results[0].about.headline}", 28), fontsize=9.5)
+        ax.set_title(plots.plain(results[0].about.title, 26), fontsize=9.5)
         ax.set_xlabel("relative depth", fontsize=8.5)
         if ax.get_subplotspec().is_first_col():
-            ax.set_ylabel("headline (1 is human-like)", fontsize=8.5)
+            ax.set_ylabel("score (1 is human-like)", fontsize=8.5)
     for ax in axes[count:]:
         ax.set_visible(False)
     plots.legend(figure, columns=4)

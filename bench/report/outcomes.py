@@ -11,7 +11,8 @@ from pathlib import Path
 from bench.api.progress import say
 from bench.api.result import Result
 from bench.report import readouts
-from bench.report.board.rows import Row, protocol_changes
+from bench.report.board.protocols import protocol_changes
+from bench.report.board.rows import Row
 from bench.report.terminal import print_table, stdout
 from bench.report.text import DASH, interval, number, one_line, with_interval
 from bench.store.results import Failure, Outcome, result_files, result_path
@@ -115,7 +116,7 @@ def _print_model(results: Sequence[Result], known: Sequence[Result]) -> None:
                 notes.append(f"{result.task} {name} {readouts.beside(baselines)}.")
             if name == headline:
                 bold.append(len(rows))
-            value = "undefined" if measure.value is None else number(measure.value)
+            value = "undefined" if measure.value is None else number(measure.value, info.is_count)
             label = (result.task, f"{name} *") if name == headline else ("", name + " (lower)" * info.lower_is_better)
             people = None if result.protocol.human else info.people
             rows.append((*label, value, interval(measure), number(people), number(info.chance)))

@@ -15,7 +15,8 @@ from bench.api.result import Result
 from bench.api.task import Task
 from bench.report import colours
 from bench.report.board.figures import MOST_MODELS
-from bench.report.board.rows import Row, by_protocol, find_row, model_rows, require_known
+from bench.report.board.protocols import by_protocol
+from bench.report.board.rows import Row, find_row, model_rows, require_known
 from bench.report.depth import CAPTION, depth_figure
 from bench.report.pictures import CREATOR, FORMATS, fit_for_print, for_print
 
@@ -78,22 +79,17 @@ def _shown(task: Task, names: Sequence[str], rows: Sequence[Row]) -> Shown | Non
         # A bare name with several layers and no default stands for its curve alone.
         row = find_row(name, [row for row in rows if row not in inner] if len(inner) > 1 else rows)
         if row:
-            inner = [other for other in inner if _network(other) == _network(row)]
+            inner = [other for other in inner if other.network == row.network]
             each.append(row.results[task.name].model_copy(update={"model": row.name}))
         elif not inner:
             return None
-        elif len({_network(other) for other in inner}) > 1:
+        elif len({other.network for other in inner}) > 1:
             raise UsageError(f"{name} has layers of several weights or sizes. Keep those of one in --results.")
         layers = [*inner, *([row] if row and row.first.setup.layer is None else [])]
         label = row.name if row and row.first.setup.layer is None else inner[0].first.model if inner else name
         over_depth += [other.results[task.name].model_copy(update={"model": label}) for other in layers]
     has_curves = any(result.setup.layer for result in over_depth)
     return Shown(task=task, each=each if len(each) == len(names) else [], over_depth=over_depth if has_curves else [])
-
-
-def _network(row: Row) -> tuple[object, ...]:
-    setup = row.first.setup
-    return row.first.model, row.info.weights, setup.size, setup.precision, setup.mean, setup.std
 
 
 def draw_figures(

@@ -15,7 +15,7 @@ from rich.text import Text
 from bench.report.text import one_line
 
 if TYPE_CHECKING:
-    from bench.report.board.ranking import Board
+    from bench.report.board.contents import Board
     from bench.report.comparison import Comparison
 
 
@@ -43,14 +43,18 @@ def print_comparisons(comparisons: Sequence[Comparison], *, as_json: bool) -> No
 
 
 def print_board(board: Board) -> None:
-    ranking = board.rankings[0]
-    rows = []
-    for place in ranking.places(ranking.headlines[0]):
-        cells = [ranking.cell(place.row, column) for column in ranking.headlines]
-        rows.append([place.rank, place.row.name, *(cell.brief for cell in cells)])
-    print_table(["rank", "model", *(column.label for column in ranking.headlines)], rows)
-    print("\N{DAGGER} No higher than the best baseline. The board's pages give intervals and ties.")
-    apart = [each.name for each in ranking.trained + ranking.variants]
+    from bench.report.board.ranking import MOST_LISTED
+
+    apart = [each.name for ranking in board.asked for each in ranking.rows]
+    if ranking := board.main:
+        rows = []
+        for place in ranking.places(ranking.headlines[0])[:MOST_LISTED]:
+            cells = [ranking.cell(place.row, column) for column in ranking.headlines]
+            rows.append([place.rank, place.row.name, *(cell.brief for cell in cells)])
+        print_table(["rank", "model", *(column.label for column in ranking.headlines)], rows)
+        print("\N{DAGGER} No higher than the best baseline. The board's pages give intervals and ties.")
+        apart += [each.name for each in ranking.trained + ranking.variants][:MOST_LISTED]
+        apart += [f"{len(ranking.layers)} inner layers"] * bool(ranking.layers)
     apart += [f"results under {other.conditions}" for other in board.rankings[1:]]
     if apart:
         print(one_line(f"Listed apart: {'; '.join(apart)}."))

@@ -23,19 +23,23 @@ _LATEX = {
 }
 
 
-def number(value: float | None) -> str:
-    """Two decimals, whole counts as they are, and never a negative zero."""
+def number(value: float | None, count: bool = False) -> str:
+    """Two decimals, counts as they are, and never a negative zero."""
     if value is None:
         return DASH
-    return f"{value:.0f}" if abs(value) >= 2 and value == round(value) else f"{round(value, 2) + 0.0:.2f}"
+    return f"{value:.0f}" if (count or abs(value) >= 2) and value == round(value) else f"{round(value, 2) + 0.0:.2f}"
 
 
 def interval(measure: Measure) -> str:
     return "" if measure.low is None else f"[{number(measure.low)}, {number(measure.high)}]"
 
 
-def with_interval(measure: Measure) -> str:
-    return "undefined" if measure.value is None else f"{number(measure.value)} {interval(measure)}".strip()
+def with_interval(measure: Measure, count: bool = False) -> str:
+    return "undefined" if measure.value is None else f"{number(measure.value, count)} {interval(measure)}".strip()
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
 def one_line(text: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -43,10 +43,10 @@ class Results(list[Result]):
         """One row for each measure of each result and, on request, for each part of its breakdowns."""
         import pandas as pd
 
-        return pd.DataFrame([row for result in self for row in _rows(result, breakdowns)])
+        return pd.DataFrame([row for result in self for row in measure_rows(result, breakdowns)])
 
 
-def _rows(result: Result, breakdowns: bool) -> list[dict[str, Any]]:
+def measure_rows(result: Result, breakdowns: bool) -> list[dict[str, Any]]:
     parts = [(name, "", measure) for name, measure in result.measures.items()]
     if breakdowns:
         parts += [(name, *item) for name, by_part in result.breakdowns.items() for item in by_part.items()]
@@ -76,7 +76,7 @@ def _rows(result: Result, breakdowns: bool) -> list[dict[str, Any]]:
     return [
         {"model": result.model, "task": result.task, "measure": name}
         | ({"part": part} if breakdowns else {})
-        | asdict(measure)
+        | vars(measure)
         | conditions
         for name, part, measure in parts
     ]

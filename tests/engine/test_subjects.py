@@ -27,9 +27,10 @@ def test_the_example_runs_with_an_encoder_and_with_subjects_that_have_no_embeddi
         colours = images.mean(axis=(1, 2))
         return colours - colours.mean(axis=1, keepdims=True)
 
-    first, silent = Scripted(0), Scripted(None)
-    found = [result.headline.value for result in bench.run([mean_colour, Looks(), first, silent], "colour")]
-    assert found == pytest.approx([1, 1, 0, 0], abs=1e-9)
+    found = [
+        result.headline.value for result in bench.run([mean_colour, Looks(), Scripted(0), Scripted(None)], "colour")
+    ]
+    assert found == pytest.approx([1, 1, 0, None], abs=1e-9)
 
 
 def test_under_all_a_task_that_needs_embeddings_is_skipped_and_by_name_it_is_a_wrong_call(cli, tmp_path):
@@ -39,7 +40,7 @@ def test_under_all_a_task_that_needs_embeddings_is_skipped_and_by_name_it_is_a_w
     assert (run.status, run.err.count("knows skips numerosity")) == (0, 1), run.err
     found = {each["task"]: each["measures"] for each in run.json()}
     assert {task: found[task]["accuracy"]["value"] for task in ("gt", "dmts", "oddball")} == dict.fromkeys(
-        found.keys() - {"colour"}, 1
+        found.keys() - {"colour", "comparison"}, 1
     )
     assert "needs embeddings" in found["oddball"]["search_rsa_r"]["reason"]
     assert cli("leaderboard", "--no-published").status == cli("check", "knows").status == 0
@@ -104,3 +105,15 @@ def test_a_tiny_budget_and_a_silent_subject_give_reasons_and_a_board(task, budge
     assert all(m.value is not None or m.reason for result in found for m in result.measures.values())
     run = cli("leaderboard", "--no-published")
     assert (run.status, "warning" in run.err) == (0, False), run.err
+
+
+def test_an_interruption_that_arrives_as_another_error_still_stops_the_run():
+    class Interrupted(bench.Subject):
+        def respond(self, trials, stimuli):
+            try:
+                raise KeyboardInterrupt
+            finally:
+                raise RuntimeError("release unlocked lock")
+
+    with pytest.raises(KeyboardInterrupt):
+        bench.run(Interrupted(), "colour")

@@ -1,14 +1,16 @@
 import csv
 from html.parser import HTMLParser
 
+import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
 import bench
 from bench import Measure, MeasureInfo
 from bench.api.plots import new_figure, plain
+from bench.engine.registry import registry
 from bench.report.pictures import png
-from bench.report.text import latex
+from bench.report.text import latex, number
 from bench.store.results import save_result
 from fakes import result
 from toys import Bars, Counting
@@ -46,10 +48,11 @@ def test_names_stay_text_in_every_format(board, tmp_path):
     markdown = Page(MarkdownIt("gfm-like", {"linkify": False}).render(read["README.md"]))
     page = Page(read["index.html"])
     for name in NAMES:
-        assert "".join(markdown.texts).count(name) == 4  # Two tables, and the note with its heading.
+        assert "".join(markdown.texts).count(name) >= 5  # Two tables, and the row of its note.
         assert name in page.texts
-    assert not {"script", "img", "code", "s"} & set(markdown.tags)
-    assert (page.tags.count("script"), page.tags.count("img")) == (1, 0)
+    assert markdown.tags.count("img") == 0
+    assert not {"script", "code", "s"} & set(markdown.tags[: markdown.tags.index("ol")])
+    assert (page.tags.count("script"), page.tags.count("img")) == (1, 1)
     models = {row["model"] for row in csv.DictReader(read["measures.csv"].splitlines())}
     assert models == set(NAMES) - {"=1+1"} | {"'=1+1"}
     assert latex(NAMES[4]) == r"\$\textbackslash{}frac\$ 50\% \#1"
@@ -121,3 +124,33 @@ def test_a_trained_readout_is_shown_only_beside_a_baseline(board, cli, install, 
     for more, shown in (([], False), (bench.load_results("other"), True)):
         board(more)
         assert ("readout's hits" in (tmp_path / "leaderboard" / "README.md").read_text(encoding="utf-8")) == shown
+
+
+def test_the_csv_has_the_overall_score_ranks_ties_and_peoples_values(board, tmp_path, monkeypatch):
+    monkeypatch.setattr(registry(), "suite", lambda: bench.Suite(("one", "two")))
+    values = {"a": (0.5, 0.3, 0.1), "b": (0.3, 0.4, -0.1), "c": (-0.5, -0.5, 0.1)}
+    board(
+        [result(name, task, own[at], own[2]) for name, own in values.items() for at, task in enumerate(("one", "two"))]
+    )
+    table = pd.read_csv(tmp_path / "leaderboard/measures.csv", dtype={"ties_with": str}).set_index(["task", "model"])
+    assert table.loc["overall", ["value", "rank", "ties_with"]].to_numpy().tolist() == [
+        [0.4, 1, "2"],
+        [0.35, 2, "1"],
+        [-0.5, 3, "none"],
+    ]
+    assert table.loc["two", ["rank", "people"]].to_numpy().tolist() == [[2, 1], [1, 1], [3, 1]]
+
+
+def test_a_folders_facts_name_and_describe_its_models_and_a_slip_in_them_is_named(board, tmp_path):
+    (tmp_path / "results").mkdir()
+    facts = tmp_path / "results/models.toml"
+    facts.write_text('\ufeff["net.v1"]\nname = "<Net>"\ntraining = "labels, on cats"\n', encoding="utf-8")
+    board([result("net.v1", "one", 0.1, parameters=25_557_032)])
+    texts = Page((tmp_path / "leaderboard/index.html").read_text(encoding="utf-8")).texts
+    assert {"<Net>", "labels, on cats; 26 million weights"} <= set(texts)
+    facts.write_text('[net.v1]\nname = "Net"\ntraining = "cats"\n')
+    assert "a heading in quotes" in " ".join(board([]).err.split())
+
+
+def test_a_count_prints_as_a_count():
+    assert [number(value, count=True) for value in (0, 1, 0.5)] == ["0", "1", "0.50"]

@@ -1,4 +1,4 @@
-"""The board's pictures: a sample trial and figures for each task, and figures for each model."""
+"""The board's pictures. Their number does not grow with the models: `bench plot` draws any model's own."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,92 +6,157 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any
 
+from PIL import Image
+
+from bench.api import plots
 from bench.api.archives import cached_files
 from bench.api.errors import explain
 from bench.api.files import digest, source_digest
 from bench.api.progress import progress, warn
 from bench.api.result import Result
 from bench.api.task import Task
+from bench.report import colours, depth
+from bench.report.board import overview
+from bench.report.board.contents import Board
 from bench.report.board.ranking import Ranking
 from bench.report.board.rows import Row
 from bench.report.curve_plots import headline_figure
-from bench.report.pictures import png
-from bench.store.names import distinct_stems
+from bench.report.pictures import fit_for_print, png
+from bench.store.names import distinct_stems, slug
 
-MOST_MODELS = 6
+MOST_MODELS, MOST_SERIES = 6, 3
+PHONE_INCHES, PHONE_DPI = 3.3, 210
+_EXAMPLE = (720, 480)
 Shown = dict[str, str]
-"""Relative paths by caption."""
+"""By caption: a path, to which `.png` is added or, for a phone's version of a figure, `-narrow.png`."""
 
 
 @dataclass
 class Pictures:
     files: dict[str, bytes] = field(default_factory=dict)
-    examples: dict[str, Shown] = field(default_factory=dict)
+    examples: dict[str, str] = field(default_factory=dict)
     tasks: dict[str, Shown] = field(default_factory=dict)
-    models: dict[str, Shown] = field(default_factory=dict)
-    curves: dict[str, Shown] = field(default_factory=dict)
+    overview: Shown = field(default_factory=dict)
+    depth: Shown = field(default_factory=dict)
+    curves: Shown = field(default_factory=dict)
 
 
-def draw_pictures(ranking: Ranking, tasks: Mapping[str, Task]) -> Pictures:
-    pictures = Pictures()
-    code = {name: source_digest(type(task).__module__, data=True) for name, task in tasks.items()}
-    jobs: list[tuple[Shown, str, str, Sequence[Result], Callable[[], Mapping[str, Any]]]] = []
-    stems = distinct_stems(ranking.tasks)
-    for name in ranking.tasks:
-        if task := tasks.get(name):
-            stem, chosen = stems[name], _featured(ranking, name)
+@dataclass(frozen=True)
+class _Job:
+    shown: Shown
+    stem: str
+    results: Sequence[Result]
+    """All that it shows."""
+    draw: Callable[[], Mapping[str, Any]]
+    task: Task | None = None
+
+
+def draw_pictures(board: Board) -> Pictures:
+    pictures, jobs = Pictures(), []
+    stems = distinct_stems(board.sections)
+    for name, ranking in board.sections.items():
+        if task := board.tasks.get(name):
+            chosen = _featured(ranking, name)
             jobs.append(
-                (pictures.examples.setdefault(name, {}), f"{stem}-trial", code[name], [], partial(_example, task))
+                _Job(pictures.tasks.setdefault(name, {}), stems[name], chosen, partial(task.figures, chosen), task)
             )
-            jobs.append((pictures.tasks.setdefault(name, {}), stem, code[name], chosen, partial(task.figures, chosen)))
-            for each in ranking.rows:
-                if own := [each.results[name]] if name in each.results else []:
-                    shown = pictures.models.setdefault(each.anchor, {})
-                    jobs.append((shown, f"{each.anchor}/{stem}", code[name], own, partial(task.figures, own)))
-    for each in ranking.rows:
-        if each.epochs:
-            over = [e.results[task] for task in ranking.tasks for e in each.epochs if task in e.results]
-            shown = pictures.curves.setdefault(each.anchor, {})
-            jobs.append((shown, f"{each.anchor}/epochs", "core", over, partial(_curve, each, over)))
-    core = digest(source_digest("bench"), version("matplotlib"))
+            _add_example(pictures, task, f"figures/{stems[name]}-trial.png")
+    jobs += _of_the_ranking(board.main, pictures) if board.main else []
+    given: dict[str, str] = {}
+    for job in (job for job in jobs if job.task or job.shown is pictures.depth):
+        given = colours.assign(list(dict.fromkeys(result.model for result in job.results)), given)
+    core = digest(source_digest("bench"), version("matplotlib"), given)
     with progress("figures", len(jobs)) as advance:
-        for shown, stem, source, results, draw in jobs:
-            key = digest(core, source, stem, [result.model_dump(mode="json") for result in results]) if source else None
+        for job in jobs:
+            source = source_digest(type(job.task).__module__, data=True) if job.task else "core"
+            key = digest(core, source, job.stem, [result.model_dump(mode="json") for result in job.results])
+            make = partial(_both_widths, job.draw, given)
             try:
-                for place, (caption, content) in enumerate(_cached(key, draw).items(), start=1):
-                    path = f"figures/{stem}-{place}.png"
-                    shown[caption if caption not in shown else f"{caption} ({results[0].task})"] = path
-                    pictures.files[path] = content
+                _add_figures(pictures, job, cached_files("figures", key, make) if source else make())
             except Exception as error:
-                warn(f"the figure {stem} is left out: {explain(error)}")
+                warn(f"the figure {job.stem} is left out: {explain(error)}")
             advance(1)
     return pictures
+
+
+def _add_example(pictures: Pictures, task: Task, path: str) -> None:
+    try:
+        if image := task.example():
+            image.thumbnail(_EXAMPLE, Image.Resampling.LANCZOS)
+            pictures.examples[task.name], pictures.files[path] = path, png(image)
+    except Exception as error:
+        warn(f"the sample trial of {task.name} is left out: {explain(error)}")
+
+
+def _both_widths(draw: Callable[[], Mapping[str, Any]], given: Mapping[str, str]) -> dict[str, bytes]:
+    drawn = {}
+    for suffix, style in {
+        "": plots.Style(colours=given),
+        "-narrow": plots.Style(width=PHONE_INCHES, colours=given),
+    }.items():
+        with plots.styled(style):
+            for caption, figure in draw().items():
+                if style.width and not isinstance(figure, Image.Image):
+                    fit_for_print(figure, style)
+                    figure.set_dpi(PHONE_DPI)
+                drawn[f"{suffix}/{caption}"] = png(figure)
+    return drawn
+
+
+def _add_figures(pictures: Pictures, job: _Job, drawn: Mapping[str, bytes]) -> None:
+    for place, caption in enumerate((name[1:] for name in drawn if name.startswith("/")), start=1):
+        job.shown[caption] = path = f"figures/{job.stem}-{place}"
+        pictures.files |= {f"{path}{suffix}.png": drawn[f"{suffix}/{caption}"] for suffix in ("", "-narrow")}
+
+
+def _titled(row: Row, task: str, title: str | None = None) -> Result:
+    return row.results[task].model_copy(update={"model": title or row.title})
+
+
+def _of_the_ranking(ranking: Ranking, pictures: Pictures) -> list[_Job]:
+    order = [place.row for place in ranking.places(ranking.headlines[0])]
+    jobs = []
+    if len(order) > 1:
+        baselines = [row for row in order if row.info.baseline]
+        shown = [_titled(row, task) for row in order[: 2 * overview.MOST_MODELS] + baselines for task in row.results]
+        jobs.append(_Job(pictures.overview, "overview", shown, lambda: {overview.CAPTION: overview.overview(ranking)}))
+    if by_task := _over_depth(ranking, order):
+        every = [result for results in by_task.values() for result in results]
+        jobs.append(_Job(pictures.depth, "depth", every, lambda: {depth.CAPTION: depth.depth_figure(by_task)}))
+    for row in [row for row in (*order, *ranking.trained, *ranking.variants) if row.epochs][:MOST_SERIES]:
+        over = [_titled(each, task) for task in ranking.tasks for each in row.epochs if task in each.results]
+        name = row.facts.name if row.facts else row.info.series
+        caption = f"{name} over training ({row.description})"
+        jobs.append(_Job(pictures.curves, f"epochs-{slug(row.name)}", over, partial(_curve, caption, over)))
+    return jobs
+
+
+def _over_depth(ranking: Ranking, order: Sequence[Row]) -> dict[str, list[Result]]:
+    """The sweeps of the best models that have one."""
+    own = {row.network: row for row in (*order, *ranking.trained, *ranking.variants) if row.layers}
+    networks = list(dict.fromkeys([*own, *(layer.network for layer in ranking.layers)]))[:MOST_MODELS]
+    by_task: dict[str, list[Result]] = {task: [] for task in ranking.tasks}
+    for network in networks:
+        rows = [*filter(None, [own.get(network)]), *(layer for layer in ranking.layers if layer.network == network)]
+        title = rows[0].title if network in own else rows[0].first.model
+        for row in rows:
+            for task in row.results:
+                by_task[task].append(_titled(row, task, title))
+    return {task: results for task, results in by_task.items() if any(result.setup.layer for result in results)}
 
 
 def _featured(ranking: Ranking, task: str) -> list[Result]:
     """The best models, beside the nets trained for this task and the best baseline, or three for a trained readout."""
     ranked = [place.row for place in ranking.places(ranking.columns_of(task)[0]) if task in place.row.results]
-    beside = [each for each in ranked if each.info.baseline]
+    # Seeds of one untrained net say the same, so each kind of baseline comes once.
+    kinds = {each.first.model.partition("#")[0]: None for each in ranked if each.info.baseline}
+    beside = [next(each for each in ranked if each.first.model.partition("#")[0] == kind) for kind in kinds]
     beside = beside[: 3 if any(info.trained_readout for info in ranking.tasks[task].measures.values()) else 1]
     beside += [each for each in ranking.trained if task in each.info.trained_on and task in each.results][:2]
     best = [each for each in ranked if not each.info.baseline][: min(4, MOST_MODELS - len(beside))]
-    shown = best + beside or [each for each in ranking.rows if task in each.results][:MOST_MODELS]
-    return [each.results[task].model_copy(update={"model": each.name}) for each in shown]
+    shown = best + beside or [each for each in (*ranking.rows, *ranking.layers) if task in each.results][:MOST_MODELS]
+    return [_titled(each, task) for each in shown]
 
 
-def _example(task: Task) -> dict[str, Any]:
-    image = task.example()
-    return {} if image is None else {"A sample trial": image}
-
-
-def _curve(row: Row, results: Sequence[Result]) -> dict[str, Any]:
-    return {f"{row.name}: the headlines over training": headline_figure(results)}
-
-
-def _cached(key: str | None, draw: Callable[[], Mapping[str, Any]]) -> dict[str, bytes]:
-    """Drawing a whole board takes most of a minute, and adding a model changes few of its figures."""
-
-    def pictures() -> dict[str, bytes]:
-        return {caption: png(picture) for caption, picture in draw().items()}
-
-    return pictures() if key is None else cached_files("figures", key, pictures)
+def _curve(caption: str, results: Sequence[Result]) -> dict[str, Any]:
+    return {caption: headline_figure(results)}

@@ -1,17 +1,22 @@
-"""The board as data: rows, ranks, ties and marks. Every format is written from this."""
+"""One table of the board: its rows, ranks, ties and marks."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from bench.api.measures import Measure, MeasureInfo
 from bench.api.result import Result, TaskInfo
 from bench.report import readouts
 from bench.report.board import scores
-from bench.report.board.rows import Row, by_protocol, fold_series, model_rows
-from bench.report.text import DASH, interval, number
+from bench.report.board.rows import Row, fold_layers, fold_series, model_rows
+from bench.report.text import DASH, interval, listed, number
+from bench.store.model_facts import ModelFacts
 
+MOST_LISTED = 50
+"""Models in a table that cannot be sorted or filtered."""
 MARK = "\N{DAGGER}"
 
 
@@ -23,14 +28,17 @@ class Column:
     measure: str
     info: MeasureInfo
     is_headline: bool
+    title: str = "Overall"
+    """The task's, in words."""
+
+    @property
+    def key(self) -> str:
+        """What an address calls it."""
+        return self.label if self.is_headline else f"{self.task}.{self.measure}"
 
     @property
     def label(self) -> str:
         return self.task or "overall"
-
-    @property
-    def full_label(self) -> str:
-        return f"{self.task}: {self.measure}" if self.task else "overall"
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,7 @@ class Cell:
     measure: Measure | None
     marked: bool = False
     """No higher than the best baseline."""
+    is_count: bool = False
 
     @property
     def value(self) -> float | None:
@@ -47,7 +56,7 @@ class Cell:
     def brief(self) -> str:
         if self.measure and self.value is None:
             return "undefined"
-        return number(self.value) + MARK * self.marked
+        return number(self.value, self.is_count) + MARK * self.marked
 
     @property
     def interval(self) -> str:
@@ -61,6 +70,7 @@ class Place:
     row: Row
     rank: str = DASH
     ties: str = ""
+    """`none`, `unknown`, or ranks such as 2-4, 7."""
 
 
 @dataclass(frozen=True)
@@ -70,27 +80,45 @@ class GroupTable:
     rows: list[tuple[str, list[Cell]]]
 
 
+def _about(result: Result, installed: Mapping[tuple[str, str], TaskInfo]) -> TaskInfo:
+    own = installed.get((result.task, result.protocol.task_version))
+    return own if own and own.headline == result.about.headline else result.about
+
+
 class Ranking:
     """Results that share their stimuli, human data and seed."""
 
-    def __init__(self, conditions: str, results: Sequence[Result], suite: Sequence[str]) -> None:
+    def __init__(
+        self,
+        conditions: str,
+        results: Sequence[Result],
+        suite: Sequence[str],
+        *,
+        facts: Mapping[str, ModelFacts],
+        installed: Mapping[tuple[str, str], TaskInfo],
+    ) -> None:
+        """`installed` describes each task and version in today's words, which a result file cannot change."""
         self.conditions, self.suite = conditions, tuple(suite)
         self.own_human = any(result.protocol.human for result in results)
-        about = {
-            result.task: result.about for result in sorted(results, key=lambda result: (result.format, result.key))
-        }
+        newest = {result.task: result for result in sorted(results, key=lambda result: result.format)}
+        about = {task: _about(result, installed) for task, result in newest.items()}
         order = [task for task in suite if task in about] + sorted(about.keys() - set(suite))
         self.tasks: dict[str, TaskInfo] = {task: about[task] for task in order}
-        self.rows = fold_series(model_rows(results))
+        rows, self.layers = fold_layers(model_rows(results, facts))
+        self.rows = fold_series(rows)
         self.baselines = [result for result in results if result.subject.baseline]
-        self._scored: dict[tuple[int, str | None], scores.Scored | None] = {}
+        self._scored: dict[tuple[Row, str | None], scores.Scored | None] = {}
+        self._places: dict[str | None, list[Place]] = {}
         self.headlines = [self.columns_of(task)[0] for task in order]
         if suite and set(suite) <= about.keys():
-            meaning = MeasureInfo(f"The mean of the headlines of {', '.join(suite)}", chance=0)
+            meaning = MeasureInfo(
+                f"The mean of the scores on {listed([about[task].title for task in suite])}", chance=0
+            )
             self.headlines.insert(0, Column(None, "overall", meaning, True))
         self.trained = [each for each in self.rows if each.info.trained_on and not each.conditions]
         self.variants = [each for each in self.rows if each.conditions]
         self.contenders = [each for each in self.rows if not (each.info.trained_on or each.conditions)]
+        self._baseline_rows = [each for each in self.contenders if each.info.baseline]
 
     def columns_of(self, task: str) -> list[Column]:
         """A task's measures, with the headline first."""
@@ -100,10 +128,10 @@ class Ranking:
             n for n, info in about.measures.items() if has_baseline or not info.trained_readout or n == about.headline
         ]
         names = sorted(shown, key=lambda name: name != about.headline)
-        return [Column(task, name, about.measures[name], name == about.headline) for name in names]
+        return [Column(task, name, about.measures[name], name == about.headline, about.title) for name in names]
 
     def scored(self, row: Row, column: Column) -> scores.Scored | None:
-        if (key := (id(row), column.task)) not in self._scored:
+        if (key := (row, column.task)) not in self._scored:
             self._scored[key] = self._score(row, column)
         return self._scored[key]
 
@@ -121,25 +149,29 @@ class Ranking:
     def cell(self, row: Row, column: Column) -> Cell:
         if not column.is_headline:
             result = row.results.get(column.task or "")
-            return Cell(result.measures.get(column.measure) if result else None)
+            return Cell(result.measures.get(column.measure) if result else None, is_count=column.info.is_count)
         found = self.scored(row, column)
         if found is None or found.measure.value is None or row.info.baseline:
             return Cell(found.measure if found else None)
-        baselines = [self.value(each, column) for each in self.contenders if each.info.baseline]
+        baselines = [self.value(each, column) for each in self._baseline_rows]
         return Cell(found.measure, any(value is not None and found.measure.value <= value for value in baselines))
 
     def places(self, column: Column) -> list[Place]:
         """The contenders from best to worst, then those that have no value."""
+        if column.task not in self._places:
+            self._places[column.task] = self._rank(column)
+        return self._places[column.task]
+
+    def _rank(self, column: Column) -> list[Place]:
         found = [(each, self.scored(each, column)) for each in self.contenders]
         valued = [(each, s, s.measure.value) for each, s in found if s and s.measure.value is not None]
         valued.sort(key=lambda item: (-item[2], item[0].name))
-        ranks = [1 + sum(other > value for _, _, other in valued) for _, _, value in valued]
-        places = []
-        for place, (each, own, _) in enumerate(valued):
-            verdicts = [(ranks[i], scores.tied(own, other)) for i, (_, other, _) in enumerate(valued) if i != place]
-            unknown = verdicts and all(verdict is None for _, verdict in verdicts)
-            ties = scores.spans([rank for rank, verdict in verdicts if verdict]) or ("unknown" if unknown else "none")
-            places.append(Place(each, str(ranks[place]), ties))
+        falling = -np.array([value for _, _, value in valued])
+        ranks, places = 1 + np.searchsorted(falling, falling), []
+        for (each, _, _), rank, verdicts in zip(valued, ranks, scores.ties([s for _, s, _ in valued]), strict=True):
+            unknown = len(valued) > 1 and np.isnan(verdicts).all()
+            ties = scores.spans(ranks[verdicts == 1].tolist()) or ("unknown" if unknown else "none")
+            places.append(Place(each, str(rank), ties))
         return places + [Place(each) for each, s in found if not s or s.measure.value is None]
 
     def references(self, columns: Sequence[Column]) -> dict[str, list[float | None]]:
@@ -164,9 +196,13 @@ class Ranking:
         rows = {model: own[model][name] for model in dict.fromkeys([*order, *own]) if name in own.get(model, {})}
         ceilings = next(filter(None, (parts.get("ceiling_by_group") for parts in own.values())), None)
         groups = list(dict.fromkeys(group for parts in rows.values() for group in parts))
-        shown = [*rows.items(), *([("ceiling", ceilings)] if ceilings else [])]
+        titles = {row.name: row.title for row in self.rows}
+        shown = [
+            *[(titles[model], parts) for model, parts in rows.items()][:MOST_LISTED],
+            *([("ceiling", ceilings)] if ceilings else []),
+        ]
         cells = [(model, [Cell(parts.get(group)) for group in groups]) for model, parts in shown]
-        return GroupTable(f"{name.removesuffix('_by_group')} with each group", groups, cells)
+        return GroupTable("The headline, measured against each group", groups, cells)
 
     def remark(self, result: Result, column: Column) -> str:
         """What must stand beside a measure that is shown apart from the other rows."""
@@ -185,23 +221,10 @@ class Ranking:
             found.append("No baseline was run under this protocol, so no score is marked.")
         for each in self.rows:
             if missing := [task for task in self.suite if task in self.tasks and task not in each.results]:
-                found.append(f"{each.name} has no result for {', '.join(missing)}.")
+                found.append(f"{each.title} has no result for {', '.join(missing)}.")
             found += [
-                f"{each.name} on {task}: {result.about.headline} is undefined ({result.headline.reason})."
+                f"{each.title} on {task}: {result.about.headline} is undefined ({result.headline.reason})."
                 for task, result in each.results.items()
                 if result.headline.value is None
             ]
-        return found
-
-
-@dataclass(frozen=True)
-class Board:
-    results: Sequence[Result]
-    rankings: Sequence[Ranking]
-    """The first is shown in full; the others get their main table."""
-    left_out: Mapping[str, str]
-
-
-def build_board(results: Sequence[Result], left_out: Mapping[str, str], suite: Sequence[str]) -> Board:
-    ordered = sorted(results, key=lambda result: (result.model, result.task, result.key))
-    return Board(ordered, [Ranking(label, group, suite) for label, group in by_protocol(ordered)], left_out)
+        return found[:MOST_LISTED] + [f"And {len(found) - MOST_LISTED} more."] * (len(found) > MOST_LISTED)

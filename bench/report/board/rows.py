@@ -1,18 +1,17 @@
-"""From results to the rows of a board: which belong together, and which may be ranked together."""
+"""From results to the rows of a board: which of them belong together."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from bench.api.errors import UsageError, nearest
-from bench.api.files import digest
 from bench.api.result import Result, SubjectInfo, same_probes
-from bench.store.names import readable
+from bench.store.model_facts import ModelFacts
 
 
-@dataclass
+@dataclass(eq=False)
 class Row:
     """One model under one set-up, with a result for each task that it ran."""
 
@@ -20,6 +19,9 @@ class Row:
     results: dict[str, Result]
     epochs: list[Row] = field(default_factory=list)
     """For a series: all its checkpoints, in order. The row itself is the last that ran the most tasks."""
+    layers: list[Row] = field(default_factory=list)
+    """Its inner layers, if several were scored, from the first to the last."""
+    facts: ModelFacts | None = None
 
     @property
     def first(self) -> Result:
@@ -51,11 +53,35 @@ class Row:
         return [label for label, differs in changed.items() if differs]
 
     @property
-    def anchor(self) -> str:
-        return f"{readable(self.name)}-{digest(self.name, sorted(r.key for r in self.results.values()))[:6]}"
+    def network(self) -> tuple[object, ...]:
+        """What its layers have in common."""
+        setup = self.first.setup
+        return self.first.model, self.info.weights, setup.size, setup.precision, setup.mean, setup.std
+
+    @property
+    def title(self) -> str:
+        """Its name in words, where one is known."""
+        if self.facts is None:
+            return self.name
+        epoch = "" if self.info.epoch is None else f", epoch {self.info.epoch}"
+        return self.facts.name + epoch + self.name.removeprefix(self.first.model)
+
+    @property
+    def description(self) -> str:
+        """Its size and kind of training, as far as they are known."""
+        count, series = self.info.parameters, self.info.series is not None
+        size = None if not count else f"{count / 1e6:.{int(count < 1e7)}f} million" if count >= 1e5 else f"{count:,}"
+        unknown = self.info.note or "what it was trained on is not recorded" if series else ""
+        parts = [
+            "baseline" if self.info.baseline else "",
+            self.facts.training if self.facts else unknown.rstrip("."),
+            f"{size} weights" if size else "",
+            f"one of {len(self.epochs)} checkpoints" if self.epochs else "",
+        ]
+        return "; ".join(filter(None, parts))
 
 
-def model_rows(results: Sequence[Result]) -> list[Row]:
+def model_rows(results: Sequence[Result], facts: Mapping[str, ModelFacts] | None = None) -> list[Row]:
     """One for each model and set-up."""
     groups: dict[object, list[dict[str, Result]]] = defaultdict(list)
     for result in sorted(results, key=lambda result: (result.model, result.task, result.key)):
@@ -69,7 +95,11 @@ def model_rows(results: Sequence[Result]) -> list[Row]:
     found = [Row("", row) for rows in groups.values() for row in rows]
     for each in found:
         each.name = each.first.model + (f" ({', '.join(each.conditions)})" if each.conditions else "")
+    plain = {each.name for each in found}
     _tell_apart(found)
+    # Of two sets of weights under one name, nothing says which the facts are about.
+    for each in (each for each in found if each.name in plain):
+        each.facts = (facts or {}).get(each.info.series or each.first.model)
     return found
 
 
@@ -129,42 +159,22 @@ def fold_series(found: list[Row]) -> list[Row]:
             rows += members
         else:
             shown = max(members, key=lambda each: (len(each.results), each.info.epoch))
-            rows.append(Row(shown.name, shown.results, members))
+            rows.append(replace(shown, epochs=members))
     return sorted(rows, key=lambda each: each.name)
 
 
-def by_protocol(results: Sequence[Result]) -> list[tuple[str, list[Result]]]:
-    """Sets of results that may stand in one table, each with its description. The default protocol comes first."""
-    pools: dict[tuple[str, str], list[Result]] = defaultdict(list)
-    for result in results:
-        pools[result.task, result.protocol.model_dump_json()].append(result)
-
-    def standing(key: tuple[str, str]) -> tuple[object, ...]:
-        return (pools[key][0].protocol.version_order, len(pools[key]), key)
-
-    shared: dict[tuple[bool, int, int], list[Result]] = defaultdict(list)
-    alone = []
-    for key in sorted(pools, key=standing, reverse=True):
-        task, protocol = key[0], pools[key][0].protocol
-        special = protocol.own_stimuli or protocol.human or protocol.options
-        form = (protocol.quick, protocol.seed, protocol.budget or 0)
-        if special or any(result.task == task for result in shared.get(form, [])):
-            drawing = f"version {protocol.task_version}, stimuli {protocol.stimuli[:6]}"
-            alone.append((f"{task} with {', '.join([*protocol_changes(pools[key][0]), drawing])}", pools[key]))
-        else:
-            shared[form] += pools[key]
-    common = [(", ".join(protocol_changes(shared[key][0])), shared[key]) for key in sorted(shared)]
-    return common + sorted(alone, key=lambda pair: pair[0])
-
-
-def protocol_changes(result: Result) -> list[str]:
-    protocol = result.protocol
-    people = ", ".join(result.groups) or (protocol.human or "")[:6]
-    changed = {
-        "the quick subset": protocol.quick,
-        f"seed {protocol.seed}": protocol.seed,
-        f"a budget of {protocol.budget} trials": protocol.budget,
-        "a lab's own stimuli": protocol.own_stimuli,
-        f"a lab's own human data ({people})": protocol.human,
+def fold_layers(found: list[Row]) -> tuple[list[Row], list[Row]]:
+    """The rows without those of a sweep over layers, and those. Each model's own row gets its sweeps."""
+    sweeps = defaultdict(list)
+    for each in found:
+        if each.info.depth is not None:
+            sweeps[each.network].append(each)
+    swept = {
+        network: sorted(own, key=lambda row: (row.first.setup.pool, row.info.depth, row.name))
+        for network, own in sweeps.items()
+        if len(own) > 1
     }
-    return [label for label, differs in changed.items() if differs] + [f"{k}={v}" for k, v in protocol.options.items()]
+    rows = [each for each in found if each.info.depth is None or each.network not in swept]
+    for each in rows:
+        each.layers = swept.get(each.network, [])
+    return rows, [each for own in swept.values() for each in own]

@@ -1,24 +1,99 @@
 """The sentences that the Markdown and the web page share."""
 
+from importlib.metadata import version
+
+from bench.api import compliance
+from bench.api.result import Result
+from bench.report.board import scores
+from bench.report.board.ranking import Place, Ranking
+from bench.report.text import listed, number
+
 INTRODUCTION = (
-    "How human-like is each vision model's sense of geometry and number? "
-    "On every task's headline, 1 is human-like and 0 is unrelated or chance."
+    "How human-like is a vision model's sense of geometry and number? Each model takes tests from cognitive science. "
+    "On each, 1 is human-like and 0 is unrelated to people or at chance."
 )
-LEGEND = (
-    "Brackets hold 95% intervals.",
-    "\N{DAGGER} marks a score no higher than the best baseline, a model that has learnt nothing.",
-    "Two models tie when the interval of their paired difference holds 0: the data do not show which is better.",
-    "The overall score is the mean of the built-in headlines. It is a convenience for sorting, not a finding.",
-    "A ceiling is the most that the noise in the human data lets a model reach.",
-)
+TIES = "Too close to call with"
+LEGEND = {
+    "Brackets": "hold 95% intervals.",
+    "\N{DAGGER}": "marks a score no higher than the best baseline, a model that has learnt nothing.",
+    TIES: "lists the ranks from which the data cannot tell this model apart: the interval of their difference holds 0.",
+    "Overall": "is the mean of the built-in tests' scores. It is a convenience for sorting, not a finding.",
+    "Ceiling": "is the most that the noise in the human data lets a model reach.",
+}
 APART = (
-    "Trained on a task's own stimuli",
+    "Trained on a test's own stimuli",
     "These nets learnt from the kind of stimuli that they are tested on, so they have no overall score and no rank.",
 )
 VARIANTS = (
     "At another layer, size or precision",
     "Only a model's default set-up is ranked, so that nobody wins by trying many.",
 )
-OTHER_PROTOCOLS = (
-    "These results have other stimuli, human data, budgets or seeds, and cannot be compared with those above."
+LAYERS = (
+    "Across the layers",
+    "Depth is the share of the network that has run by that layer. The mark at \N{LEFT DOUBLE QUOTATION MARK}out"
+    "\N{RIGHT DOUBLE QUOTATION MARK} is the model's own output, which alone is ranked.",
 )
+ASKED = (
+    "Chat models",
+    "These are shown each trial and asked in words. They answer only a budget of trials, so they are not ranked. "
+    "Three checks show whether one does the task at all: the share of replies with no readable answer, how far its "
+    "choices crowd on some positions (0 is not at all, 1 is always the same), and its score on very easy trials.",
+)
+OTHER_PROTOCOLS = (
+    "These results have other stimuli, human data, budgets, seeds or versions, and cannot be compared with those above."
+)
+JOIN = (
+    ("Score your model, in a clone of the project's repository:", "bench run --model SPEC --task all --out new"),
+    ("Check the results:", "bench verify new"),
+    ("Move the model's folder to leaderboard/results, and describe the model in models.toml there.", ""),
+    ("Write the pages again, and open a pull request:", "python studies/leaderboard.py --pages"),
+)
+
+
+def citation() -> str:
+    return f"MathSense Bench, version {version('mathsense-bench')} [software]. The MathSense Bench maintainers."
+
+
+def ties(place: Place) -> str:
+    if place.ties in ("", "none", "unknown"):
+        return place.ties
+    return f"rank{'' if place.ties.isdecimal() else 's'} {place.ties}"
+
+
+def lead(ranking: Ranking) -> str:
+    """Who leads, and whether that is established."""
+    column = ranking.headlines[0]
+    valued = [(place.row, s) for place in ranking.places(column) if (s := ranking.scored(place.row, column))]
+    valued = [(row, scored) for row, scored in valued if scored.measure.value is not None]
+    if not valued:
+        return ""
+    (first, best), *rest = valued
+    score = f"{'on ' + column.title if column.task else 'overall'}, with {number(best.measure.value)}"
+    name = first.title + ", a baseline," * first.info.baseline
+    if not rest:
+        return f"{name} is the only ranked model {score}."
+    verdicts = {row.title: scores.tied(best, other) for row, other in rest}
+    if close := [title for title, tied in verdicts.items() if tied]:
+        rivals = listed(close) if len(close) <= 3 else f"{close[0]} and {len(close) - 1} others"
+        return f"{name} leads {score}, but its lead is not established: the data cannot tell it from {rivals}."
+    if None in verdicts.values():
+        return f"{name} leads {score}, but some results have no resamples to show whether that lead is established."
+    return f"{name} leads {score}, and its lead is established: it is reliably higher than every other ranked model."
+
+
+def checks(result: Result) -> list[str]:
+    """A chat model's budget, and whether it does the task."""
+    found = [f"{result.protocol.budget:,} trials"]
+    for name, words in (
+        (compliance.UNANSWERED, "{:.0%} unanswered"),
+        (compliance.POSITION_BIAS, "position bias {:.2f}"),
+        (compliance.CONTROL_ACCURACY, "{:.0%} of easy trials right"),
+    ):
+        if name in result.measures and result.measures[name].value is not None:
+            found.append(words.format(result.measures[name].value))
+    return found
+
+
+def spelt(name: str) -> str:
+    """A group or a condition, without the underscores of its code."""
+    return name.replace("_", " ").replace("himba", "Himba") if name.islower() and name.isidentifier() else name

@@ -25,5 +25,5 @@ def load(path: Path, manifest: Manifest, choice: str = "plain") -> bench.Network
         net = create(manifest.architecture, size)
     names = net.pretrained_cfg.get("classifier") or ()
     variant = load_weights(net, tensors, classifiers=[names] if isinstance(names, str) else names, choice=choice)
-    details = {"architecture": manifest.architecture, "weights": variant}
+    details = {"architecture": manifest.architecture, "copy of the weights": variant}
     return as_network(net, size, mean=manifest.mean, std=manifest.std, details=details)

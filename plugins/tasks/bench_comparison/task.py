@@ -29,6 +29,8 @@ MEASURES = {
     "hull_weight": MeasureInfo("how strongly the choice follows how far the dots are spread", 0, WEIGHTS["hull"]),
     "accuracy": MeasureInfo("how often the display with more dots is picked", CHANCE, PEOPLE),
 }
+TERMS = {"weight": "how much a doubling of a cue moves the choice, in a probit regression on number, area and spread"}
+BREAKDOWNS = {"accuracy_by_ratio": "Accuracy by the ratio of the two counts"}
 
 
 class Comparison(bench.ChoiceTask):
@@ -42,6 +44,12 @@ class Comparison(bench.ChoiceTask):
     caveat = (
         "People's choices are from Emily Sanford's study of tiny numerical differences. They saw other displays with "
         "the same counts, areas and hulls, one after the other, while a chat model sees both at once."
+    )
+    gist = "Which of two displays has more dots?"
+    terms = TERMS
+    breakdowns = BREAKDOWNS
+    sources = (
+        "Emily Sanford's data on tiny numerical differences, in the repository emilysanford1994/TinyDifferences",
     )
     headline = "acuity_match"
     measures = MEASURES
@@ -72,6 +80,9 @@ class Comparison(bench.ChoiceTask):
         from bench_comparison.human import read
 
         return read(path)
+
+    def people_by_part(self, result: bench.Result) -> dict[str, dict[str, dict[str, float]]]:
+        return {"accuracy_by_ratio": {"people": result.details.get("people_by_ratio", {})}}
 
     def example(self) -> Image.Image:
         from bench_comparison.figures import example

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,9 +18,18 @@ if TYPE_CHECKING:
 
 CONDITIONS = {"target": SHAPES}
 MEASURES = {
-    "human_match": MeasureInfo("margin_r, scaled down as accuracy falls from people's to chance", 0, 1, ceiling=0.98),
+    "human_match": MeasureInfo(
+        "whether the model's closest calls are the shapes on which people are slow: that correlation, "
+        "scaled down as its accuracy falls from people's to chance",
+        0,
+        1,
+        ceiling=0.98,
+    ),
     "margin_r": MeasureInfo(
-        "r between how narrowly the subject chooses and people's choice time, beyond grey level", 0, 1, ceiling=0.98
+        "correlation of how narrowly the model chooses with people's time to choose, beyond the shapes' grey level",
+        0,
+        1,
+        ceiling=0.98,
     ),
     "confusion_match": MeasureInfo(
         "on people's wrong trials, how often their pick is the distractor that the subject scores highest",
@@ -28,15 +37,28 @@ MEASURES = {
     ),
     "accuracy": MeasureInfo("how often the sample is picked", CHANCE, PEOPLE),
     "choice_time_r": MeasureInfo(
-        "r between how close a shape's embedding lies to its distractors' and people's choice time, beyond grey level",
+        "correlation of how crowded a shape is in the model's features with people's time to choose, beyond grey level",
         0,
         1,
         ceiling=0.98,
         references={"program length": 0.47},
     ),
-    "encoding_time_r": MeasureInfo("r between that closeness and people's time to memorise", 0, 1, ceiling=0.99),
-    "mdl_r": MeasureInfo("r between that closeness and the length of the shape's program", 0, 0.47),
+    "encoding_time_r": MeasureInfo(
+        "correlation of how crowded a shape is in the model's features with people's time to memorise it",
+        0,
+        1,
+        ceiling=0.99,
+    ),
+    "mdl_r": MeasureInfo(
+        "correlation of how crowded a shape is in the model's features with the length of its program", 0, 0.47
+    ),
 }
+TERMS = {
+    "distractor": "one of the five wrong shapes in a trial",
+    "grey level": "how much ink a shape has, which alone affects people's times",
+    "program length": "the length of the shortest list of drawing commands that makes the shape",
+}
+BREAKDOWNS = {"accuracy_by_delay": "Accuracy by the number of blank steps after the sample"}
 
 
 class MatchToSample(bench.ChoiceTask):
@@ -48,9 +70,13 @@ class MatchToSample(bench.ChoiceTask):
         "slower on some shapes. A model is human-like if it is right too, and those are its closest calls."
     )
     caveat = (
-        "People's times and errors: Sablé-Meyer et al. (2022). The link from embeddings to times, in choice_time_r, "
-        "is Pajot et al.'s; a model can score on it without doing the task."
+        "People's times and errors: Sablé-Meyer et al. (2022). Linking people's times to how crowded a shape is "
+        "in a model's features is Pajot et al.'s method; a model can score on it without doing the task."
     )
+    gist = "Which of six shapes was just shown?"
+    terms = TERMS
+    breakdowns = BREAKDOWNS
+    sources = ("Sablé-Meyer, Ellis, Tenenbaum & Dehaene (2022), Cognitive Psychology 139, 101527",)
     headline = "human_match"
     measures = MEASURES
     paradigm = "match_to_sample"
@@ -97,6 +123,19 @@ class MatchToSample(bench.ChoiceTask):
             stored = replace(stored, responses=self._relabelled(stored, settings))
         score = super().rescore(stored, settings)
         return with_links(score, encoder, settings) if encoder else score
+
+    def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> Mapping[str, bench.Measure]:
+        from bench_dmts.embeddings import StoredCosines, with_links
+        from bench_dmts.measures import of_counts
+
+        responses = self.stored_responses(stored)
+        found = dict(of_counts(responses).measures if responses.is_pooled else super().recompute(stored, settings))
+        if stored.similarities is None:
+            return found
+        encoder = StoredCosines(stored.similarities)
+        if stored.stimuli and stored.result.setup.decision == "cosine":
+            return {**self.score(encoder, stored.stimuli(), settings).measures, **found}
+        return with_links(bench.Score(found), encoder, settings).measures
 
     def _relabelled(self, stored: bench.StoredResult, settings: bench.Settings) -> pd.DataFrame:
         assert stored.stimuli is not None

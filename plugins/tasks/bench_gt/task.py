@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     from bench.api.arrays import Flags
 
 _ADULTS, _GROUPS = 0.851, {"Mundurucu": 0.6534, "children of 3 to 6": 0.3772}
+_TERMS = {
+    "Mundurucu": "an Indigenous people of the Amazon, whose adults and children took the original test",
+    "children of 3 to 6": "Western children of that age, on the original test",
+}
+_BREAKDOWNS = {"accuracy_by_class": "Accuracy by class of concept", "accuracy_by_concept": "Accuracy by concept"}
 _CONDITIONS = {"concept": CONCEPTS}
 _MEASURES = {
     "adult_level": bench.MeasureInfo(
@@ -34,10 +39,10 @@ _MEASURES = {
         references=_GROUPS,
     ),
     "concepts_above_chance": bench.MeasureInfo(
-        "How many concepts have an interval above chance. Published counts rest on another test."
+        "How many concepts have an interval above chance. Published counts rest on another test.", is_count=True
     ),
     "class_r": bench.MeasureInfo(
-        "Correlation with the Mundurucu's accuracy by class. Only five classes have a figure.", chance=0
+        "Correlation, over five classes of concept, with the accuracy of the Mundurucu, an Amazonian people.", chance=0
     ),
 }
 
@@ -53,6 +58,13 @@ class GeometryTask(bench.ChoiceTask):
     caveat = (
         "The human figures come from the original slides, one for each concept, and not from these generated panels. "
         "The headline is a level of performance, not a match of error patterns."
+    )
+    gist = "Which picture breaks the geometric rule?"
+    terms = _TERMS
+    breakdowns = _BREAKDOWNS
+    sources = (
+        "Dehaene, Izard, Pica & Spelke (2006), Science 311, 381",
+        "Computer Vision Modeling of the Development of Geometric and Numerical Concepts in Humans, arXiv:2511.15029",
     )
     headline = "adult_level"
     measures = _MEASURES
@@ -105,6 +117,16 @@ class GeometryTask(bench.ChoiceTask):
             raise bench.BenchError("Its accuracies are another version's, and its trials were pooled. Run it again.")
         score = measures.beside_people(measures.stored_accuracies(stored.result), responses, settings)
         return replace(score, responses=responses.to_frame())
+
+    def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> Mapping[str, bench.Measure]:
+        from bench_gt.measures import of_counts
+
+        responses = self.stored_responses(stored)
+        return of_counts(responses, settings) if responses.is_pooled else super().recompute(stored, settings)
+
+    def people_by_part(self, result: bench.Result) -> dict[str, dict[str, dict[str, float]]]:
+        people = result.details.get("people")
+        return {"accuracy_by_class": {people["who"].capitalize(): people["by_class"]}} if people else {}
 
     def stored_responses(self, stored: bench.StoredResult) -> bench.Responses:
         if stored.result.format > 1:

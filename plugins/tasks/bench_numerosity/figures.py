@@ -83,7 +83,7 @@ def number_lines(results: Sequence[bench.Result], labels: Sequence[str]) -> Figu
         ax.text(0, row + 0.28, plots.plain(label, 32 if plots.style().is_narrow else 60), va="center", fontsize=8.5)
     ax.set(xlim=(-0.03, 1.03), ylim=(lines - 0.5, -0.6), xticks=[], yticks=[])
     sets = ", ".join(sorted({result.details["number_line"]["set"] for result in results}))
-    ax.set_xlabel(f"position by one-dimensional MDS of {plots.plain(sets)}", fontsize=9)
+    ax.set_xlabel(f"position, from the similarities in {plots.plain(sets)}", fontsize=9)
     ax.spines[["left", "bottom"]].set_visible(False)
     ax.tick_params(length=0)
     return figure

@@ -7,7 +7,7 @@ import pandas as pd
 
 import bench
 from bench.api import stats
-from bench_numerosity import human
+from bench_numerosity import effects, human
 
 NO_INTERVAL = "no interval: that takes the embeddings, so run the model again for one"
 
@@ -26,6 +26,22 @@ def rescore(stored: bench.StoredResult, settings: bench.Settings) -> bench.Score
     mean = bench.Measure(values.mean(), reason=missing[0] if missing else NO_INTERVAL)
     return replace(
         score, measures={**score.measures, "neural_r": mean}, breakdowns={**score.breakdowns, "neural_r_by_set": by_set}
+    )
+
+
+def of_mean_similarities(responses: pd.DataFrame) -> dict[str, bench.Measure]:
+    """The effects, as means over the sets. The headline rests on single pairs of images, which are not stored."""
+    by_set = []
+    for _, pairs in responses[responses["n1"] < responses["n2"]].groupby("set"):
+        similarity = 1 - pairs.sort_values(["n1", "n2"])["cosine_distance"].to_numpy()
+        neural = _neural_r(pairs, human.neural_similarity(None)).value
+        by_set.append([effects.distance_r(similarity), effects.size_r(similarity), neural])
+    return dict(
+        zip(
+            ("distance_r", "size_r", "neural_r"),
+            map(bench.Measure, np.array(by_set, dtype=np.float64).mean(axis=0)),
+            strict=True,
+        )
     )
 
 

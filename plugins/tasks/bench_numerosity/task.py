@@ -16,31 +16,47 @@ if TYPE_CHECKING:
 
 MEASURES = {
     "number_sense": bench.MeasureInfo(
-        "The smaller of weber_r and beyond_cues_r: 1 for a logarithmic number line, 0 for an observer of any one cue",
+        "Whether the model's similarities follow the ratio of two counts, also beyond size and spread: 1 for a "
+        "logarithmic number line, 0 for a model that sees only such a cue",
         chance=0,
     ),
     "weber_r": bench.MeasureInfo("How well similarity follows the ratio of two counts (Weber's law)", chance=0),
     "beyond_cues_r": bench.MeasureInfo(
-        "How much of that is left once area, perimeter, convex hull and item size are controlled", chance=0
+        "How well similarity follows the counts' ratio once area, perimeter, spread and item size are controlled",
+        chance=0,
     ),
     "distance_r": bench.MeasureInfo(
-        "Distance effect: r of similarity with the difference between two counts; human-like is negative",
+        "Distance effect: correlation of similarity with the difference between two counts; human-like is negative",
         chance=0,
         lower_is_better=True,
     ),
     "size_r": bench.MeasureInfo(
-        "Size effect: r of similarity with the mean of two counts; human-like is positive", chance=0
+        "Size effect: correlation of similarity with the mean of two counts; human-like is positive", chance=0
     ),
-    "ratio_r2": bench.MeasureInfo("Ratio effect: R² of a falling exponential of larger / smaller count"),
-    "neural_r": bench.MeasureInfo("r with how alike two counts are to single neurons in the human brain", chance=0),
+    "ratio_r2": bench.MeasureInfo("Ratio effect: how well (R²) similarity falls exponentially with larger / smaller"),
+    "neural_r": bench.MeasureInfo(
+        "Correlation with how alike two counts are to single neurons in the human brain", chance=0
+    ),
     "weber_fraction": bench.MeasureInfo(
         "Acuity of a readout that is trained to judge which image has more; smaller is sharper. The readout may use "
         "any cue, so this shows no likeness to people: read it against the baselines",
         trained_readout=True,
     ),
-    "line_linear_r2": bench.MeasureInfo("R² of the reconstructed number line with evenly spaced numbers"),
-    "line_log_r2": bench.MeasureInfo("R² of the reconstructed number line with logarithmically spaced numbers"),
-    "line_order_r": bench.MeasureInfo("Spearman r of the reconstructed number line with 1 to 9; 1 is all in order"),
+    "line_linear_r2": bench.MeasureInfo("How well (R²) the model's number line fits evenly spaced numbers"),
+    "line_log_r2": bench.MeasureInfo("How well (R²) the model's number line fits logarithmically spaced numbers"),
+    "line_order_r": bench.MeasureInfo("Rank correlation of the model's number line with 1 to 9; 1 is all in order"),
+}
+TERMS = {
+    "similarity": "the cosine between a model's features for two pictures",
+    "number line": "the counts 1 to 9, placed on a line so that those which the model finds alike lie close",
+    "convex hull": "the smallest outline around all the items, a measure of their spread",
+    "Weber fraction": "roughly, the smallest relative difference between two counts that can be told apart",
+    "set": "one of six kinds of picture, each of which holds another cue constant or lets more vary",
+}
+BREAKDOWNS = {
+    "distance_r_by_set": "The distance effect in each set of pictures",
+    "size_r_by_set": "The size effect in each set",
+    "ratio_r2_by_set": "The ratio effect in each set",
 }
 
 
@@ -58,6 +74,13 @@ class Numerosity(bench.Task):
         "other measures can be had without number: convex hull alone gives the distance, size and ratio effects, and "
         "the Weber fraction's read-out is trained on labelled images and may use any cue. Children's Weber fractions "
         "come from other displays."
+    )
+    gist = "Do counts look alike when their ratio is near 1?"
+    terms = TERMS
+    breakdowns = BREAKDOWNS
+    sources = (
+        "Computer Vision Modeling of the Development of Geometric and Numerical Concepts in Humans, arXiv:2511.15029",
+        "Kutter, Dehnen, Borger, Surges, Mormann & Nieder (2023), Nature Human Behaviour 7, 1998",
     )
     headline = "number_sense"
     measures = MEASURES
@@ -89,6 +112,11 @@ class Numerosity(bench.Task):
 
         return rescore(stored, settings) if stored.same_version else super().rescore(stored, settings)
 
+    def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> Mapping[str, bench.Measure]:
+        from bench_numerosity.rescoring import of_mean_similarities
+
+        return of_mean_similarities(stored.responses)
+
     def read_stimuli(self, folder: Path, settings: bench.Settings) -> bench.Stimuli:
         from bench_numerosity.own_stimuli import read_folder
 
@@ -103,8 +131,8 @@ class Numerosity(bench.Task):
         from bench.api.plots import tile
         from bench_numerosity.drawing.pool import Display
 
-        shown = [Display(one, count, variant) for count, variant in ((3, 12), (7, 14)) for one in SETS]
-        return tile([display.draw(self.settings()) for display in shown], len(SETS))
+        shown = [Display(one, count, 12) for one, count in zip(SETS, (3, 7, 5, 2, 9, 4), strict=True)]
+        return tile([display.draw(self.settings()) for display in shown], 3, size=224)
 
     def figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
         from bench_numerosity import figures

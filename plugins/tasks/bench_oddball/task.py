@@ -17,28 +17,49 @@ if TYPE_CHECKING:
     from PIL import Image
 
 MEASURES = {
-    "human_match": MeasureInfo("condition_r, scaled down as accuracy falls from adults' to chance", 0, 1, ceiling=0.97),
+    "human_match": MeasureInfo(
+        "whether the model errs where adults do: the correlation over 88 conditions, scaled down as its accuracy falls "
+        "from adults' to chance",
+        0,
+        1,
+        ceiling=0.97,
+    ),
     "condition_r": MeasureInfo(
-        "r with adults' error rates over the 88 conditions of shape, display and deviant", 0, 1, ceiling=0.97
+        "correlation with adults' error rates over the 88 conditions of shape, display and deviant", 0, 1, ceiling=0.97
     ),
     "accuracy": MeasureInfo("how often the odd shape is picked", CHANCE, ADULTS, references={"baboons": BABOONS}),
     "human_r": MeasureInfo(
-        "r with adults' error rates over the 11 shapes",
+        "correlation with adults' error rates over the 11 shapes",
         0,
         1,
         ceiling=0.98,
         references={"baboons": 0.48, "symbolic model": 0.90},
     ),
     "baboon_r": MeasureInfo(
-        "r with baboons' error rates over the 11 shapes",
+        "correlation with baboons' error rates over the 11 shapes",
         0,
         0.48,
         ceiling=0.97,
         references={"baboons": 1, "symbolic model": 0.63},
     ),
-    "human_partial_r": MeasureInfo("human_r with the baboons' errors partialled out", 0, 1),
-    "regularity_r": MeasureInfo("r between accuracy and how regular the shape is", 0, 0.88),
-    "search_rsa_r": MeasureInfo("r with how unlike people find two shapes in visual search", 0, 1, ceiling=0.99),
+    "human_partial_r": MeasureInfo(
+        "correlation with adults' error rates over the 11 shapes, beyond what baboons' errors explain", 0, 1
+    ),
+    "regularity_r": MeasureInfo("correlation between accuracy and how regular the shape is", 0, 0.88),
+    "search_rsa_r": MeasureInfo(
+        "correlation with how unlike people find two shapes in visual search", 0, 1, ceiling=0.99
+    ),
+}
+TERMS = {
+    "deviant": "the shape with one corner moved, in one of four ways",
+    "display": "either one deviant among five intact shapes, or the other way round",
+    "Himba adults": "herders of northern Namibia, with little or no schooling",
+    "adults, first graders, preschoolers": "French groups of the same study",
+    "symbolic model": "a rule that counts right angles, parallel sides, and equal sides and angles",
+}
+BREAKDOWNS = {
+    "error_by_shape": "Error rate by shape, from the most regular to the least",
+    "condition_r_by_group": "Correlation with each group's error rates",
 }
 
 
@@ -52,8 +73,15 @@ class Oddball(bench.ChoiceTask):
     )
     caveat = (
         "The headline's interval holds the study's 11 shapes fixed, so it says nothing of other shapes. Raw pixels "
-        "already err like baboons over those shapes, so a high baboon_r needs no object recognition. The errors of "
-        "adults, children and baboons are from Sablé-Meyer et al. (2021)."
+        "already err like baboons over those shapes, so a high correlation with baboons needs no object recognition. "
+        "The errors of adults, children and baboons are from Sablé-Meyer et al. (2021)."
+    )
+    gist = "Which of six shapes has a corner moved?"
+    terms = TERMS
+    breakdowns = BREAKDOWNS
+    sources = (
+        "Sablé-Meyer, Fagot, Caparos, van Kerkoerle, Amalric & Dehaene (2021), PNAS 118(16), e2023123118",
+        "Sablé-Meyer et al., A geometric shape regularity effect in the human brain",
     )
     headline = "human_match"
     measures = MEASURES
@@ -91,6 +119,9 @@ class Oddball(bench.ChoiceTask):
         score = super().rescore(stored, settings)
         # No human table bears on it, and every version has measured it alike.
         return replace(score, measures={**score.measures, "search_rsa_r": stored.result.measures["search_rsa_r"]})
+
+    def people_by_part(self, result: bench.Result) -> dict[str, dict[str, dict[str, float]]]:
+        return {"error_by_shape": result.details.get("shape_errors", {})}
 
     def stored_responses(self, stored: bench.StoredResult) -> bench.Responses:
         if stored.result.format > 1:

@@ -1,0 +1,90 @@
+// The address holds the whole state, so that every view can be linked and Back undoes the last step.
+const stateOf = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+let shown = {};
+
+function go(changes, inPlace = false) {
+  const state = { ...stateOf(), section: "", ...changes };
+  if (state.sort === FIRST) state.sort = "";
+  const hash = String(new URLSearchParams(Object.entries(state).filter(([, value]) => value)));
+  if (hash !== location.hash.slice(1)) history[inPlace ? "replaceState" : "pushState"](null, "", `#${hash}`);
+  return render();
+}
+
+function toggle(dialog, open) {
+  if (open && !dialog.open) dialog.showModal();
+  if (!open && dialog.open) dialog.close();
+}
+
+async function render() {
+  const state = stateOf();
+  const before = shown;
+  shown = state;
+  const key = state.sort === "name" || COLUMNS.has(state.sort) ? state.sort : FIRST;
+  const order = `${key} ${state.reversed}`;
+  if (ranked && order !== render.order) render.meaning = sortRanked(key, Boolean(state.reversed));
+  render.order = order;
+  byId("sort").value = key;
+  if (byId("filter").value !== (state.filter ?? "")) byId("filter").value = state.filter ?? "";
+  const status = [filterRows(state.filter ?? ""), render.meaning];
+
+  const figure = all("[data-figure]").find((link) => link.dataset.figure === state.figure);
+  if (figure && state.figure !== before.figure) {
+    const { alt, src } = figure.querySelector("img");
+    byId("figure-title").textContent = alt;
+    byId("figure").lastElementChild.replaceChildren(element("div", { className: "scroll" }, element("img", { alt, src, onload: markOverflow })));
+  }
+  toggle(byId("figure"), Boolean(figure));
+
+  const [view, other] = await Promise.all([viewOf(state.model), viewOf(state.versus)]);
+  if (shown !== state) return;
+  if (state.model && !view) status.unshift(`There is no model “${state.model}” on this board.`);
+  byId("status").textContent = status.filter(Boolean).join(" ");
+  const fresh = view && (view !== render.view || !byId("model").open);
+  if (fresh) showModel((render.view = view), go);
+  if (view) {
+    if (byId("versus")) byId("versus").value = other?.link ?? "";
+    showDifference(view, other);
+  }
+  toggle(byId("model"), Boolean(view));
+  if (fresh) byId("model").scrollTop = 0;
+  if (state.section && (state.section !== before.section || render.jump)) {
+    byId(`section=${state.section}`)?.focus({ preventScroll: true });
+    byId(`section=${state.section}`)?.scrollIntoView();
+  }
+  render.jump = false;
+  markOverflow();
+}
+
+offerSorting(go);
+let typing = false;
+byId("filter").addEventListener("input", ({ target }) => {
+  // One word is one step, however many keys it takes.
+  go({ filter: target.value }, typing);
+  typing = true;
+});
+byId("filter").addEventListener("blur", () => (typing = false));
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[data-model], a[data-figure], a[data-section]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  render.jump = true;
+  go({ ...link.dataset });
+});
+for (const dialog of all("dialog")) {
+  const close = (event) => {
+    event.preventDefault();
+    go({ [dialog.id]: "", versus: "" });
+  };
+  dialog.querySelector("button").addEventListener("click", close);
+  dialog.addEventListener("cancel", close);
+  // A browser may close it without asking, on a second Escape.
+  dialog.addEventListener("close", () => dialog.open || !stateOf()[dialog.id] || go({ [dialog.id]: "", versus: "" }));
+}
+addEventListener("popstate", () => {
+  typing = false;
+  render();
+});
+addEventListener("resize", markOverflow);
+document.addEventListener("toggle", markOverflow, true);
+document.querySelector(".controls").hidden = false;
+render();
