@@ -20,6 +20,7 @@ from bench.engine.plan import Plan
 from bench.engine.registry import registry
 from bench.engine.rescoring import Rescoring
 from bench.engine.runner import Runner, distinct
+from bench.store import model_facts
 from bench.store.results import Failure, Outcome, Results, gather_results, result_folders
 
 if TYPE_CHECKING:
@@ -126,9 +127,9 @@ def compare(
     """The first model's headlines less the second's, from stored results, as `bench compare` gives them."""
     from bench.report.comparison import compare_models
 
-    (found, own), names = _stored(results), _listed(tasks)
+    (found, own, facts), names = _stored(results), _listed(tasks)
     chosen = None if "all" in names else names
-    return compare_models(found, (first, second), suite=registry().suite().tasks, tasks=chosen, own=own)
+    return compare_models(found, (first, second), suite=registry().suite().tasks, tasks=chosen, own=own, facts=facts)
 
 
 def plot(
@@ -146,8 +147,8 @@ def plot(
 
     if out is not None:
         file_kind(Path(out))
-    (found, own), names = _stored(results), _listed(tasks)
-    chosen = choose_results(found, _listed(models), registry().tasks(names), named=set(names), own=own)
+    (found, own, facts), names = _stored(results), _listed(tasks)
+    chosen = choose_results(found, _listed(models), registry().tasks(names), named=set(names), own=own, facts=facts)
     figures = draw_figures(chosen, millimetres=width, only_depth=depth, number=figure)
     if out is not None:
         write_figures(figures, Path(out))
@@ -177,13 +178,12 @@ def _listed(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(dict.fromkeys(names))
 
 
-def _stored(folder: str | Path | None) -> tuple[list[Result], set[str]]:
-    """The published results and the user's, and the keys of the latter."""
-    *published, own = (
-        gather_results([each])[0] for each in result_folders(_path(folder), registry().suite().published)
-    )
+def _stored(folder: str | Path | None) -> tuple[list[Result], set[str], dict[str, model_facts.ModelFacts]]:
+    """The published results and the user's, the keys of the latter, and the models' readable names."""
+    folders = result_folders(_path(folder), registry().suite().published)
+    *published, own = (gather_results([each])[0] for each in folders)
     found = {result.key: result for results in (*published, own) for result in results}
-    return list(found.values()), {result.key for result in own}
+    return list(found.values()), {result.key for result in own}, model_facts.read(folders)
 
 
 def _tasks(asked: Sequence[str | Task]) -> list[Task]:

@@ -10,6 +10,7 @@ from bench.api.files import cache_dir, unless_read_only, write_atomic
 from bench.api.plots import COLOURS
 from bench.api.progress import say
 
+_CLEAREST = 3
 MORE = ("#882255", "#44aa99", "#999933", "#332288", "#8c564b", "#ee3377", "#117733", "#aa4499", "#6699cc", "#b8860b")
 """For when the colours that colour-blind readers can tell apart are used up."""
 
@@ -21,8 +22,8 @@ def assign(names: Sequence[str], before: Mapping[str, str]) -> dict[str, str]:
         if name not in given or given[name] in {given[earlier] for earlier in names[:place]}:
             beside, used = {given.get(other) for other in names}, Counter(given.values())
             # Where its first choice is free, a model has the same colour on every machine.
-            start = zlib.crc32(name.encode()) % len(COLOURS)
-            free = [colour for colour in (*COLOURS[start:], *COLOURS[:start], *MORE) if colour not in beside]
+            start = zlib.crc32(name.encode()) % _CLEAREST
+            free = [colour for colour in (*COLOURS[start:_CLEAREST], *COLOURS, *MORE) if colour not in beside]
             given[name] = min(free or COLOURS, key=used.__getitem__)
     return given
 

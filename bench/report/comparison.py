@@ -1,6 +1,6 @@
 """`bench compare`: the paired difference between two models' headlines."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from bench.api.errors import UsageError
@@ -10,6 +10,7 @@ from bench.report.board import scores
 from bench.report.board.protocols import by_protocol
 from bench.report.board.rows import Row, find_row, model_rows, require_known
 from bench.report.text import number
+from bench.store.model_facts import ModelFacts
 
 OVERALL = "overall"
 
@@ -61,9 +62,10 @@ def compare_models(
     suite: Sequence[str],
     tasks: Sequence[str] | None = None,
     own: Collection[str] = (),
+    facts: Mapping[str, ModelFacts] | None = None,
 ) -> list[Comparison]:
     """One comparison a task. Where both share several protocols, that with the user's `own` results counts."""
-    groups = [(label, model_rows(group)) for label, group in by_protocol(results)]
+    groups = [(label, model_rows(group, facts)) for label, group in by_protocol(results)]
     require_known(names, [row for _, rows in groups for row in rows])
     found: dict[str, tuple[tuple[object, ...], Comparison]] = {}
     for label, rows in groups:

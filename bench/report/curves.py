@@ -51,7 +51,7 @@ class Fit:
 
 
 def age_at(epoch: Floats) -> Floats:
-    """Two epochs to a year from the age of 6, as in the paper on development."""
+    """Two epochs to a year from the age of 6, as in the development paper."""
     return 6 + epoch / 2
 
 

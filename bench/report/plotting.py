@@ -19,6 +19,7 @@ from bench.report.board.protocols import by_protocol
 from bench.report.board.rows import Row, find_row, model_rows, require_known
 from bench.report.depth import CAPTION, depth_figure
 from bench.report.pictures import CREATOR, FORMATS, fit_for_print, for_print
+from bench.store.model_facts import ModelFacts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,9 +46,10 @@ def choose_results(
     *,
     named: Collection[str],
     own: Collection[str],
+    facts: Mapping[str, ModelFacts],
 ) -> list[Shown]:
     """Where the models share several protocols: the newest version, then the user's `own` results, then the default."""
-    groups = [(label, model_rows(group)) for label, group in by_protocol(results)]
+    groups = [(label, model_rows(group, facts)) for label, group in by_protocol(results)]
     require_known(names, [row for _, rows in groups for row in rows])
     chosen = []
     for task in tasks:
@@ -63,6 +65,8 @@ def choose_results(
                 say(f"{task.name} is shown with {label}.")
         elif task.name in named:
             raise UsageError(f"Not all of {', '.join(names)} have results on {task.name} under one protocol.")
+        elif any(task.name in row.results and row.names & set(names) for _, rows in groups for row in rows):
+            say(f"{task.name} is left out, since not all of these models have a result on it under one protocol.")
     if not chosen:
         raise UsageError(f"{', '.join(names)} have no task in common under one protocol.")
     return chosen
@@ -75,18 +79,22 @@ def _standing(results: Sequence[Result], own: Collection[str]) -> tuple[object, 
 def _shown(task: Task, names: Sequence[str], rows: Sequence[Row]) -> Shown | None:
     each, over_depth = [], []
     for name in names:
-        inner = [row for row in rows if row.info.depth is not None and name in row.names and name != row.name]
+        inner = [
+            row
+            for row in rows
+            if row.info.depth is not None and name in row.names and name not in (row.name, row.title)
+        ]
         # A bare name with several layers and no default stands for its curve alone.
         row = find_row(name, [row for row in rows if row not in inner] if len(inner) > 1 else rows)
         if row:
             inner = [other for other in inner if other.network == row.network]
-            each.append(row.results[task.name].model_copy(update={"model": row.name}))
+            each.append(row.results[task.name].model_copy(update={"model": row.title}))
         elif not inner:
             return None
         elif len({other.network for other in inner}) > 1:
             raise UsageError(f"{name} has layers of several weights or sizes. Keep those of one in --results.")
         layers = [*inner, *([row] if row and row.first.setup.layer is None else [])]
-        label = row.name if row and row.first.setup.layer is None else inner[0].first.model if inner else name
+        label = row.title if row and row.first.setup.layer is None else layers[0].model_title if layers else name
         over_depth += [other.results[task.name].model_copy(update={"model": label}) for other in layers]
     has_curves = any(result.setup.layer for result in over_depth)
     return Shown(task=task, each=each if len(each) == len(names) else [], over_depth=over_depth if has_curves else [])

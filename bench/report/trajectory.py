@@ -30,7 +30,7 @@ METHOD = (
 
 
 def default_epochs(epochs: Sequence[int]) -> list[int]:
-    """1, 2, 10 and the last, as in the paper on development; or four spread evenly, where those are missing."""
+    """1, 2, 10 and the last, as in the development paper; or four spread evenly, where those are missing."""
     if {1, 2, 10} <= set(epochs):
         return sorted({1, 2, 10, max(epochs)})
     return sorted({epochs[round(place)] for place in np.linspace(0, len(epochs) - 1, 4)})

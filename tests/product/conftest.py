@@ -25,7 +25,8 @@ def follow(cli, install, monkeypatch):
         for line in commands:
             arguments = shlex.split(line, comments=True)[1:]
             # The same commands, at a size for a test.
-            smaller = {"run": ["--quick", "--size=32"], "leaderboard": ["--no-published"]}.get(arguments[0], [])
+            size = [] if "--budget" in arguments else ["--size=32"]
+            smaller = {"run": ["--quick", *size], "leaderboard": ["--no-published"]}.get(arguments[0], [])
             done = cli(*arguments, *smaller)
             assert done.status == 0, f"{line}\n{done.out}{done.err}"
         return {(result.model, result.task) for result in bench.load_results()}

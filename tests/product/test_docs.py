@@ -29,8 +29,12 @@ def test_reading_the_board(follow, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if heading:
+            titles = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
+            assert heading in {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
 def test_ci_runs_the_readmes_test_command():
@@ -38,13 +42,7 @@ def test_ci_runs_the_readmes_test_command():
     assert command in (ROOT / ".ci" / "run").read_text().splitlines()
 
 
-def test_the_readme_shows_the_top_of_the_published_board():
-    def rows(path):
-        lines = (ROOT / path).read_text(encoding="utf-8").splitlines()
-        return [
-            re.sub(r"<br><sub>.*?</sub>|<br>|\s", "", line).split("|")[1:8]
-            for line in lines
-            if re.match(r"\| \d", line)
-        ]
-
-    assert rows("README.md") == rows("leaderboard/README.md")[:3]
+def test_the_readmes_first_command_needs_no_network(cli, monkeypatch):
+    monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("it went online"))
+    done = cli(*blocks("README.md", "sh")[0].splitlines()[-1].split()[1:])
+    assert (done.status, "human_match" in done.out) == (0, True)

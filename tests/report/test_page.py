@@ -198,8 +198,9 @@ def test_every_link_leads_somewhere(visit, built):
 
 IN_SIGHT = """() => {
   const focused = document.activeElement, box = focused.getClientRects()[0];
+  const x = box.left + Math.min(box.width / 2, 20);
   const y = (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2;
-  return focused === document.body || focused.contains(document.elementFromPoint(box.left + Math.min(box.width / 2, 20), y));
+  return focused === document.body || focused.contains(document.elementFromPoint(x, y));
 }"""
 UNMARKED = """() => [...document.querySelectorAll('td, th, img, dd')].filter((each) => {
   const box = each.getBoundingClientRect();
@@ -211,7 +212,8 @@ UNMARKED = """() => [...document.querySelectorAll('td, th, img, dd')].filter((ea
 def test_nothing_lies_out_of_sight_without_a_sign_and_the_focus_stays_in_sight(screen, visit):
     page = visit(screen)
     page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
-    load = "images => Promise.all(images.map(i => { i.loading = 'eager'; return i.decode().then(() => [i.currentSrc, i.width]) }))"
+    load = "images => Promise.all(images.map(i => {"
+    load += "i.loading = 'eager'; return i.decode().then(() => [i.currentSrc, i.width]) }))"
     for source, width in page.locator("figure img").evaluate_all(load):
         assert (source.endswith("-narrow.png"), width > 300) == (screen == "phone", True)
     assert page.locator("#ranked tbody tr").first.locator("td:visible").count() == 7

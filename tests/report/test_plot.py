@@ -12,7 +12,7 @@ from bench.report import colours
 from bench.store.results import save_result
 from fakes import result
 
-PUBLISHED = ["resnet50.tv_in1k", "vit_small_patch14_dinov2.lvd142m", "lowlevel"]
+PUBLISHED = ["ResNet-50", "DINOv2 ViT-S/14", "Area, edges and spread"]
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def test_each_format_has_the_width_asked_for_and_a_name_stays_text(cli, tmp_path
 @pytest.mark.usefixtures("cli", "cache")
 def test_a_model_keeps_its_colour_whatever_the_task_the_company_and_the_order():
     def colours_in(models, task):
-        drawn = lines(list(bench.plot(models, task).values())[1])
+        drawn = lines(list(bench.plot(models, task).values())[-1])
         return {model: drawn[model].get_color() for model in models}
 
     first = colours_in(PUBLISHED, "oddball")

@@ -12,7 +12,7 @@ from bench.api.result import Result, TaskInfo
 from bench.report import readouts
 from bench.report.board import scores
 from bench.report.board.rows import Row, fold_layers, fold_series, model_rows
-from bench.report.text import DASH, interval, listed, number
+from bench.report.text import DASH, interval, number
 from bench.store.model_facts import ModelFacts
 
 MOST_LISTED = 50
@@ -111,9 +111,7 @@ class Ranking:
         self._places: dict[str | None, list[Place]] = {}
         self.headlines = [self.columns_of(task)[0] for task in order]
         if suite and set(suite) <= about.keys():
-            meaning = MeasureInfo(
-                f"The mean of the scores on {listed([about[task].title for task in suite])}", chance=0
-            )
+            meaning = MeasureInfo(f"The mean of the {len(suite)} built-in tests' scores", chance=0)
             self.headlines.insert(0, Column(None, "overall", meaning, True))
         self.trained = [each for each in self.rows if each.info.trained_on and not each.conditions]
         self.variants = [each for each in self.rows if each.conditions]

@@ -34,7 +34,7 @@ class Row:
     @property
     def names(self) -> set[str]:
         """What a user may call it."""
-        return {self.name, self.first.model, self.info.spec or self.name}
+        return {self.name, self.first.model, self.info.spec or self.name, self.title, self.model_title}
 
     @property
     def run(self) -> str | None:
@@ -59,12 +59,14 @@ class Row:
         return self.first.model, self.info.weights, setup.size, setup.precision, setup.mean, setup.std
 
     @property
-    def title(self) -> str:
-        """Its name in words, where one is known."""
-        if self.facts is None:
-            return self.name
+    def model_title(self) -> str:
+        """Its model's name in words, where one is known."""
         epoch = "" if self.info.epoch is None else f", epoch {self.info.epoch}"
-        return self.facts.name + epoch + self.name.removeprefix(self.first.model)
+        return self.facts.name + epoch if self.facts else self.first.model
+
+    @property
+    def title(self) -> str:
+        return self.model_title + self.name.removeprefix(self.first.model)
 
     @property
     def description(self) -> str:

@@ -9,8 +9,7 @@ from bench.report.board.ranking import Place, Ranking
 from bench.report.text import listed, number
 
 INTRODUCTION = (
-    "How human-like is a vision model's sense of geometry and number? Each model takes tests from cognitive science. "
-    "On each, 1 is human-like and 0 is unrelated to people or at chance."
+    "How human-like is a vision model's sense of geometry and number? On each test, 1 is human-like and 0 is chance."
 )
 TIES = "Too close to call with"
 LEGEND = {

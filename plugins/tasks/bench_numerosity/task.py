@@ -75,7 +75,7 @@ class Numerosity(bench.Task):
         "the Weber fraction's read-out is trained on labelled images and may use any cue. Children's Weber fractions "
         "come from other displays."
     )
-    gist = "Do counts look alike when their ratio is near 1?"
+    gist = "Are counts told apart by their ratio?"
     terms = TERMS
     breakdowns = BREAKDOWNS
     sources = (

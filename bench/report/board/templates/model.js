@@ -37,10 +37,18 @@ function breakdown({ title, groups, rows }) {
 
 const pairs = (entries) => element("dl", {}, ...entries.flatMap(([term, text]) => [element("dt", {}, term), element("dd", {}, text)]));
 
+const defined = (terms) => element("p", { className: "legend" }, terms.map(([term, text]) => `${term}: ${text}.`).join(" "));
+
 function showModel(view, go) {
   const sections = [element("p", {}, view.about.map((text) => text.replace(/\.?$/, ".").replace(/^./, (s) => s.toUpperCase())).join(" "))];
-  const scores = view.scores.map(({ title, text, numbers, people, rank }) => [title, [text, bar(numbers, [0, 1])], people || "1 is the ideal", rank || "–"]);
-  sections.push(cardTable(["Test", "This model", "Beside", "Rank"], scores));
+  const scores = view.scores.map(({ title, text, numbers, people, rank, meaning }) => [
+    [title, small(meaning)],
+    [text, bar(numbers, [0, 1]), rank && element("small", { className: "check" }, `rank ${rank}`)],
+    people || "no figure; 1 is the ideal",
+  ]);
+  const named = view.scores.flatMap(({ key, people }) => (TERMS.get(key) ?? []).filter(([term]) => people.includes(term)));
+  const ceiling = ["ceiling", "the most that the noise in the human data lets a model reach"];
+  sections.push(cardTable(["Test", "This model", "People"], scores, "scores measures"), defined([...named, ceiling]));
   const others = [...MODELS].filter(([link]) => link !== view.link).map(([link, { title }]) => new Option(title, link));
   const versus = element("select", { id: "versus", onchange: () => go({ versus: versus.value }) }, new Option("", ""), ...others);
   if (others.length) sections.push(element("p", { className: "controls" }, element("label", {}, "Compare with ", versus)));
@@ -48,9 +56,9 @@ function showModel(view, go) {
   for (const own of [view.series, view.layers].filter(Boolean)) sections.push(element("h3", {}, own.title), cardTable(own.header, own.rows));
   for (const { key, title, protocol, measures, breakdowns } of view.tasks) {
     const rows = measures.map(([name, value, people, meaning, notes]) => [[name, small(meaning)], [value, notes && element("small", { className: "check" }, notes)], people || "–"]);
-    sections.push(element("h3", {}, `${title} `, small(protocol)), cardTable(["Measure", "This model", "Beside"], rows, "scores measures"));
+    sections.push(element("h3", {}, `${title} `, small(protocol)), cardTable(["Measure", "This model", "For comparison"], rows, "scores measures"));
     sections.push(...breakdowns.map(breakdown));
-    sections.push(element("p", { className: "legend" }, TERMS.get(key).map(([term, text]) => `${term}: ${text}.`).join(" ")));
+    sections.push(defined(TERMS.get(key)));
   }
   sections.push(element("h3", {}, "How it was run"), pairs(Object.entries(view.how)));
   byId("model-title").textContent = view.title;

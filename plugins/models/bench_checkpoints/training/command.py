@@ -14,7 +14,7 @@ from bench_checkpoints.manifest import Recipe
 from bench_timm.catalogue import catalogue
 
 app = typer.Typer(add_completion=False)
-PAPER = Recipe()
+DEFAULT = Recipe()
 
 
 @app.command()
@@ -25,15 +25,17 @@ def train(
     out: Annotated[Path, typer.Option(help="The run's folder. Repeat the command to resume it.")],
     name: Annotated[str | None, typer.Option(help="Its name on the board. Default: ARCH-<data folder>.")] = None,
     size: Annotated[int, typer.Option(min=16, max=2048, help="Pixels a side.")] = 224,
-    epochs: Annotated[int, typer.Option(min=1)] = PAPER.epochs,
-    batch: Annotated[int, typer.Option(min=2, help="Photos a step, over all processes.")] = PAPER.batch,
-    lr: Annotated[float, typer.Option(min=0, help="The first learning rate.")] = PAPER.lr,
-    lr_step: Annotated[int, typer.Option(min=1, help="Divide the rate by ten after this many epochs.")] = PAPER.lr_step,
-    warmup: Annotated[int, typer.Option(min=0, help="Raise the rate from 0 over this many epochs.")] = PAPER.warmup,
+    epochs: Annotated[int, typer.Option(min=1)] = DEFAULT.epochs,
+    batch: Annotated[int, typer.Option(min=2, help="Photos a step, over all processes.")] = DEFAULT.batch,
+    lr: Annotated[float, typer.Option(min=0, help="The first learning rate.")] = DEFAULT.lr,
+    lr_step: Annotated[
+        int, typer.Option(min=1, help="Divide the rate by ten after this many epochs.")
+    ] = DEFAULT.lr_step,
+    warmup: Annotated[int, typer.Option(min=0, help="Raise the rate from 0 over this many epochs.")] = DEFAULT.warmup,
     zero_init: Annotated[bool, typer.Option("--zero-init", help="Start a ResNet's residual branches at 0.")] = False,
     save: Annotated[str, typer.Option(help="Epochs to keep, such as 1-10,15,45. 0 and the last always are.")] = "all",
-    precision: Annotated[str, typer.Option(help="float32, or bfloat16 for mixed precision.")] = PAPER.precision,
-    seed: Annotated[int, typer.Option(min=0)] = PAPER.seed,
+    precision: Annotated[str, typer.Option(help="float32, or bfloat16 for mixed precision.")] = DEFAULT.precision,
+    seed: Annotated[int, typer.Option(min=0)] = DEFAULT.seed,
     device: Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")] = "auto",
     workers: Annotated[int | None, typer.Option(min=0, help="Loader processes. Default: 0 on a CPU, up to 8.")] = None,
 ) -> None:
