@@ -51,7 +51,7 @@ def _whose(adults: Group, groups: dict[str, Group], settings: bench.Settings) ->
 
 
 def _over_shapes(counts: pd.DataFrame, adults: Group, baboons: Group) -> dict[str, bench.Measure]:
-    """The measures of published work, which take the shapes as the sample. Each is on the conditions that its group met."""
+    """Published work's measures, whose sample is the shapes. Each is on the conditions that its group met."""
 
     def met(group: Group) -> pd.Series:
         return people.error_rates(counts.merge(group.counts[group.factors].drop_duplicates()), ["shape"])
