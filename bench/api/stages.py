@@ -39,9 +39,16 @@ def _stage_names(module: torch.nn.Module) -> list[str]:
     if not repeated and sizes[largest] > max(1, sum(sizes.values()) / 2):
         return [f"{largest}.{name}" for name in _stage_names(children[largest])]
     if len(blocks := [name for name, size in sizes.items() if size > 1]) > 1:
-        return blocks
+        return [each for name in blocks for each in _called(name, children[name])]
     if not isinstance(module, torch.nn.Sequential):
         return list(sizes)
     # In a plain chain, a layer ends after its norm, activation and pooling.
     names = list(children)
     return [names[names.index(name) - 1] for name in list(sizes)[1:]] + names[-1:]
+
+
+def _called(name: str, module: torch.nn.Module) -> list[str]:
+    """A list is never called, but its members are. Where those are lists too, each one's last ends a stage."""
+    if not isinstance(module, torch.nn.ModuleList):
+        return [name]
+    return [last for key, member in module.named_children() for last in _called(f"{name}.{key}", member)[-1:]]

@@ -1,8 +1,10 @@
 """The fast path on a CPU: the network exported to ONNX Runtime, and trusted only once it agrees with torch."""
 
+import os
 import tempfile
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +32,19 @@ class _NoValuesInPython(TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
 
+@contextmanager
+def _without_stdout() -> Iterator[None]:
+    """When an export fails, torch's C++ prints the whole graph there, which would spoil `--json`."""
+    kept = os.dup(1)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+        yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
+
+
 class Exported:
     """Pixels to features, in batches of one fixed size. Each call uses one core, and calls may overlap."""
 
@@ -43,7 +58,8 @@ class Exported:
                 module(torch.tensor(example[:1]))
             path = str(Path(folder) / "network.onnx")
             # The tracing exporter takes about a second; the newer one takes many, for every checkpoint.
-            torch.onnx.export(module, (torch.tensor(example),), path, input_names=["pixels"], dynamo=False)
+            with _without_stdout():
+                torch.onnx.export(module, (torch.tensor(example),), path, input_names=["pixels"], dynamo=False)
             self.session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
     def __call__(self, pixels: Pixels) -> Vectors:

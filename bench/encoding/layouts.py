@@ -6,6 +6,7 @@ import torch
 
 from bench.api.errors import BenchError
 from bench.api.modules import Tap
+from bench.api.stages import stages
 
 _WIDTHS = ("out_features", "out_channels", "num_features", "embed_dim")
 
@@ -22,7 +23,7 @@ def with_layout(layer: Tap, size: int, shapes: Sequence[tuple[int, ...]] = ()) -
         layouts = ["TNC"]
     elif images == [0] and len(one) <= 4:
         layouts = _by_shape(layer, one) if len(one) == 4 else _by_width(layer, one)
-        layouts = layouts if len(layouts) == 1 else _by_growth(layer, one, size)
+        layouts = layouts if len(layouts) == 1 else _by_growth(layer, one, size) or _by_library(layer, one)
     else:
         layouts = []
     if len(layouts) != 1:
@@ -65,3 +66,9 @@ def _by_growth(layer: Tap, shape: tuple[int, ...], size: int) -> list[str]:
     grown = tuple(axis for axis, (before, after) in enumerate(zip(shape, larger, strict=True)) if after != before)
     found = {(4, (2, 3)): "NCHW", (4, (1, 2)): "NHWC", (3, (1,)): "NTC", (3, (2,)): "NCT"}.get((len(shape), grown))
     return [found] if found else []
+
+
+def _by_library(layer: Tap, shape: tuple[int, ...]) -> list[str]:
+    """A library's blocks may all give their tokens in one order, which its plugin then states."""
+    stated = getattr(layer.net, "stage_layout", None)
+    return [stated] if stated and len(shape) == 3 and layer.name in stages(layer.net) else []

@@ -95,3 +95,11 @@ def test_a_model_that_sets_cudnns_flags_runs():
     plain = features(bench.Model("plain", lambda: bench.Network(tiny_net(), 32)))
     np.testing.assert_array_equal(features(bench.Model("net", lambda: bench.Network(Then(flagged), 32))), plain)
     assert torch.backends.cudnn.allow_tf32
+
+
+def test_a_failed_export_prints_nothing_where_json_goes(capfd):
+    def smoothed(x):
+        return torch.nn.functional.interpolate(x[:, None, None], (1, 5), mode="bicubic", antialias=True)[:, 0, 0]
+
+    assert engine(bench.Model("net", lambda: bench.Network(Then(smoothed), 32))) == "torch on cpu"
+    assert capfd.readouterr().out == ""

@@ -22,6 +22,8 @@ _DECLARE = "Pass bench.Network(module, size, mean, std), with a module that retu
 class ImageEmbedding(torch.nn.Module):
     """What `encode_image` gives. A ViT's projection, a bare matrix there, is a layer here so that it can be read."""
 
+    stage_layout = "NTC"
+
     def __init__(self, visual: Any) -> None:
         super().__init__()
         self.visual = shallow_copy(visual)
@@ -87,8 +89,9 @@ def _network(visual: Any) -> bench.Network:
         embedding = ImageEmbedding(visual if side == own_size else _resized(visual, side)).eval()
         require_size(embedding, side)
         layers = stages(embedding)
-        projection = "visual.head.proj" if hasattr(getattr(visual, "head", None), "proj") else "projection"
-        if isinstance(embedding.get_submodule(projection), torch.nn.Linear):
+        parts = dict(embedding.named_modules())
+        projection = next(name for name in ("visual.head.proj", "visual.head.mlp", "projection") if name in parts)
+        if not isinstance(parts[projection], torch.nn.Identity):
             layers["pre-projection"] = Tap(embedding, projection, entering=True)
             layers["projection"] = Tap(embedding, projection)
         inner: dict[str, Any] = {"layers": layers, "parts": submodules(embedding), "at_size": at_size}

@@ -46,13 +46,15 @@ def load_network(path: str, revision: str | None) -> bench.Network:
         config = transformers.AutoConfig.from_pretrained(path, **asked)
         refuse_chat_model(config)
         shown = preprocessing(path, revision)
-        # AutoModel would drop the projection of a saved image tower.
-        saved = next((name for name in config.architectures or () if name.endswith("WithProjection")), None)
-        kind: Any = getattr(transformers, saved) if saved else transformers.AutoModel
+        # AutoModel would drop a saved image tower's projection, and may build another pooler than was trained.
+        saved = [name for name in config.architectures or () if "For" in name or name.endswith("WithProjection")]
+        kind: Any = getattr(transformers, saved[0], transformers.AutoModel) if saved else transformers.AutoModel
         model, report = kind.from_pretrained(path, dtype=torch.float32, output_loading_info=True, **asked)
     net = image_part(model)
+    used = set(map(id, net.state_dict(keep_vars=True).values()))
+    needed = {key for key, value in model.state_dict(keep_vars=True).items() if id(value) in used}
     # A mask token is used in training only, and checkpoints for use often lack it.
-    if missing := sorted(key for key in net.state_dict().keys() & report["missing_keys"] if "mask_token" not in key):
+    if missing := sorted(key for key in needed.intersection(report["missing_keys"]) if "mask_token" not in key):
         raise bench.BenchError(f"The weights lack {len(missing)} of the network's tensors, such as {missing[0]}.")
     return _network(net, shown)
 

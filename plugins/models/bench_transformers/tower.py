@@ -21,13 +21,12 @@ def refuse_chat_model(config: Any) -> None:
 
 def image_part(model: Any) -> Any:
     """A copy without what an image's embedding does not use: a classifier, a text tower, a pooler for fine-tuning."""
-    is_dual = hasattr(model, "get_image_features")
-    net = shallow_copy(model if is_dual or hasattr(model, "visual_projection") else model.base_model)
-    takes_images = "pixel_values" in inspect.signature(net.forward).parameters
-    if not takes_images or net.config.is_encoder_decoder or hasattr(net, "decoder"):
-        raise bench.BenchError(
-            f"{type(model).__name__} is no plain image encoder. Pass its encoder in a bench.Network."
-        )
+    whole = hasattr(model, "get_image_features") or hasattr(model, "visual_projection")
+    net = shallow_copy(model if whole or not _takes_images(model.base_model) else model.base_model)
+    if not _takes_images(net) or net.config.is_encoder_decoder or hasattr(net, "decoder"):
+        raise _no_encoder(model)
+    if hasattr(net, "classifier"):  # The model pools for it, so its "logits" become the vector before it.
+        net.classifier = torch.nn.Identity()
     for name, _ in [*net.named_children(), *net.named_parameters(recurse=False)]:
         if name.startswith(("text_", "logit_")):
             delattr(net, name)
@@ -41,8 +40,18 @@ def image_part(model: Any) -> Any:
     return net
 
 
+def _takes_images(model: Any) -> bool:
+    return "pixel_values" in inspect.signature(model.forward).parameters
+
+
+def _no_encoder(model: Any) -> bench.BenchError:
+    return bench.BenchError(f"{type(model).__name__} is no plain image encoder. Pass its encoder in a bench.Network.")
+
+
 class ImageEmbedding(torch.nn.Module):
     """The model's own embedding: what its text is compared with, or its pooled output, or else its class token."""
+
+    stage_layout = "NTC"
 
     def __init__(self, net: Any, *, resized: bool = False) -> None:
         super().__init__()
@@ -54,7 +63,7 @@ class ImageEmbedding(torch.nn.Module):
         takes = inspect.signature(getattr(embed, "forward", embed)).parameters
         if self.resized and "interpolate_pos_encoding" in takes:
             options["interpolate_pos_encoding"] = True
-        if "noise" in takes:  # It orders a masked autoencoder's patches.
+        if "noise" in takes and isinstance(self.net.config.patch_size, int):  # It orders an autoencoder's patches.
             patches = (images.shape[-1] // self.net.config.patch_size) ** 2
             options["noise"] = torch.arange(patches, device=images.device).float().expand(images.shape[0], -1)
         return embed(pixel_values=images, **options)
@@ -65,7 +74,10 @@ class ImageEmbedding(torch.nn.Module):
         if getattr(outputs, "pooler_output", None) is not None:
             dual = hasattr(self.net, "get_image_features")
             return outputs.pooler_output.flatten(1), "the image embedding" if dual else "the pooled output"
-        last = outputs.last_hidden_state
+        if hasattr(self.net, "classifier"):
+            return outputs.logits, "the vector before the classifier"
+        if (last := getattr(outputs, "last_hidden_state", None)) is None:
+            raise _no_encoder(self.net)
         if last.ndim == 3 and any(name.endswith("cls_token") for name, _ in self.net.named_parameters()):
             return last[:, 0], "the class token"
         return last.mean((2, 3) if last.ndim == 4 else 1), "the last layer, averaged over positions"

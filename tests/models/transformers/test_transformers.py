@@ -27,7 +27,7 @@ MODELS = {
 
 def saved(kind, folder, processor=None):
     with seeded():
-        model = MODELS[kind][0]().eval()
+        model = (MODELS | UNUSUAL)[kind][0]().eval()
     model.save_pretrained(folder)
     own = hf.ViTImageProcessor(size={"height": 32, "width": 32}, image_mean=MEAN, image_std=STD)
     (processor or own).save_pretrained(folder)
@@ -50,6 +50,49 @@ def test_a_spec_and_a_live_module_give_the_librarys_own_embedding_on_the_fast_pa
         assert one.subject.probes == pytest.approx(other.subject.probes, rel=1e-4)
     assert (len(from_spec), from_spec[0].model) == (5 if "clip" in kind else 3, f"transformers:{tmp_path.name}")
     assert (live.training, list(live.state_dict())) == (True, before)
+
+
+STAGES = {"hidden_sizes": [8, 16, 24, 32], "depths": [1] * 4}
+UNUSUAL = {
+    "a trained pooler": (
+        lambda: hf.Data2VecVisionForImageClassification(hf.Data2VecVisionConfig(**VISION)),
+        lambda m, x: m.data2vec_vision(x).pooler_output,
+    ),
+    "no pooler": (
+        lambda: hf.BeitForMaskedImageModeling(hf.BeitConfig(**VISION)),
+        lambda m, x: m.beit(x).last_hidden_state[:, 0],
+    ),
+    "a classifier that pools": (
+        lambda: hf.CLIPForImageClassification(hf.CLIPConfig(**TOWERS)),
+        lambda m, x: m.vision_model(x).last_hidden_state[:, 1:].mean(1),
+    ),
+    "a body without the embeddings": (
+        lambda: hf.DINOv3ViTModel(hf.DINOv3ViTConfig(**VISION, num_register_tokens=4)),
+        lambda m, x: m(x).pooler_output,
+    ),
+    "patches of two sides": (
+        lambda: hf.HieraModel(hf.HieraConfig(embed_dim=8, image_size=[32, 32], depths=[1] * 4)),
+        lambda m, x: m(x).pooler_output,
+    ),
+    "stages in lists": (
+        lambda: hf.PoolFormerModel(hf.PoolFormerConfig(**STAGES)),
+        lambda m, x: m(x).last_hidden_state.mean((2, 3)),
+    ),
+    "as many tokens as channels": (
+        lambda: hf.SiglipVisionModel(hf.SiglipVisionConfig(**VISION | {"hidden_size": 16})),
+        lambda m, x: m(x).pooler_output,
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", UNUSUAL)
+def test_encoders_that_are_built_otherwise_give_their_own_embedding_and_have_layers(kind, tmp_path):
+    model = saved(kind, tmp_path)
+    expected = UNUSUAL[kind][1](model, normalised(32, MEAN, STD))
+    found = features(f"transformers:{tmp_path}", ["all", None])
+    assert_same_features(found.pop("default"), expected)
+    assert_same_features(features(bench.Model("live", lambda: type(model).from_pretrained(tmp_path))), expected)
+    assert len(found) >= 2
 
 
 def test_the_random_pooler_that_automodel_adds_to_a_vit_is_not_read(tmp_path):
@@ -99,7 +142,7 @@ def test_what_would_not_run_as_its_makers_meant_is_refused(tmp_path):
     model = saved("vit", tmp_path)
     weights = load_file(tmp_path / "model.safetensors")
     save_file({key: value for key, value in weights.items() if "cls_token" not in key}, tmp_path / "model.safetensors")
-    with pytest.raises(bench.BenchError, match=r"lack 1 of the network's tensors, such as embeddings\.cls_token"):
+    with pytest.raises(bench.BenchError, match=r"lack 1 of the network's tensors, such as vit\.embeddings\.cls_token"):
         features(f"transformers:{tmp_path}")
     with pytest.raises(bench.BenchError, match="not loaded by name"):
         bench.run(MODELS["vit"][0](), Bars())
