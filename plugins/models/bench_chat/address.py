@@ -2,12 +2,16 @@
 
 import base64
 import os
+import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 import bench
 
 OPENAI = "https://api.openai.com/v1"
+
+_SHORT = 8
+"""A shorter secret, such as the key `x` of a local server, is found in ordinary words and in answers."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,8 +57,11 @@ class Address:
             secrets=tuple({form for each in secrets if each for form in (each, quote(each, safe=""))}),
         )
 
-    def hide(self, text: str, shortest: int = 1) -> str:
+    def hide(self, text: str, *, short_too: bool = True) -> str:
         """`text` without the secrets, which a server may repeat."""
         for secret in sorted(self.secrets, key=len, reverse=True):
-            text = text.replace(secret, "***") if len(secret) >= shortest else text
+            if len(secret) >= _SHORT:
+                text = text.replace(secret, "***")
+            elif secret and short_too:
+                text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
         return text

@@ -39,8 +39,8 @@ class Reply(BaseModel):
         """The limit under which to ask again, if that could help. A user's own limit is never exceeded."""
         if not self.cut_off:
             return None
-        # Where it stopped short of our limit, the server has a lower one of its own.
-        if self.limit and 0 < self.tokens_out < 0.9 * self.limit:
+        # Where it stopped short of a limit that we chose, the server has a lower one of its own.
+        if not wanted and self.limit in HIGHER_LIMITS and 0 < self.tokens_out < 0.9 * self.limit:
             return None
         reached = self.limit or self.tokens_out
         return next((limit for limit in ([wanted] if wanted else HIGHER_LIMITS) if limit > reached), None)

@@ -19,9 +19,8 @@ PATIENCE_SECONDS = 70
 """How long a server may refuse every request as too many. Most limits count by the minute."""
 _TOP_LOGPROBS = (20, 5, 0)
 """OpenAI allows 20, some others 5, and some models none."""
+_IMAGES = r"image|vision|multi-?modal|mmproj"
 _SHORT_TOKEN, _LONGEST_MESSAGE = 6, 300
-_SECRET_IN_A_REPLY = 8
-"""A shorter secret, such as the key `x` of a local server, would be found in ordinary words."""
 
 
 class Refused(bench.BenchError):
@@ -128,7 +127,7 @@ class Server:
         )
 
     def _safe(self, text: str) -> str:
-        return self.address.hide(_encodable(text), _SECRET_IN_A_REPLY)
+        return self.address.hide(_encodable(text), short_too=False)
 
     def _quoted(self, text: str) -> str:
         return " ".join(self.address.hide(_encodable(text)).split())[:_LONGEST_MESSAGE]
@@ -154,7 +153,9 @@ class Server:
             cause = f"{url} refused the key. Check OPENAI_API_KEY."
         elif status == 429:
             cause = f"{url} keeps refusing requests: a rate limit or quota is used up."
-        elif re.search(r"image|vision|multi-?modal|mmproj", said, re.IGNORECASE) and not self.has_answered:
+        elif re.search(r"\b(at most|only( supports?)?) (1|one|a single) image", said, re.I):
+            cause = f"{model} takes one image a request, and a task with a sample, such as dmts, sends two."
+        elif re.search(_IMAGES, said.replace(model, ""), re.I) and not self.has_answered:
             cause = f"{model} does not seem to take images."
         elif status == 404 or re.search(r"model.*(not found|not exist)|(unknown|invalid|no such) model", said, re.I):
             cause = f"{url} has no model {model}.{self._offered()}"
@@ -178,9 +179,11 @@ def _encodable(text: str) -> str:
 
 
 def _token(given: Any) -> Token:
-    listed = {_encodable(each.token): max(each.logprob, -1e4) for each in [*(given.top_logprobs or []), given]}
+    # JSON has no minus infinity, so some servers send null for it.
+    known = [each for each in [*(given.top_logprobs or []), given] if each.logprob is not None]
+    listed = {_encodable(each.token): max(each.logprob, -1e4) for each in known}
     short = {text: value for text, value in listed.items() if len(text) <= _SHORT_TOKEN and _is_letter(text)}
-    if len(listed) < 2 or not _is_letter(given.token):
+    if len(listed) < 2 or given.logprob is None or not _is_letter(given.token):
         return Token(text=_encodable(given.token))
     return Token(text=_encodable(given.token), others=short, least=min(listed.values()))
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from bench_chat.reading import find_answer
@@ -58,6 +60,8 @@ def test_an_answer_is_found_however_it_is_written(reply):
         "I don't think the answer is B.",
         "I'm sorry, I can't see a picture. Please send panels A to F.",
         "Error: rate limit exceeded",
+        "I would say B. Wait, no. D has the open side.",
+        "(A) has 20 dots while (B) has 30.",
     ],
 )
 def test_what_is_no_plain_answer_is_none(reply):
@@ -75,9 +79,79 @@ def test_what_is_no_plain_answer_is_none(reply):
         ("A has fewer dots than B.", "which_has_more", None),
         ("A has 20 dots and B has 30, so B.", "which_has_more", "B"),
         ("A has 20 dots and B has more.", "which_has_more", "B"),
+        ("The answer is A given its curve.", "odd_one_out", "A"),
+        ("A clearly does not belong.", "odd_one_out", "A"),
         ("Answer: C", "which_has_more", None),
         ("The answer is A because it is denser.", "which_has_more", "A"),
     ],
 )
 def test_a_verdict_in_words_counts_only_for_the_question_that_was_asked(reply, paradigm, expected):
     assert read(reply, paradigm, 2 if paradigm == "which_has_more" else 6) == expected
+
+
+ODD = """Final answer: D||(If you meant colour instead, the answer would be B.)
+Final answer: D||Note: B is rotated, but an alternative answer is B.
+The odd one out is **D**. My second choice would be B.
+**D** does not belong. A tempting answer is B, which is merely rotated.
+At first glance the answer is B. But on closer inspection, D is the odd one out.
+The answer is B. Wait, actually D is the odd one out.
+◁think▷The answer is C.◁/think▷D
+[THINK]The answer is C.[/THINK]D
+<|begin_of_box|>D<|end_of_box|>
+**Answer:**||Panel A shows a square, as do B, C, E, F. Panel D does not belong.
+Choice A is a square, like the rest. D does not belong.
+Panel A, like B, C, E and F, is a square. Panel D is the exception.
+Panel A is different in size but is still a square. The only non-square is D.
+Panel D does not belong. The others are squares, e.g. A.
+The image that does not belong with the others is D.
+The panel that is different from the others is D.
+The odd one out is in panel D.
+**Odd one out: D**
+The odd-one-out is D.
+The outlier is D.
+D appears to be the odd one out.
+D is the only one that is not a square.
+The correct option is D.
+The answer appears to be D.
+Therefore, D.
+**Conclusion:** D
+**Final answer:** ✅ **D**
+Answer — D
+Since D is not a square the answer is D.
+**D**||Explanation:||- A: square||- B: square
+Five are squares.||**D**||Let me know if you would like more!"""
+SAME = """Panel B is the same size as the sample, but only panel D has the same shape.
+Panel A matches in size but not in shape. Panel D shows the same shape.
+The shape that is the same as the sample is D.
+The panel that matches the sample is D.
+The same shape is in panel D.
+The sample matches panel D."""
+MORE = """Panel A: 25 dots||Panel B has 31 dots, which is more.
+Panel A has more large dots, but there are more dots overall in panel B.
+**Panel A** has more spacing between dots. Panel B appears to have more dots.
+There are more dots in panel B.
+Panel B (right) has more dots.
+Compared to A, B has more dots.
+Between A and B, B has more dots."""
+
+
+@pytest.mark.parametrize(
+    ("reply", "paradigm", "chosen"),
+    [
+        (line.replace("||", "\n\n"), *rest)
+        for lines, *rest in ((ODD, "odd_one_out", "D"), (SAME, "match_to_sample", "D"), (MORE, "which_has_more", "B"))
+        for line in lines.splitlines()
+    ],
+)
+def test_asides_and_descriptions_are_not_the_answer_and_no_letter_is_read_more_easily(reply, paradigm, chosen):
+    positions = 2 if paradigm == "which_has_more" else 6
+    assert read(reply, paradigm, positions) == chosen
+    swapped = re.sub(rf"\b(?:A(?! tempting)|{chosen})\b", lambda found: "A" if found[0] == chosen else chosen, reply)
+    assert read(swapped, paradigm, positions) == "A"
+
+
+@pytest.mark.parametrize(
+    "reply", ["Panel A: 23 dots, Panel B: 31 dots.", "(A), (B), (C), (E) and (F) are squares, while (D) is a kite."]
+)
+def test_a_description_that_begins_with_a_panel_does_not_choose_it(reply):
+    assert read(reply) is None

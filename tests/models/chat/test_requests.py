@@ -116,6 +116,25 @@ def test_a_model_that_refuses_log_probabilities_is_asked_for_less_from_then_on(r
     assert {request.body.get("top_logprobs") for request in server.requests[1:]} == {last}
 
 
+def test_a_higher_limit_asks_again_though_the_server_did_not_count_the_hidden_reasoning(serve):
+    serve(lambda request: completion("", "length", 3) if request.body["max_tokens"] < 1000 else "B")
+    runs = [bench.run(f"chat:stand-in#max_tokens={limit}", "colour", budget=4)[0] for limit in (200, 8000)]
+    assert [run.measures["unanswered"].value for run in runs] == [1, 0]
+
+
+def test_a_null_log_probability_loses_no_answer(serve):
+    token = {"token": "B", "logprob": None, "top_logprobs": [{"token": "A", "logprob": None}]}
+    serve(lambda _: completion("B", logprobs={"content": [token]}))
+    assert bench.run("chat:stand-in", "colour", budget=4)[0].measures["unanswered"].value == 0
+
+
+def test_neither_the_models_name_nor_a_short_key_garbles_the_cause(serve, cli, monkeypatch):
+    serve(lambda _: refusal(404, 'model "a-vision" not found in this context, key x'))
+    monkeypatch.setenv("OPENAI_API_KEY", "x")
+    said = cli("run", "-m", "chat:a-vision", "-t", "colour", "--json").json()[0]["error"]
+    assert ("has no model a-vision" in said, "context, key ***" in said) == (True, True)
+
+
 def test_no_more_requests_run_at_once_than_the_user_allows(serve):
     three, running, most = threading.Barrier(3, timeout=20), set(), []
 
@@ -153,6 +172,7 @@ def test_after_a_rate_limit_no_request_comes_before_its_time(serve):
         (lambda sent: refusal(401, f"Incorrect API key: {sent}"), "Check OPENAI_API_KEY"),
         (lambda _: refusal(404, "The model `x` does not exist"), "has no model stand-in. It offers: stand-in, other"),
         (lambda _: refusal(400, "image_url is only supported by certain models"), "does not seem to take images"),
+        (lambda _: refusal(400, "At most 1 image(s) may be provided in one prompt."), "one image a request"),
         (lambda _: refusal(429, "Check your billing", code="insufficient_quota"), "quota is used up"),
         (lambda _: refusal(429, "Come back tomorrow", {"Retry-After": "86400"}), "Come back tomorrow"),
         (lambda sent: Raw(200, {"error": {"message": f"A. {sent}"}}), "gave no chat completion"),
