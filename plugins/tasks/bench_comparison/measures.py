@@ -15,6 +15,9 @@ FEWEST_TRIALS = 20
 NEVER_WRONG = "the subject is never wrong, so its weights have no finite value: it is sharper than people"
 _NO_WEIGHTS = "the choices follow from the cues without error, so no weight is finite"
 _OTHER_CUES = "the choices follow area, hull or position, and number adds nothing reliable"
+_LAPSES = "the subject tells the closest counts apart, so it is sharper than people, and its errors are slips"
+_LARGE_STEP = 0.5
+"""In probits: 69% right where the counts are all but equal."""
 _ONE_PERCENT = 6.635
 """Of chi squared, with one degree of freedom."""
 
@@ -35,17 +38,17 @@ class Weights:
 def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score:
     counts = responses.counts(["ratio", "pair", "order"])
     theirs = human.published_counts()
-    by_pair = counts.groupby("pair")[["trials", "correct"]].sum()
+    answered = _answered(counts)
     by_ratio = {f"{ratio:g}": _accuracy(rows) for ratio, rows in counts.groupby("ratio")}
     shown = {
         "people_by_ratio": {f"{r:g}": 1 - e for r, e in people.error_rates(theirs, ["ratio"]).sort_index().items()}
     }
     score = bench.Score({"accuracy": _accuracy(counts)}, breakdowns={"accuracy_by_ratio": by_ratio}, details=shown)
-    if by_pair["trials"].sum() < FEWEST_TRIALS:
-        too_few = bench.Measure.undefined(f"four weights take at least {FEWEST_TRIALS} trials")
+    if answered["trials"].sum() < FEWEST_TRIALS:
+        too_few = bench.Measure.undefined(f"four weights take at least {FEWEST_TRIALS} answers")
         names = ["acuity_match", *(f"{cue}_weight" for cue in CUES)]
         return replace(score, measures={**dict.fromkeys(names, too_few), **score.measures})
-    own, groups = over_pairs(counts, settings), _groups(settings)
+    own, groups = over_pairs(answered, settings), _groups(settings)
     adults = people.adults_among(groups)
     headline, replicates = acuity_match(own, groups[adults].number if adults else _published_weight(settings))
     if settings.human is not None:
@@ -62,6 +65,13 @@ def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score
         replicates=replicates,
         breakdowns={**score.breakdowns, **(by_group if groups else {})},
     )
+
+
+def _answered(counts: pd.DataFrame) -> pd.DataFrame:
+    """No answer is no choice. As half an error, it would make a perfect counter look as coarse as people."""
+    skipped = counts["unanswered"]
+    own = counts.assign(trials=counts["trials"] - skipped, correct=counts["correct"] - skipped / 2)
+    return own[own["trials"] > 0].reset_index(drop=True)
 
 
 def _accuracy(counts: pd.DataFrame) -> bench.Measure:
@@ -93,7 +103,9 @@ def over_pairs(counts: pd.DataFrame, settings: bench.Settings) -> Weights:
         reason = _OTHER_CUES if np.isnan(probit.fit(cues[:, 1:], second, first)).any() else _NO_WEIGHTS
         return Weights(np.full((len(drawn), len(CUES)), np.nan), reason)
     values = probit.fit(cues, drawn * second, drawn * first)[:, : len(CUES)]
-    return Weights(values, _OTHER_CUES if _is_idle(cues, whole, second=second, first=first) else None)
+    if _is_idle(cues, whole, second=second, first=first):
+        return Weights(values, _OTHER_CUES)
+    return Weights(values, _LAPSES if _only_lapses(cues, whole, second=second, first=first) else None)
 
 
 def _is_idle(cues: Floats, whole: Floats, *, second: Floats, first: Floats) -> bool:
@@ -104,6 +116,15 @@ def _is_idle(cues: Floats, whole: Floats, *, second: Floats, first: Floats) -> b
     gain -= probit.log_likelihood(cues[:, 1:], without, yes=second, no=first)
     dominated = foreseen >= 0.95 or np.abs(whole[1:3]).max() > WEIGHTS["number"]
     return bool(dominated and 2 * gain < _ONE_PERCENT)
+
+
+def _only_lapses(cues: Floats, whole: Floats, *, second: Floats, first: Floats) -> bool:
+    """A probit takes a counter's slips for coarseness, though it is right even where the counts barely differ."""
+    stepped = np.column_stack([np.sign(cues[:, 0]), cues])
+    weights = probit.fit(stepped, second, first)[0]
+    gain = probit.log_likelihood(stepped, weights, yes=second, no=first)
+    gain -= probit.log_likelihood(cues, whole, yes=second, no=first)
+    return bool(weights[0] > _LARGE_STEP and 2 * gain > _ONE_PERCENT)
 
 
 def _published_weight(settings: bench.Settings) -> Floats:

@@ -82,6 +82,17 @@ def test_observers_unlike_people_score_about_zero_and_the_reason_says_how(weight
     assert (0 <= found.value < 0.15, reason in found.reason) == (True, True), found
 
 
+@pytest.mark.parametrize(("fault", "share"), [("skips", 0.1), ("slips", 0.05), ("slips", 0.15), ("slips", 0.25)])
+def test_a_counter_that_skips_or_slips_at_random_is_not_taken_for_a_person(fault, share, pool):
+    trials = TASK.deal(pool, TASK.settings())
+    faulty = np.random.default_rng(0).random(len(trials)) < share
+    choices = [
+        a if not bad else None if fault == "skips" else 1 - a for a, bad in zip(trials.answers, faulty, strict=True)
+    ]
+    found = TASK.measure(bench.Responses.from_choices(trials, choices), TASK.settings()).measures["acuity_match"]
+    assert (found.value, "sharper than people" in found.reason) == (0, True)
+
+
 def test_an_observer_with_peoples_weights_scores_about_nine_tenths_and_the_intervals_cover(observe):
     runs = [observe(THEIRS, seed=seed) for seed in range(12)]
     assert np.mean([run["acuity_match"].value for run in runs]) == pytest.approx(0.92, abs=0.04)
