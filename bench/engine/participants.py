@@ -144,6 +144,7 @@ def read_participants(task: Task, plan: Plan) -> Participants:
         say(f"Left out {who}: {reason.rstrip('.')}.".replace("\n", " "))
     if not kept:
         raise UsageError(f"{plan.human} holds no participant who finished {task.name} and passed its control trials.")
+    _require_one_timing(kept)
     say(f"{len(kept)} participant(s) count, and {len(left_out)} file(s) or attempt(s) are left out.")
     rows = pd.concat([each.rows.assign(participant=each.participant or each.token) for each in kept], ignore_index=True)
     rows = rows[rows["phase"] == "main"].reset_index(drop=True)
@@ -204,6 +205,17 @@ def _their_trials(task: ChoiceTask, attempts: Sequence[Attempt], plan: Plan) -> 
             "Keep each experiment's files apart, and give --stimuli if it showed your own."
         )
     return materials, dealt
+
+
+def _require_one_timing(attempts: Sequence[Attempt]) -> None:
+    """Groups may differ in it, as children may get longer."""
+    first: dict[str, Attempt] = {}
+    for each in (each for each in attempts if each.timing):
+        if (other := first.setdefault(each.rows["group"].iloc[0].casefold(), each)).timing != each.timing:
+            raise UsageError(
+                f"{other.file} was run with {other.timing}, and {each.file} with {each.timing}. "
+                "Keep such files apart, or give them different names in their group column."
+            )
 
 
 def _fault(attempt: Attempt, dealt: Trials, controls: Trials) -> str | None:

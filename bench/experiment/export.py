@@ -60,7 +60,8 @@ def export(materials: Materials, folder: Path, *, each: int | None, jspsych: Pat
     content |= {name: page.from_string(_site(name)).render(trials=trials) for name in _LABS if name not in kept}
     write_folder(folder, "experiment", content | pictures.files())
     sizes = " or ".join(map(str, sorted({len(share) for share in shares})))
-    say(f"Wrote {folder / 'index.html'}. Each participant gets {sizes} of {len(trials):,} trials.")
+    part = f"{sizes} of {len(trials):,} trials, as one of {len(shares)} share(s)"
+    say(f"Wrote {folder / 'index.html'}. Each participant gets {part}.")
     say(f"Kept your {' and '.join(kept)}." if kept else f"Put your consent text in {folder / _LABS[0]}.")
 
 

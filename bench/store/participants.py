@@ -26,9 +26,11 @@ COLUMNS = (
 )
 """`of` comes last, so that a file which is cut off anywhere shows it."""
 MOST_BYTES = 500_000_000
-_OPTIONAL = ("group", "age", "sample_ms")
-_REQUIRED = [name for name in COLUMNS if name not in (*_OPTIONAL, "timing", "input")]
+_OPTIONAL = ("group", "age", "sample_ms", "timing")
+_REQUIRED = [name for name in COLUMNS if name not in (*_OPTIONAL, "input")]
 _ARCHIVES, _TABLES = {".zip", ".jrzip"}, {".csv", ".tsv", ".txt", *WORKBOOKS}
+_ROUNDED = r"\d([.,]\d+)?[eE]\+\d+"
+"""What a spreadsheet leaves of a long number. Several people's ids may then look alike."""
 _HEADER = ",".join(COLUMNS).encode()
 
 
@@ -41,6 +43,8 @@ class Attempt:
     """Random, and sorts by when it began."""
     participant: str
     study: dict[str, str]
+    timing: str
+    """How long the displays were shown, and the delays within a trial."""
     rows: pd.DataFrame
     """`group`, `age`, `phase`, `trial`, `choice` (from 1), `rt_ms` and `sample_ms`."""
     planned: int
@@ -54,9 +58,14 @@ def is_collected(path: Path) -> bool:
     """Whether `--human` names participants' files, and not a table of the lab's own."""
     if path.is_dir() or path.suffix.lower() in _ARCHIVES:
         return True
-    with suppress(OSError, BenchError), path.open("rb") as file:
-        return _HEADER in file.read(1 << 16) or bool(find_header(path, ["attempt", "task_version", "protocol"], []))
+    with suppress(OSError, BenchError):
+        return _has_header(path) or bool(find_header(path, ["attempt", "task_version", "protocol"], []))
     return False
+
+
+def _has_header(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _HEADER in file.read(1 << 16)
 
 
 def read_attempts(path: Path) -> tuple[list[Attempt], list[tuple[str, str]]]:
@@ -101,9 +110,11 @@ def _files(path: Path, name: str) -> Iterator[tuple[str, bytes | str]]:
                 yield from (
                     (f"{name}/{m.filename}", archive.read(m)) for m in tables if not is_clutter(Path(m.filename))
                 )
-        elif path.suffix.lower() in _TABLES or (name == path.name and not path.suffix):
+        elif path.suffix.lower() in _TABLES or (name == path.name and not path.suffix) or _has_header(path):
             _require_size(path.stat().st_size, path)
             yield name, path.read_bytes()
+        elif path.suffix.lower() == ".numbers":
+            yield name, "Numbers' own format cannot be read. Export it as CSV"
     except DAMAGE as error:
         yield name, f"it cannot be read: {getattr(error, 'strerror', None) or error}"
 
@@ -154,10 +165,12 @@ def _attempt(table: Table, file: str, token: str) -> Attempt:
             "sample_ms": optional.get("sample_ms", np.nan),
         }
     )
+    who, times = max(table.text("participant")), max(table.text("timing")).split() if "timing" in table else ()
     return Attempt(
         file=file,
         token=token,
-        participant=max(table.text("participant")),
+        participant="" if re.fullmatch(_ROUNDED, who) else who,
+        timing=" ".join(sorted(each for each in times if not each.startswith(("feedback_ms", "between_trials_ms")))),
         study={name: max(table.text(name)) for name in STUDY},
         rows=rows.drop_duplicates("number").sort_values("number", ignore_index=True).drop(columns="number"),
         planned=int(max(numbers["of"].max(), numbers["number"].max() + (len(table) == 1))),

@@ -236,17 +236,25 @@ def test_the_next_child_on_a_tablet_starts_afresh_and_nothing_is_lost(export, vi
     export("colour", "--budget=4")
     edit(tmp_path / "study/settings.js", **FAST)
     address = (tmp_path / "study/index.html").as_uri()
-    page = visit(address, "tablet")
+    page = visit(f"{address}?age=6&share=3", "tablet")
     take(page, "colour", tmp_path / "study", screen="tablet", stop_at=7)
     page.reload()
     with page.expect_navigation():
         press(page, page.get_by_text("someone else"))
+    press(page, page.get_by_text("I agree"))
+    page.get_by_label("Age in years").fill("4")
+    assert page.url.endswith("share=4")
     assert take(page, "colour", tmp_path / "study", screen="tablet") == 4 + 8 + 4
+    page.evaluate("""() => {
+      const [key, kept] = Object.entries(localStorage).find(([key]) => key.endsWith('device'));
+      localStorage[key + '2'] = kept.replace(STUDY.stimuli, 'sother').replace('"attempt":"t', '"attempt":"u');
+    }""")
     page.goto(f"{address}?collect")
+    page.get_by_text("Save 1 of another export").wait_for()
     with page.expect_download() as saved:
         press(page, page.get_by_text("Save them"))
     saved.value.save_as(tmp_path / "all.csv")
-    assert len(bench.participants("colour", tmp_path / "all.csv")) == 4
+    assert list(bench.participants("colour", tmp_path / "all.csv")["age"]) == [4] * 4
     assert "unfinished or cut off, with 3 of 12" in capsys.readouterr().err
 
 

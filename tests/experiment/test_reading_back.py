@@ -214,3 +214,24 @@ def test_a_groups_interval_covers_when_its_people_differ():
         return found.low <= 2 / 3 <= found.high
 
     assert 0.91 <= np.mean([covers() for _ in range(300)]) <= 0.99
+
+
+def test_nobody_is_lost_to_a_files_suffix_or_to_ids_that_a_spreadsheet_rounded(simulate, cli):
+    write = simulate("colour", "--budget=40")
+    write("ann", file="ann.csv.download")
+    write("bob", file="bob.numbers").write_bytes(b"PK")
+    write("1.23457E+11", file="one.csv")
+    write("1.23457E+11", file="two.csv")
+    said = cli("participants", "colour", "responses").err
+    assert ("3 participant(s) count" in said, "Left out bob.numbers" in said) == (True, True)
+
+
+def test_displays_that_were_timed_differently_are_not_pooled_in_one_group(simulate, cli):
+    write = simulate("colour", "--budget=40")
+    write("ann", group="adults", timing="display_ms=600 feedback_ms=1")
+    write("bob", group="adults", timing="display_ms=600 feedback_ms=2")
+    write("cy", group="children", timing="display_ms=2000")
+    assert cli("participants", "colour", "responses").status == 0
+    write("dee", group="adults", timing="display_ms=100")
+    done = cli("participants", "colour", "responses")
+    assert (done.status, "dee.csv with display_ms=100" in done.err) == (2, True)

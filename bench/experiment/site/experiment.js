@@ -54,6 +54,7 @@ class Experiment {
     const participant = [given("prolific_pid"), given("participant")].find((id) => id && !id.startsWith("{{")) ?? "";
     const age = given("age").replace(",", ".");
     this.given = { participant, group: given("group"), age: age && age >= 0 && age <= 120 ? age : "", share: given("share") };
+    this.wantsAge = SETTINGS.ask_age || Object.keys(query).some((key) => key.toLowerCase() === "age");
     this.collecting = "collect" in query;
     this.shared = !participant && !jatos;
     this.owner = jatos ? `jatos/${jatos.studyResultId}` : participant ? `id/${this.given.group}/${participant}` : "device";
@@ -85,7 +86,7 @@ class Experiment {
   async admit(root) {
     if ((await page(root, TEXTS.consent, [TEXTS.agree, TEXTS.decline])) !== TEXTS.agree) await page(root, TEXTS.declined);
     const fields = {};
-    if (SETTINGS.ask_age && !this.given.age) {
+    if (this.wantsAge && !this.given.age) {
       fields.age = element("input", { required: true, inputMode: "decimal", pattern: "(1[01][0-9]|[0-9]{1,2})([.,][0-9]+)?" });
     }
     if (SETTINGS.groups.length && !this.given.group) {
@@ -106,6 +107,13 @@ class Experiment {
 
   startAgain() {
     this.record.setAside();
+    // The next person has another age, and gets the next share.
+    const address = new URL(location.href);
+    for (const [key, value] of [...address.searchParams]) {
+      if (key.toLowerCase() === "age") address.searchParams.set(key, "");
+      if (key.toLowerCase() === "share" && value > 0) address.searchParams.set(key, Number(value) + 1);
+    }
+    history.replaceState(null, "", address);
     location.reload();
     return new Promise(() => {});
   }
@@ -163,12 +171,19 @@ class Experiment {
     for (;;) await actions.get(await page(root, record.fields.sent ? TEXTS.sent : TEXTS.downloaded, [...actions.keys()]))();
   }
 
-  /** For the lab: everyone's answers that this browser still holds, in one file. */
+  /** For the lab: everyone's answers that this browser still holds. Those to another export's trials get their own file. */
   async collect() {
     const records = Record.onThisDevice();
+    const sets = new Map();
+    for (const stimuli of new Set([STUDY.stimuli, ...records.map((record) => record.fields.head.stimuli)])) {
+      const own = records.filter((record) => record.fields.head.stimuli === stimuli);
+      const other = stimuli === STUDY.stimuli ? "" : `-${stimuli}`;
+      sets.set(other ? `Save ${own.length} of another export (${stimuli})` : "Save them", { own, other });
+    }
     for (;;) {
-      await page(document.body, `This browser holds the answers of ${records.length} participant(s).`, ["Save them"]);
-      download(`${STUDY.task}-collected`, records.map((record) => record.csv()).join(""));
+      const held = `This browser holds the answers of ${sets.get("Save them").own.length} participant(s) to this experiment.`;
+      const { own, other } = sets.get(await page(document.body, held, [...sets.keys()]));
+      download(`${STUDY.task}-collected${other}`, own.map((record) => record.csv()).join(""));
     }
   }
 }

@@ -16,7 +16,7 @@ class Record {
   }
 
   static begin(owner, { participant, group, age, share }, shuffle) {
-    const mine = STUDY.shares[Number(share) - 1] ?? shuffle(STUDY.shares)[0];
+    const mine = STUDY.shares[(Number(share) - 1) % STUDY.shares.length] ?? shuffle(STUDY.shares)[0];
     const order = shuffle(mine).map((place) => ["main", place]);
     // The controls are spread evenly, so that they test attention to the end.
     const controls = shuffle([...STUDY.trials.control.keys()]);
