@@ -87,15 +87,15 @@ def _shown(task: Task, names: Sequence[str], rows: Sequence[Row]) -> Shown | Non
         # A bare name with several layers and no default stands for its curve alone.
         row = find_row(name, [row for row in rows if row not in inner] if len(inner) > 1 else rows)
         if row:
-            inner = [other for other in inner if other.network == row.network]
             each.append(row.results[task.name].model_copy(update={"model": row.title}))
+            inner = [other for other in inner if other.network == row.network] or inner
         elif not inner:
             return None
-        elif len({other.network for other in inner}) > 1:
-            raise UsageError(f"{name} has layers of several weights or sizes. Keep those of one in --results.")
-        layers = [*inner, *([row] if row and row.first.setup.layer is None else [])]
-        label = row.title if row and row.first.setup.layer is None else layers[0].model_title if layers else name
-        over_depth += [other.results[task.name].model_copy(update={"model": label}) for other in layers]
+        if len(swept := sorted({other.curve_title for other in inner})) > 1:
+            raise UsageError(f"'{name}' may be {' or '.join(map(repr, swept))}. Give one of those names.")
+        outputs = [other for other in rows if inner and other.network == inner[0].network] or filter(None, [row])
+        layers = [*inner, *(other for other in outputs if other.first.setup.layer is None)]
+        over_depth += [other.results[task.name].model_copy(update={"model": other.curve_title}) for other in layers]
     has_curves = any(result.setup.layer for result in over_depth)
     return Shown(task=task, each=each if len(each) == len(names) else [], over_depth=over_depth if has_curves else [])
 

@@ -9,8 +9,10 @@ import bench
 from bench import Measure, MeasureInfo
 from bench.api.plots import new_figure, plain
 from bench.engine.registry import registry
+from bench.report.board.rows import model_rows
 from bench.report.pictures import png
 from bench.report.text import latex, number
+from bench.store.model_facts import ModelFacts
 from bench.store.results import save_result
 from fakes import result
 from toys import Bars, Counting
@@ -52,7 +54,7 @@ def test_names_stay_text_in_every_format(board, tmp_path):
         assert name in page.texts
     assert markdown.tags.count("img") == 0
     assert not {"script", "code", "s"} & set(markdown.tags[: markdown.tags.index("ol")])
-    assert (page.tags.count("script"), page.tags.count("img")) == (1, 1)
+    assert (page.tags.count("script"), page.tags.count("img")) == (1, 0)
     models = {row["model"] for row in csv.DictReader(read["measures.csv"].splitlines())}
     assert models == set(NAMES) - {"=1+1"} | {"'=1+1"}
     assert latex(NAMES[4]) == r"\$\textbackslash{}frac\$ 50\% \#1"
@@ -154,3 +156,21 @@ def test_a_folders_facts_name_and_describe_its_models_and_a_slip_in_them_is_name
 
 def test_a_count_prints_as_a_count():
     assert [number(value, count=True) for value in (0, 1, 0.5)] == ["0", "1", "0.50"]
+
+
+def test_two_networks_of_one_name_get_two_curves_and_two_models_never_share_a_title():
+    sweeps = [
+        result("net", "one", 0.1, setup={"layer": layer}, depth=0.5, weights=weights)
+        for layer, weights in zip("wxyz", ("aaaaaa", "aaaaaa", "bbbbbb", "bbbbbb"), strict=True)
+    ]
+    assert {row.curve_title for row in model_rows(sweeps)} == {"net (weights aaaaaa)", "net (weights bbbbbb)"}
+    facts = {"net": ModelFacts(name="Mine", training="none")}
+    rows = model_rows([result(name, "one", 0.1) for name in ("net", "Mine")], facts)
+    assert [row.title for row in rows] == ["Mine", "Mine (net)"]
+
+
+def test_a_board_may_hold_chat_models_alone(board, tmp_path):
+    assert (
+        board([result("talker", "one", 0.3, setup={"asking": {"wording": "1"}}, protocol={"budget": 20})]).status == 0
+    )
+    assert "talker" in (tmp_path / "leaderboard/README.md").read_text(encoding="utf-8")

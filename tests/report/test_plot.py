@@ -107,3 +107,17 @@ def test_further_figures_go_beside_the_first_but_never_over_a_file_of_the_users(
 def test_a_wrong_call_names_its_cause(call, cause, cli):
     done = cli("plot", *call.split())
     assert (done.status, cause in done.err) == (2, True), done.err
+
+
+@pytest.mark.usefixtures("layers")
+def test_a_sweep_at_another_size_is_a_curve_of_its_own_under_its_own_name(tmp_path):
+    small = {"size": 96, "default_size": False}
+    for model in ("a", "c"):
+        for layer, depth in (("x", 0.5), ("y", 1.0)):
+            save_result(
+                tmp_path / "results", result(model, "bars", 0.9, setup=small | {"layer": layer}, depth=depth), {}
+            )
+    save_result(tmp_path / "results", result("c", "bars", 0.2), {})
+    (figure,) = bench.plot(["a", "a (96 px)", "c"], "bars", depth=True).values()
+    drawn = {label: list(line.get_ydata()) for label, line in lines(figure).items() if not label.startswith("_")}
+    assert drawn == {"a": [0.1, 0.3, 0.5], "a (96 px)": [0.9, 0.9], "c (96 px)": [0.9, 0.9]}

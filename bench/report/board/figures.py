@@ -138,10 +138,9 @@ def _over_depth(ranking: Ranking, order: Sequence[Row]) -> dict[str, list[Result
     by_task: dict[str, list[Result]] = {task: [] for task in ranking.tasks}
     for network in networks:
         rows = [*filter(None, [own.get(network)]), *(layer for layer in ranking.layers if layer.network == network)]
-        title = rows[0].title if network in own else rows[0].model_title
         for row in rows:
             for task in row.results:
-                by_task[task].append(_titled(row, task, title))
+                by_task[task].append(_titled(row, task, row.curve_title))
     return {task: results for task, results in by_task.items() if any(result.setup.layer for result in results)}
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bench.api.errors import UsageError, nearest
+from bench.api.files import digest
 from bench.api.result import Result, SubjectInfo, same_probes
 from bench.store.model_facts import ModelFacts
 
@@ -22,6 +23,8 @@ class Row:
     layers: list[Row] = field(default_factory=list)
     """Its inner layers, if several were scored, from the first to the last."""
     facts: ModelFacts | None = None
+    network_note: str = ""
+    """What tells its network from the others of its model, such as " (96 px)"."""
 
     @property
     def first(self) -> Result:
@@ -34,7 +37,8 @@ class Row:
     @property
     def names(self) -> set[str]:
         """What a user may call it."""
-        return {self.name, self.first.model, self.info.spec or self.name, self.title, self.model_title}
+        whole = (self.first.model, self.model_title)
+        return {self.name, self.title, self.info.spec or self.name, *whole, *(n + self.network_note for n in whole)}
 
     @property
     def run(self) -> str | None:
@@ -63,6 +67,11 @@ class Row:
         """Its model's name in words, where one is known."""
         epoch = "" if self.info.epoch is None else f", epoch {self.info.epoch}"
         return self.facts.name + epoch if self.facts else self.first.model
+
+    @property
+    def curve_title(self) -> str:
+        """The same for all layers of one network, and for no other."""
+        return self.model_title + self.network_note
 
     @property
     def title(self) -> str:
@@ -99,9 +108,11 @@ def model_rows(results: Sequence[Result], facts: Mapping[str, ModelFacts] | None
         each.name = each.first.model + (f" ({', '.join(each.conditions)})" if each.conditions else "")
     plain = {each.name for each in found}
     _tell_apart(found)
+    _note_networks(found)
     # Of two sets of weights under one name, nothing says which the facts are about.
     for each in (each for each in found if each.name in plain):
         each.facts = (facts or {}).get(each.info.series or each.first.model)
+    _tell_titles_apart(found)
     return found
 
 
@@ -138,6 +149,34 @@ def _tell_apart(found: list[Row]) -> None:
         for each in found:
             if len(namesakes[each.name]) > 1:
                 each.name += f" ({mark(each)})"
+
+
+def _note_networks(found: list[Row]) -> None:
+    for each in found:
+        shared = [label for label in each.conditions if not label.startswith(("layer ", "pool "))]
+        each.network_note = f" ({', '.join(shared)})" if shared else ""
+    marks: list[Callable[[Row], str]] = [
+        lambda row: f"weights {row.info.weights[:6]}",
+        lambda row: f"set-up {digest(row.network)[:6]}",
+    ]
+    for mark in marks:
+        namesakes = defaultdict(set)
+        for each in found:
+            namesakes[each.first.model, each.network_note].add(mark(each))
+        for each in found:
+            if len(namesakes[each.first.model, each.network_note]) > 1:
+                each.network_note += f" ({mark(each)})"
+
+
+def _tell_titles_apart(found: list[Row]) -> None:
+    """A user's `--name` may be what a published model is called in words."""
+    owners = defaultdict(set)
+    for each in found:
+        owners[each.facts.name if each.facts else each.first.model].add(each.info.series or each.first.model)
+    for each in found:
+        if each.facts and len(owners[each.facts.name]) > 1:
+            own = each.info.series or each.first.model
+            each.facts = each.facts.model_copy(update={"name": f"{each.facts.name} ({own})"})
 
 
 def fold_series(found: list[Row]) -> list[Row]:
