@@ -117,8 +117,8 @@ class ChoiceTask(Task):
         completed = self._completed(score, stored.result.measures if unchanged else {}, NOT_STORED)
         return replace(completed, responses=responses.to_frame())
 
-    def recompute(self, stored: StoredResult, settings: Settings) -> Mapping[str, Measure]:
-        return self._measure_stored(self.stored_responses(stored), stored, settings).measures
+    def recompute(self, stored: StoredResult, settings: Settings) -> Score:
+        return self._measure_stored(self.stored_responses(stored), stored, settings)
 
     def _measure_stored(self, responses: Responses, stored: StoredResult, settings: Settings) -> Score:
         score = self._measure(responses, settings)

@@ -168,9 +168,9 @@ class Task(ABC):
         """Measure again without the model (`bench rescore`), as a fresh run would."""
         raise BenchError(f"The task {self.name} measures embeddings, which are not stored. Run the model again.")
 
-    def recompute(self, stored: StoredResult, settings: Settings) -> Mapping[str, Measure]:
-        """For `bench verify`: the measures that follow from the stored responses alone, never from stored measures."""
-        return {}
+    def recompute(self, stored: StoredResult, settings: Settings) -> Score:
+        """For `bench verify`: what follows from the stored responses alone, never from stored measures."""
+        return Score({})
 
     def read_stimuli(self, folder: Path, settings: Settings) -> Stimuli:
         """The pool in a lab's own folder (`--stimuli`)."""

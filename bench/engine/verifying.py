@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.api.arrays import Floats
 from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError, UsageError
 from bench.api.measures import Measure
 from bench.api.progress import cause, progress
 from bench.api.responses import Responses
 from bench.api.result import Result
-from bench.api.task import StoredResult, Task
+from bench.api.task import Score, StoredResult, Task
 from bench.api.trials import Trials
 from bench.engine.materials import Materials, prepare
 from bench.engine.plan import Plan
@@ -105,14 +106,32 @@ class _Checker:
             if fault := _against_trials(task.stored_responses(stored), result, *self._dealt[key]):
                 yield fault
                 return
-        again = task.recompute(stored, settings)
-        for name, measure in result.measures.items():
-            if name in again and not _agree(measure, again[name]):
-                yield f"{name} is {_shown(measure)}, but its responses give {_shown(again[name])}"
-            elif name not in again and measure.value is not None:
-                self.unchecked[task.name][name] += 1
-        if not _fits_replicates(result):
-            yield "its headline does not lie among its own resamples"
+        yield from self._differences(result, task.recompute(stored, settings))
+
+    def _differences(self, result: Result, again: Score) -> Iterator[str]:
+        unchecked: dict[str, int] = {}
+        found = _every_measure(again)
+        for (name, part), measure in _every_measure(result).items():
+            if (name, part) not in found:
+                unchecked |= {name: 1} if measure.value is not None else {}
+            elif not _agree(measure, found[name, part]):
+                where = f"{name} for {part}" if part else name
+                yield f"{where} is {_shown(measure)}, but its responses give {_shown(found[name, part])}"
+        # The board's ties rest on the resamples.
+        theirs, ours = (np.array(each.replicates, dtype=np.float64) for each in (result, again))
+        if len(ours):
+            if theirs.shape != ours.shape or not np.allclose(theirs, ours, rtol=0, atol=TOLERANCE, equal_nan=True):
+                yield "its resamples are not those that its responses give"
+        elif len(theirs):
+            unchecked["the resamples"] = 1
+            if not _fits_headline(theirs[np.isfinite(theirs)], result.headline):
+                yield "its headline and interval do not fit its own resamples"
+        self.unchecked[result.task].update(unchecked)
+
+
+def _every_measure(found: Result | Score) -> dict[tuple[str, str], Measure]:
+    parts = {(name, part): measure for name, own in found.breakdowns.items() for part, measure in own.items()}
+    return {(name, ""): measure for name, measure in found.measures.items()} | parts
 
 
 def _against_trials(responses: Responses, result: Result, trials: Trials, dealt: str) -> str | None:
@@ -150,7 +169,10 @@ def _shown(measure: Measure) -> str:
     return "undefined" if measure.value is None else f"{measure.value:.5g}{ends}"
 
 
-def _fits_replicates(result: Result) -> bool:
-    """The board's ties rest on them."""
-    value, replicates = result.headline.value, [each for each in result.replicates if each is not None]
-    return value is None or not replicates or min(replicates) - TOLERANCE <= value <= max(replicates) + TOLERANCE
+def _fits_headline(replicates: Floats, headline: Measure) -> bool:
+    """They surround it, and spread at least half as widely as its interval."""
+    if headline.value is None or not len(replicates):
+        return True
+    width = (headline.high or 0) - (headline.low or 0)
+    surround = replicates.min() - TOLERANCE <= headline.value <= replicates.max() + TOLERANCE
+    return bool(surround and np.ptp(replicates) >= width / 2)

@@ -56,7 +56,15 @@ def test_honest_results_pass_and_what_cannot_be_confirmed_is_named(submitted, cl
         (
             "numerosity",
             lambda r: {"measures": r.measures | {"number_sense": bench.Measure(0.9)}},
-            "among its own resamples",
+            "fit its own resamples",
+        ),
+        ("gt", lambda r: {"replicates": [r.headline.value] * 1000}, "fit its own resamples"),
+        ("dmts", lambda r: {"replicates": r.replicates[::-1]}, "its resamples are not those"),
+        ("oddball", lambda r: {"replicates": r.replicates[::-1]}, "its resamples are not those"),
+        (
+            "gt",
+            lambda r: {"breakdowns": r.breakdowns | {"accuracy_by_class": {"Topology": bench.Measure(0.99)}}},
+            "accuracy_by_class for Topology is 0.99",
         ),
         (
             "gt",

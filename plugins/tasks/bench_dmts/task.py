@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -124,18 +124,19 @@ class MatchToSample(bench.ChoiceTask):
         score = super().rescore(stored, settings)
         return with_links(score, encoder, settings) if encoder else score
 
-    def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> Mapping[str, bench.Measure]:
+    def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
         from bench_dmts.embeddings import StoredCosines, with_links
         from bench_dmts.measures import of_counts
 
         responses = self.stored_responses(stored)
-        found = dict(of_counts(responses).measures if responses.is_pooled else super().recompute(stored, settings))
+        found = of_counts(responses) if responses.is_pooled else super().recompute(stored, settings)
         if stored.similarities is None:
             return found
         encoder = StoredCosines(stored.similarities)
         if stored.stimuli and stored.result.setup.decision == "cosine":
-            return {**self.score(encoder, stored.stimuli(), settings).measures, **found}
-        return with_links(bench.Score(found), encoder, settings).measures
+            anew = self.score(encoder, stored.stimuli(), settings)
+            return replace(anew, measures={**anew.measures, **found.measures})
+        return with_links(found, encoder, settings)
 
     def _relabelled(self, stored: bench.StoredResult, settings: bench.Settings) -> pd.DataFrame:
         assert stored.stimuli is not None

@@ -78,17 +78,19 @@ def stored_accuracies(result: Result) -> Accuracies:
     )
 
 
-def of_counts(responses: Responses, settings: Settings) -> dict[str, Measure]:
+def of_counts(responses: Responses, settings: Settings) -> Score:
     """The values that pooled responses give. Their intervals need single trials."""
     counts = responses[(responses.table["class"] != TRAINING).to_numpy()].counts(["class", "concept"])
     rates = counts["correct"] / counts["trials"]
     figures = human.by_class(human.published())
     by_class = {name: Measure(rate) for name, rate in rates.groupby(counts["class"]).mean().items()}
-    return {
+    measures = {
         "adult_level": Measure(float(human.level(rates.mean(), _adults(figures, settings)[0]))),
         "accuracy": Measure(rates.mean()),
         "class_r": _class_r(by_class, human.profile(figures)[1], who=None),
     }
+    by_concept = dict(zip(counts["concept"], map(Measure, rates), strict=True))
+    return Score(measures, breakdowns={"accuracy_by_class": by_class, "accuracy_by_concept": by_concept})
 
 
 def beside_people(found: Accuracies, responses: Responses, settings: Settings) -> Score:

@@ -118,7 +118,7 @@ class GeometryTask(bench.ChoiceTask):
         score = measures.beside_people(measures.stored_accuracies(stored.result), responses, settings)
         return replace(score, responses=responses.to_frame())
 
-    def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> Mapping[str, bench.Measure]:
+    def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
         from bench_gt.measures import of_counts
 
         responses = self.stored_responses(stored)

@@ -112,10 +112,10 @@ class Numerosity(bench.Task):
 
         return rescore(stored, settings) if stored.same_version else super().rescore(stored, settings)
 
-    def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> Mapping[str, bench.Measure]:
+    def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
         from bench_numerosity.rescoring import of_mean_similarities
 
-        return of_mean_similarities(stored.responses)
+        return bench.Score(of_mean_similarities(stored.responses))
 
     def read_stimuli(self, folder: Path, settings: bench.Settings) -> bench.Stimuli:
         from bench_numerosity.own_stimuli import read_folder
