@@ -1,11 +1,12 @@
 import re
+from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
-from PIL import Image
+from PIL import Image, ImageColor
 
 import bench
 from bench.report import colours
@@ -70,6 +71,12 @@ def test_models_that_were_first_drawn_apart_get_colours_that_differ():
         given = colours.assign([name], given)
     assert (len(set(given.values())), colours.assign(names, given)) == (12, given)
     assert len(set(colours.assign(["a", "b"], {"a": "#0072b2", "b": "#0072b2"}).values())) == 2
+
+
+def test_on_a_board_models_that_meet_in_a_later_figure_have_colours_far_apart():
+    figures = [list("abcdef"), list("ghijkl"), list("agfl"), list("bhek")]
+    rgb = {name: np.array(ImageColor.getrgb(colour)) for name, colour in colours.for_figures(figures).items()}
+    assert min(np.linalg.norm(rgb[a] - rgb[b]) for names in figures for a, b in combinations(names, 2)) > 80
 
 
 @pytest.mark.usefixtures("cli")

@@ -19,7 +19,7 @@ from bench.report import colours, depth
 from bench.report.board import overview
 from bench.report.board.contents import Board
 from bench.report.board.ranking import Ranking
-from bench.report.board.rows import Row
+from bench.report.board.rows import Row, best_baselines
 from bench.report.curve_plots import headline_figure
 from bench.report.pictures import fit_for_print, png
 from bench.store.names import distinct_stems, slug
@@ -62,9 +62,8 @@ def draw_pictures(board: Board) -> Pictures:
             )
             _add_example(pictures, task, f"figures/{stems[name]}-trial.png")
     jobs += _of_the_ranking(board.main, pictures) if board.main else []
-    given: dict[str, str] = {}
-    for job in (job for job in jobs if job.task or job.shown is pictures.depth):
-        given = colours.assign(list(dict.fromkeys(result.model for result in job.results)), given)
+    coloured = [job for job in jobs if job.task or job.shown is pictures.depth]
+    given = colours.for_figures([[result.model for result in job.results] for job in coloured])
     core = digest(source_digest("bench"), version("matplotlib"), given)
     with progress("figures", len(jobs)) as advance:
         for job in jobs:
@@ -147,10 +146,9 @@ def _over_depth(ranking: Ranking, order: Sequence[Row]) -> dict[str, list[Result
 def _featured(ranking: Ranking, task: str) -> list[Result]:
     """The best models, beside the nets trained for this task and the best baseline, or three for a trained readout."""
     ranked = [place.row for place in ranking.places(ranking.columns_of(task)[0]) if task in place.row.results]
-    # Seeds of one untrained net say the same, so each kind of baseline comes once.
-    kinds = {each.first.model.partition("#")[0]: None for each in ranked if each.info.baseline}
-    beside = [next(each for each in ranked if each.first.model.partition("#")[0] == kind) for kind in kinds]
-    beside = beside[: 3 if any(info.trained_readout for info in ranking.tasks[task].measures.values()) else 1]
+    beside = best_baselines(ranked)[
+        : 3 if any(info.trained_readout for info in ranking.tasks[task].measures.values()) else 1
+    ]
     beside += [each for each in ranking.trained if task in each.info.trained_on and task in each.results][:2]
     best = [each for each in ranked if not each.info.baseline][: min(4, MOST_MODELS - len(beside))]
     shown = best + beside or [each for each in (*ranking.rows, *ranking.layers) if task in each.results][:MOST_MODELS]

@@ -9,18 +9,19 @@ import numpy as np
 from bench.api import plots
 from bench.api.measures import Measure
 from bench.report.board.ranking import Ranking
+from bench.report.board.rows import best_baselines
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_MODELS, MOST_BASELINES = 12, 2
+MOST_MODELS, MOST_BASELINES = 12, 3
 CAPTION = "Each test's score, with its 95% interval"
 
 
 def overview(ranking: Ranking) -> Figure:
     order = [place.row for place in ranking.places(ranking.headlines[0])]
     rows = [row for row in order if not row.info.baseline][:MOST_MODELS]
-    rows += [row for row in order if row.info.baseline][:MOST_BASELINES]
+    rows += best_baselines(order)[:MOST_BASELINES]
     columns = [column for column in ranking.headlines if column.task][:4]
     height, places = 0.9 + 0.2 * len(rows), np.arange(len(rows))
     narrow = (len(columns), 1, len(columns) * (0.5 + 0.13 * len(rows)))
@@ -35,6 +36,6 @@ def overview(ranking: Ranking) -> Figure:
         ax.set_xticks([0, 0.5, 1], ["0\nchance", "0.5", "1\nhuman-like"])
         ax.set_xlim(min(-0.15, ax.get_xlim()[0]), 1.12)
         ax.set_title(plots.plain(column.title, 26), fontsize=9.5)
-    axes[0].set_yticks(places, [plots.plain(row.title, 32) for row in rows])
+    axes[0].set_yticks(places, [plots.plain(row.title, 36) for row in rows])
     axes[0].set_ylim(len(rows) - 0.5, -0.5)
     return figure

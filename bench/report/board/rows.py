@@ -131,6 +131,14 @@ def find_row(name: str, rows: Sequence[Row]) -> Row | None:
     return alike[0] if alike else None
 
 
+def best_baselines(ranked: Sequence[Row]) -> list[Row]:
+    """The first of each kind, since the seeds of one untrained net say the same."""
+    first: dict[str, Row] = {}
+    for row in (row for row in ranked if row.info.baseline):
+        first.setdefault(row.first.model.partition("#")[0], row)
+    return list(first.values())
+
+
 def _fits(result: Result, row: dict[str, Result]) -> bool:
     """The same features with two decisions need two rows. So does a model whose code changed between two tasks."""
     return result.task not in row and all(same_probes(result.subject.probes, r.subject.probes) for r in row.values())

@@ -40,7 +40,9 @@ def views(board: Board) -> dict[str, str]:
                 "tasks": [_task(board, ranking, row.results[task]) for task in ranking.tasks if task in row.results],
                 "series": _series(ranking, "Over training", {f"epoch {each.info.epoch}": each for each in row.epochs}),
                 "layers": _series(
-                    ranking, wording.LAYERS[0], {", ".join(each.conditions): each for each in row.layers}
+                    ranking,
+                    wording.LAYERS[0],
+                    {", ".join(each.conditions).removeprefix("layer "): each for each in row.layers},
                 ),
                 "how": _how(row),
             }

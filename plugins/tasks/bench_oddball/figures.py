@@ -57,7 +57,8 @@ def among_groups(results: Sequence[bench.Result]) -> Figure:
     standing.set(xlabel="level: accuracy", ylabel=f"pattern: r with {_label(among['reference'])}", xlim=(0, 1.08))
     standing.set_title(f"On the {among['conditions']} conditions that all groups saw", fontsize=10)
     matches.set_title("On the conditions that each group saw", fontsize=10)
-    matches.set_xticks(range(len(groups)), [textwrap.fill(_label(name), 12) for name in groups])
+    turned = {"rotation": 30, "ha": "right"} if plots.style().is_narrow else {}
+    matches.set_xticks(range(len(groups)), [textwrap.fill(_label(name), 12) for name in groups], **turned)
     matches.set_ylabel("r with the group's errors")
     for ax in (standing, matches):
         ax.axhline(0, color=plots.REFERENCE, linestyle=":")
