@@ -6,6 +6,7 @@ import numpy as np
 
 from bench.api.measures import Measure, MeasureInfo
 from bench.api.responses import Responses
+from bench.api.result import Result
 from bench.api.task import Score
 
 MOST_UNANSWERED = 0.2
@@ -37,6 +38,11 @@ def with_compliance(score: Score, responses: Responses) -> Score:
         breakdowns={**score.breakdowns, **({"choices_by_position": shares} if shares else {})},
         details={**score.details, **({"answers": dict(responses.facts)} if responses.facts else {})},
     )
+
+
+def is_scored(result: Result) -> bool:
+    """Otherwise it holds none of what its task's figures draw."""
+    return UNANSWERED not in result.measures or (result.measures[UNANSWERED].value or 0) <= MOST_UNANSWERED
 
 
 def _position_bias(responses: Responses) -> tuple[Measure, dict[str, Measure]]:

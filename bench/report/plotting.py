@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bench.api import plots
+from bench.api.compliance import is_scored
 from bench.api.errors import UsageError
 from bench.api.files import write_atomic
 from bench.api.progress import say
@@ -114,12 +115,10 @@ def draw_figures(
     style = plots.Style(width=millimetres / 25.4, colours=colours.remembered(names))
     with plots.styled(style):
         figures = {CAPTION: depth_figure(over_depth)} if over_depth else {}
-        for shown in (shown for shown in chosen if shown.each and not only_depth):
-            figures |= {
-                f"{shown.task.name}: {caption}": each for caption, each in shown.task.figures(shown.each).items()
-            }
+        for shown in () if only_depth else chosen:
+            figures |= _task_figures(shown)
     if not figures:
-        raise UsageError(f"The task {chosen[0].task.name} draws no figures, and there are no results on inner layers.")
+        raise UsageError(f"The task {chosen[0].task.name} has no figure of these results, and none has inner layers.")
     if number is not None and not 1 <= number <= len(figures):
         raise UsageError(
             f"There is no figure {number}. They are: {'; '.join(f'{n}. {c}' for n, c in enumerate(figures, 1))}."
@@ -127,6 +126,15 @@ def draw_figures(
     for figure in figures.values():
         fit_for_print(figure, style)
     return figures if number is None else dict([list(figures.items())[number - 1]])
+
+
+def _task_figures(shown: Shown) -> dict[str, Figure]:
+    for result in shown.each:
+        if not is_scored(result):
+            say(f"{result.model} is left out of {shown.task.name}: {result.headline.reason}.")
+    scored = [result for result in shown.each if is_scored(result)]
+    drawn = shown.task.figures(scored) if scored else {}
+    return {f"{shown.task.name}: {caption}": figure for caption, figure in drawn.items()}
 
 
 def file_kind(path: Path) -> str:

@@ -118,7 +118,7 @@ class Some(Bars):
 def test_one_task_class_built_twice_has_a_pool_each(tmp_path):
     stored = [bench.run("pixels", Some(count), out=tmp_path / str(count)) for count in (6, 9)]
     assert stored[0][0].protocol.stimuli != stored[1][0].protocol.stimuli
-    assert len(list(cache_dir("stimuli").iterdir())) == 2
+    assert len(list(cache_dir("stimuli").glob("*.zip"))) == 2
     with pytest.raises(bench.UsageError, match="Two tasks are called bars"):
         bench.run("pixels", [Some(6), Some(9)])
 
@@ -128,7 +128,7 @@ def test_a_new_release_of_any_library_draws_the_pool_again(tmp_path, monkeypatch
         (tmp_path / release / f"drawing-{release}.dist-info").mkdir(parents=True, exist_ok=True)
         monkeypatch.syspath_prepend(tmp_path / release)
         bench.run("pixels", Bars())
-    assert len(list(cache_dir("stimuli").iterdir())) == 2
+    assert len(list(cache_dir("stimuli").glob("*.zip"))) == 2
 
 
 def test_what_a_model_was_shown_is_in_the_terminal_and_the_dataframe(cli):

@@ -1,5 +1,7 @@
 """Subjects without embeddings, short forms, and the example of a choice task."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,7 +100,18 @@ def test_a_plugins_task_takes_a_labs_trials_and_names_its_groups(cli, tmp_path):
     assert (wrong.status, "line 2: step is 15" in wrong.err) == (2, True)
 
 
-@pytest.mark.parametrize("task", ["gt", "dmts", "oddball", "colour"])
+@pytest.mark.parametrize("task", ["gt", "dmts", "oddball", "comparison"])
+def test_a_subject_with_no_score_costs_the_others_no_figure(task, cli):
+    knows, silent = bench.run([Knows(share=0.5), Scripted(None)], task, budget=90, quick=True, out="results")
+    both = cli("plot", "-t", task, "-m", knows.model, "-m", silent.model, "--out", "both.svg")
+    assert (both.status, f"{silent.model} is left out of {task}: 100% of the trials" in both.err) == (0, True)
+    assert knows.model in Path("both.svg").read_text(encoding="utf-8")
+    assert cli("plot", "-t", task, "-m", silent.model, "--out", "none.svg").status == 2
+    assert cli("leaderboard", "--no-published").status == 0
+    assert Path(f"leaderboard/figures/{task}-1.png").exists()
+
+
+@pytest.mark.parametrize("task", ["gt", "dmts", "oddball", "colour", "comparison"])
 @pytest.mark.parametrize("budget", [3, 20])
 def test_a_tiny_budget_and_a_silent_subject_give_reasons_and_a_board(task, budget, cli):
     found = bench.run([Knows(share=0.5), Scripted(None)], task, budget=budget, quick=True, out="results")

@@ -47,6 +47,6 @@ def test_the_examples_install_and_stand_on_a_board_among_the_published_models(in
     bench("leaderboard")
     board = (tmp_path / "leaderboard" / "README.md").read_text(encoding="utf-8")
     main_table = board.partition("\n## ")[0]
-    assert all(name in main_table for name in ("gabor", "length", "resnet50.tv_in1k"))
+    assert all(name in main_table for name in ("gabor", "Weber's law for length", "ResNet-50"))
     assert "Other protocols" not in board
     assert "## Weber's law for length" in board

@@ -1,6 +1,6 @@
 """The board's pictures. Their number does not grow with the models: `bench plot` draws any model's own."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
@@ -10,6 +10,7 @@ from PIL import Image
 
 from bench.api import plots
 from bench.api.archives import cached_files
+from bench.api.compliance import is_scored
 from bench.api.errors import explain
 from bench.api.files import digest, source_digest
 from bench.api.progress import progress, warn
@@ -56,10 +57,9 @@ def draw_pictures(board: Board) -> Pictures:
     stems = distinct_stems(board.sections)
     for name, ranking in board.sections.items():
         if task := board.tasks.get(name):
-            chosen = _featured(ranking, name)
-            jobs.append(
-                _Job(pictures.tasks.setdefault(name, {}), stems[name], chosen, partial(task.figures, chosen), task)
-            )
+            shown = pictures.tasks.setdefault(name, {})
+            if chosen := _featured(ranking, name):
+                jobs.append(_Job(shown, stems[name], chosen, partial(task.figures, chosen), task))
             _add_example(pictures, task, f"figures/{stems[name]}-trial.png")
     jobs += _of_the_ranking(board.main, pictures) if board.main else []
     coloured = [job for job in jobs if job.task or job.shown is pictures.depth]
@@ -145,13 +145,17 @@ def _over_depth(ranking: Ranking, order: Sequence[Row]) -> dict[str, list[Result
 
 def _featured(ranking: Ranking, task: str) -> list[Result]:
     """The best models, beside the nets trained for this task and the best baseline, or three for a trained readout."""
-    ranked = [place.row for place in ranking.places(ranking.columns_of(task)[0]) if task in place.row.results]
+
+    def scored(rows: Iterable[Row]) -> list[Row]:
+        return [row for row in rows if task in row.results and is_scored(row.results[task])]
+
+    ranked = scored(place.row for place in ranking.places(ranking.columns_of(task)[0]))
     beside = best_baselines(ranked)[
         : 3 if any(info.trained_readout for info in ranking.tasks[task].measures.values()) else 1
     ]
-    beside += [each for each in ranking.trained if task in each.info.trained_on and task in each.results][:2]
+    beside += [each for each in scored(ranking.trained) if task in each.info.trained_on][:2]
     best = [each for each in ranked if not each.info.baseline][: min(4, MOST_MODELS - len(beside))]
-    shown = best + beside or [each for each in (*ranking.rows, *ranking.layers) if task in each.results][:MOST_MODELS]
+    shown = best + beside or scored((*ranking.rows, *ranking.layers))[:MOST_MODELS]
     return [_titled(each, task) for each in shown]
 
 

@@ -97,7 +97,8 @@ def grey_terms(shapes: pd.DataFrame) -> Floats:
 
 def confusion_match(responses: bench.Responses) -> bench.Measure:
     """On the trials that people got wrong: how often their pick is the distractor that the subject scores highest."""
-    wrong = responses[(responses.table["picked"].fillna("") != "").to_numpy()]
+    picked = responses.table["picked"]
+    wrong = responses[(picked.notna() & (picked != "")).to_numpy()]
     if not len(wrong):
         return bench.Measure.undefined("none of these trials is one on which people picked a known distractor")
     if wrong.scores is None or wrong.options is None:

@@ -5,9 +5,9 @@ import pytest
 import torch
 
 import bench
+from bench.api import download
 from bench.api.files import cache_dir
 from bench.report.board.rows import fold_series, model_rows
-from bench_checkpoints import download
 from bench_checkpoints.epochs import epoch_of
 from bench_timm.build import create_untrained
 from toys import Bars, features

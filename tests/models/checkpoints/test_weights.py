@@ -28,7 +28,7 @@ def prefixed(prefix, weights=PLAIN):
 def loaded(path, choice="plain"):
     network = bench.resolve(f"test_resnet={path}#weights={choice}")[0].load()
     state = network.module.net.state_dict()
-    return {key: state[key] for key in BACKBONE}, network.details["weights"]
+    return {key: state[key] for key in BACKBONE}, network.details["copy of the weights"]
 
 
 @pytest.fixture

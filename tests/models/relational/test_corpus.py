@@ -57,7 +57,7 @@ def test_a_damaged_corpus_is_drawn_again_the_same(tmp_path, monkeypatch):
     monkeypatch.setenv("BENCH_CACHE", str(tmp_path))
     first = corpus(4)
     assert corpus(4).sources == first.sources
-    (file,) = cache_dir("stimuli").iterdir()
+    (file,) = cache_dir("stimuli").glob("*.zip")
     file.write_bytes(file.read_bytes()[:500])
     assert corpus(4).digests == first.digests
 

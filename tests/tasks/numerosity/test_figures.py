@@ -42,16 +42,19 @@ def test_figures_render_with_awkward_names_and_undefined_measures(task, results)
 
 def test_the_number_line_is_drawn_at_each_epoch(task, results):
     (figure,) = task.trajectory_figures(results).values()
-    assert [label.get_text() for label in figure.axes[0].get_yticklabels()][2:] == ["epoch 0", "epoch 1"]
+    assert [(text.get_text(), round(text.get_position()[1])) for text in figure.axes[0].texts[-2:]] == [
+        ("epoch 0", 2),
+        ("epoch 1", 3),
+    ]
     assert list(figure.axes[0].lines[2].get_xdata()) == results[0].details["number_line"]["positions"]
 
 
 def test_the_example_shows_every_set(task):
-    sheet, side, gap = np.asarray(task.example()), 112, 6
-    assert sheet.shape[1] == len(SETS) * (side + gap) + gap
-    for place, one in enumerate(SETS):
-        shown = sheet[gap : gap + side, gap + place * (side + gap) :][:, :side]
-        np.testing.assert_array_equal(shown, fit_square(Display(one, 3, 12).draw(task.settings()), side))
+    sheet, side, gap = np.asarray(task.example()), 224, 6
+    for place, (one, count) in enumerate(zip(SETS, (3, 7, 5, 2, 9, 4), strict=True)):
+        top, left = gap + np.array(divmod(place, 3)) * (side + gap)
+        drawn = fit_square(Display(one, count, 12).draw(task.settings()), side)
+        np.testing.assert_array_equal(sheet[top : top + side, left : left + side], drawn)
 
 
 def test_the_weber_fraction_is_drawn_only_beside_a_baseline(task, results):

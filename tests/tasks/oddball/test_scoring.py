@@ -272,6 +272,6 @@ def test_the_figure_places_a_model_among_the_groups():
     score = erring(errors_of("first_graders"))
     figure = next(iter(TASK.figures([SimpleNamespace(model="_$\\bad{$", **vars(score))]).values()))
     figure.savefig(BytesIO(), dpi=20)
-    points = [tuple(line.get_xydata()[0]) for line in figure.axes[0].lines if line.get_marker() in ("D", "o")]
-    named = dict(zip((text.get_text() for text in figure.axes[0].texts), points, strict=False))
-    assert points[-1] == named["first graders"] == pytest.approx((0.517, 0.81), abs=0.005)
+    named = {line.get_label(): tuple(line.get_xydata()[0]) for line in figure.axes[0].lines}
+    (model,) = (tuple(line.get_xydata()[0]) for line in figure.axes[0].lines if line.get_marker() == "o")
+    assert model == named["first graders"] == pytest.approx((0.517, 0.81), abs=0.005)
