@@ -76,10 +76,7 @@ def read_attempts(path: Path) -> tuple[list[Attempt], list[tuple[str, str]]]:
             if isinstance(content, str):
                 unread.append((name, content))
                 continue
-            # JATOS joins its participants' files into one, and any of them may be cut off.
-            pieces = [
-                piece for piece in re.split(b"(?=" + _HEADER + b")", content) if piece.strip(b"\r\n \xef\xbb\xbf")
-            ]
+            pieces = _split(content)
             joined = len(pieces) > 1 and Path(name).suffix.lower() not in WORKBOOKS
             for place, piece in enumerate(pieces if joined else [content], start=1):
                 shown = f"{name}, part {place}" if joined else name
@@ -94,6 +91,13 @@ def read_attempts(path: Path) -> tuple[list[Attempt], list[tuple[str, str]]]:
                     for f in faults
                 ]
     return attempts, unread
+
+
+def _split(content: bytes) -> list[bytes]:
+    """JATOS joins its participants' files into one, and any of them may be cut off."""
+    above, *files = re.split(b"(?=" + _HEADER + b")", content)
+    # Every answer's row has the protocol's seed. Anything else above the first header is a title.
+    return [above, *files] if b"seed=" in above else files
 
 
 def _files(path: Path, name: str) -> Iterator[tuple[str, bytes | str]]:

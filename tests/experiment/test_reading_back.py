@@ -67,6 +67,7 @@ def test_who_is_left_out_is_named_with_the_reason_and_costs_nobody_else(simulate
     write("careless", attends=False)
     write("ann", right=lambda _: False, file="ann-again.csv")
     write("elsewhere", task="gt", stimuli="sother")
+    kept[0].write_text("Pilot, Tuesday\n\n" + kept[0].read_text(encoding="utf-8-sig"))
     (folder / "bob (1).csv").write_bytes(kept[1].read_bytes())
     for name, end in (("cut", 1000), ("last-digit", -2), ("header-only", 130), ("empty", 0)):
         path = write(name)
