@@ -24,6 +24,8 @@ from bench.store import attachments, model_facts
 from bench.store.results import result_files
 
 TOLERANCE = 1e-5
+NARROWEST = 0.01
+"""An interval may be this wide although its resamples do not vary, as when every trial is a tie."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,4 +177,4 @@ def _fits_headline(replicates: Floats, headline: Measure) -> bool:
         return True
     width = (headline.high or 0) - (headline.low or 0)
     surround = replicates.min() - TOLERANCE <= headline.value <= replicates.max() + TOLERANCE
-    return bool(surround and np.ptp(replicates) >= width / 2)
+    return bool(surround and np.ptp(replicates) >= (width - NARROWEST) / 2)

@@ -41,8 +41,9 @@ def raised(name):
 
 def test_honest_results_pass_and_what_cannot_be_confirmed_is_named(submitted, cli):
     bench.run(Knows(0.6), ["gt", "dmts"], budget=140, out=submitted)
+    bench.run(lambda pixels: np.ones((len(pixels), 2)), ["gt", "dmts"], name="constant", out=submitted)
     done = cli("verify", submitted)
-    assert (done.status, "6 result(s) passed" in done.out) == (0, True), done.out
+    assert (done.status, "8 result(s) passed" in done.out) == (0, True), done.out
     assert "On numerosity, the stored responses cannot confirm number_sense" in done.out
 
 

@@ -1,8 +1,8 @@
 """How much an accuracy would vary over fresh panels.
 
-Weighting each trial by the product of its six panels' resample counts makes intervals far too wide: it counts
-the luck of a pair of panels 3 times and that of a single trial 63 times. So this keeps only the product's linear
-term, in which each panel's count multiplies that panel's own effect.
+Accuracy is a U-statistic of the panels. Weighting each trial by the product of its six resample counts would
+overstate the higher-order terms, so only the first-order (Hájek) projection is kept: each panel's count multiplies
+that panel's own effect.
 """
 
 from collections.abc import Sequence
