@@ -19,6 +19,7 @@ from bench.api.task import AgeCurve, Score, Settings, StoredResult, Task
 
 if TYPE_CHECKING:
     import pandas as pd
+    from PIL import Image
 
     from bench.api.stimuli import Stimuli
     from bench.api.subject import Subject
@@ -68,6 +69,14 @@ class ChoiceTask(Task):
 
     def balanced_over(self) -> Sequence[str]:
         return list(self.conditions)
+
+    def example(self) -> Image.Image:
+        from bench.api.display import after_sample, display
+
+        settings = self.settings(quick=True)
+        trials = self.deal(stimuli := self.stimuli(settings), settings)
+        options = display([stimuli.image(place) for place in trials.options[0]], answer=trials.answers[0])
+        return options if trials.samples is None else after_sample(stimuli.image(trials.samples[0]), options)
 
     def easy_trials(self, like: Trials, stimuli: Stimuli, count: int, *, rng: np.random.Generator) -> Block:
         """For practice and as controls. Override this if coloured shapes or dots do not suit the instruction."""

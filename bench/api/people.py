@@ -75,6 +75,13 @@ def anonymous(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(participant=numbers * (rows["participant"] != "")).sort_values(list(rows), ignore_index=True)
 
 
+def count_participants(human: pd.DataFrame | None) -> int:
+    """Of a table that `anonymous` has numbered."""
+    if human is None or not {"group", "participant"} <= set(human):
+        return 0
+    return len(human.loc[human["participant"] != 0, ["group", "participant"]].drop_duplicates())
+
+
 def _levels(table: Table, name: str, levels: Sequence[str | float]) -> list[str | float]:
     if all(isinstance(level, str) for level in levels):
         return list(table.names(name, map(str, levels)))

@@ -167,6 +167,8 @@ class Result(_Record):
     replicates: list[float | None] = Field(default_factory=list)
     groups: tuple[str, ...] = ()
     """The groups of people in a `--human` table."""
+    participants: int = 0
+    """How many there are in all, if it says."""
     short_form: str = ""
     """Beside pooled responses, a sign for each trial of the task's default short form: 0 is wrong, 1 is right, and
     n (in base 36) is right in a tie of n."""

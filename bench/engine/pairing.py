@@ -14,6 +14,7 @@ import numpy as np
 from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError
 from bench.api.files import digest
+from bench.api.people import count_participants
 from bench.api.responses import Responses
 from bench.api.result import Description, Provenance, Result, TaskInfo, result_key
 from bench.api.subject import Subject
@@ -97,6 +98,7 @@ def make_result(task: Task, score: Score, settings: Settings, **fields: Any) -> 
         short_form=score.short_form,
         replicates=[value if np.isfinite(value) else None for value in replicates],
         groups=tuple(str(name) for name in dict.fromkeys(groups) if name),
+        participants=count_participants(settings.human),
         **fields,
     )
     # Through JSON, so that a fresh result and a stored one are the same object.

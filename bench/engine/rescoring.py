@@ -12,7 +12,7 @@ from pathlib import Path
 from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError, UsageError
 from bench.api.files import digest
-from bench.api.progress import cause, progress, warn
+from bench.api.progress import cause, progress, say, warn
 from bench.api.responses import Responses
 from bench.api.result import Protocol, Provenance, Result, result_key
 from bench.api.task import Score, Settings, StoredResult, Task
@@ -31,6 +31,7 @@ from bench.store.results import Failure, Outcome, read_result, result_files, res
 class ResultFile:
     path: Path
     result: Result
+    is_own: bool = True
 
 
 class Rescoring:
@@ -43,11 +44,15 @@ class Rescoring:
         self._dealt: dict[str, tuple[Trials, str]] = {}
 
     def run(self, folders: Sequence[Path]) -> list[Outcome]:
-        """Where two folders hold the same result, the later one's counts."""
+        """The last folder is the user's. Where two hold the same result, the later one's counts."""
         found: list[ResultFile] = []
         for folder in folders:
             results, damaged = result_files(folder)
-            found += [ResultFile(path, result) for path, result in results.items() if result.task == self.task.name]
+            found += [
+                ResultFile(path, result, is_own=folder == folders[-1])
+                for path, result in results.items()
+                if result.task == self.task.name
+            ]
             for name, reason in damaged.items():
                 warn(f"{name} is left out: {reason}.")
         if not found:
@@ -58,7 +63,11 @@ class Rescoring:
         read, outcomes = {each.path.resolve() for each in found}, []
         with progress(f"rescoring {self.task.name}", len(by_key)) as advance:
             for files in by_key.values():
-                outcomes.append(self._outcome(max(reversed(files), key=self._suitability), read))
+                outcome = self._outcome(max(reversed(files), key=self._suitability), read)
+                if isinstance(outcome, Failure) and not any(each.is_own for each in files):
+                    say(f"The published result of {outcome.model} is left out. {outcome.error}")
+                else:
+                    outcomes.append(outcome)
                 advance(1)
         return outcomes
 

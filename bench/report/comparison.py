@@ -1,13 +1,14 @@
 """`bench compare`: the paired difference between two models' headlines."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bench.api.errors import UsageError
 from bench.api.measures import Measure
 from bench.api.result import Result
 from bench.report.board import scores
-from bench.report.board.protocols import by_protocol
+from bench.report.board.protocols import by_protocol, preferred, protocol_changes
 from bench.report.board.rows import Row, find_row, model_rows, require_known
 from bench.report.text import number
 from bench.store.model_facts import ModelFacts
@@ -65,26 +66,26 @@ def compare_models(
     facts: Mapping[str, ModelFacts] | None = None,
 ) -> list[Comparison]:
     """One comparison a task. Where both share several protocols, that with the user's `own` results counts."""
-    groups = [(label, model_rows(group, facts)) for label, group in by_protocol(results)]
-    require_known(names, [row for _, rows in groups for row in rows])
-    found: dict[str, tuple[tuple[object, ...], Comparison]] = {}
-    for label, rows in groups:
+    groups = [model_rows(group, facts) for _, group in by_protocol(results)]
+    require_known(names, [row for rows in groups for row in rows])
+    options: dict[str, list[tuple[Comparison, list[Result]]]] = defaultdict(list)
+    for rows in groups:
         first, second = (find_row(name, rows) for name in names)
-        for comparison, used in _comparisons(first, second, label=label, suite=suite) if first and second else ():
-            standing = (used[0].protocol.version_order, sum(result.key in own for result in used))
-            if comparison.task not in found or standing > found[comparison.task][0]:
-                found[comparison.task] = standing, comparison
-    if missing := [task for task in tasks or () if task not in found]:
+        for comparison, used in _comparisons(first, second, suite=suite) if first and second else ():
+            options[comparison.task].append((comparison, used))
+    if missing := [task for task in tasks or () if task not in options]:
         raise UsageError(f"{names[0]} and {names[1]} have no results on {missing[0]} under one protocol.")
-    if not found:
+    if not options:
         raise UsageError(f"{names[0]} and {names[1]} have no task in common under one protocol.")
-    order = dict.fromkeys(tasks or [*suite, *sorted(found.keys() - {OVERALL}), OVERALL])
-    return [found[task][1] for task in order if task in found]
+    order = tasks or [*suite, *sorted(options.keys() - {OVERALL}), OVERALL]
+    found = {task: preferred(options[task], own) for task in order if task in options}
+    if (overall := found.get(OVERALL)) and any(found.get(task, overall).protocol != overall.protocol for task in suite):
+        # It is then not the mean of the lines beside it.
+        found[OVERALL] = replace(overall, protocol=f"every task under {overall.protocol or 'the default protocol'}")
+    return list(found.values())
 
 
-def _comparisons(
-    first: Row, second: Row, *, label: str, suite: Sequence[str]
-) -> Iterator[tuple[Comparison, list[Result]]]:
+def _comparisons(first: Row, second: Row, *, suite: Sequence[str]) -> Iterator[tuple[Comparison, list[Result]]]:
     """Each with the results that it rests on."""
     shared = [task for task in first.results if task in second.results]
     parts = {task: [task] for task in shared} | ({OVERALL: list(suite)} if suite and set(suite) <= set(shared) else {})
@@ -109,7 +110,7 @@ def _comparisons(
             values=(a.measure.value if a else None, b.measure.value if b else None),
             difference=scores.difference(a, b),
             task_version=None if name == OVERALL else used[0].protocol.task_version,
-            protocol=label,
+            protocol=", ".join(protocol_changes(used[0])),
             caution=" ".join(cautions),
         )
         yield comparison, used

@@ -16,7 +16,7 @@ from bench.api.result import Result
 from bench.api.task import Task
 from bench.report import colours
 from bench.report.board.figures import MOST_MODELS
-from bench.report.board.protocols import by_protocol
+from bench.report.board.protocols import by_protocol, preferred
 from bench.report.board.rows import Row, find_row, model_rows, require_known
 from bench.report.depth import CAPTION, depth_figure
 from bench.report.pictures import CREATOR, FORMATS, fit_for_print, for_print
@@ -38,6 +38,8 @@ class Shown:
     """One for each model. Empty, if some have only inner layers to show."""
     over_depth: list[Result]
     """The inner layers, and the default features beside them. Empty, if no model has any."""
+    stored: list[Result]
+    """All of those, under the names that they were stored with."""
 
 
 def choose_results(
@@ -55,15 +57,15 @@ def choose_results(
     chosen = []
     for task in tasks:
         found = [
-            (label, shown)
+            ((label, shown), shown.stored)
             for label, rows in groups
             if (shown := _shown(task, names, [row for row in rows if task.name in row.results]))
         ]
         if found:
-            label, shown = max(found, key=lambda pair: _standing([*pair[1].each, *pair[1].over_depth], own))
+            label, shown = preferred(found, own)
             chosen.append(shown)
             if label:
-                say(f"{task.name} is shown with {label}.")
+                say(f"{task.name} is shown with {label.removeprefix(f'{task.name} with ')}.")
         elif task.name in named:
             raise UsageError(f"Not all of {', '.join(names)} have results on {task.name} under one protocol.")
         elif any(task.name in row.results and row.names & set(names) for _, rows in groups for row in rows):
@@ -73,18 +75,10 @@ def choose_results(
     return chosen
 
 
-def _standing(results: Sequence[Result], own: Collection[str]) -> tuple[object, ...]:
-    return results[0].protocol.version_order, sum(result.key in own for result in results)
-
-
 def _shown(task: Task, names: Sequence[str], rows: Sequence[Row]) -> Shown | None:
-    each, over_depth = [], []
+    each, over_depth, stored = [], [], []
     for name in names:
-        inner = [
-            row
-            for row in rows
-            if row.info.depth is not None and name in row.names and name not in (row.name, row.title)
-        ]
+        inner = [row for row in rows if row.info.depth is not None and name in row.names - row.own_names]
         # A bare name with several layers and no default stands for its curve alone.
         row = find_row(name, [row for row in rows if row not in inner] if len(inner) > 1 else rows)
         if row:
@@ -97,8 +91,10 @@ def _shown(task: Task, names: Sequence[str], rows: Sequence[Row]) -> Shown | Non
         outputs = [other for other in rows if inner and other.network == inner[0].network] or filter(None, [row])
         layers = [*inner, *(other for other in outputs if other.first.setup.layer is None)]
         over_depth += [other.results[task.name].model_copy(update={"model": other.curve_title}) for other in layers]
+        stored += [other.results[task.name] for other in (row, *layers) if other]
     has_curves = any(result.setup.layer for result in over_depth)
-    return Shown(task=task, each=each if len(each) == len(names) else [], over_depth=over_depth if has_curves else [])
+    whole = len(each) == len(names)
+    return Shown(task=task, each=each if whole else [], over_depth=over_depth if has_curves else [], stored=stored)
 
 
 def draw_figures(
@@ -118,7 +114,7 @@ def draw_figures(
         for shown in () if only_depth else chosen:
             figures |= _task_figures(shown)
     if not figures:
-        raise UsageError(f"The task {chosen[0].task.name} has no figure of these results, and none has inner layers.")
+        raise UsageError("None of these results has a score to draw.")
     if number is not None and not 1 <= number <= len(figures):
         raise UsageError(
             f"There is no figure {number}. They are: {'; '.join(f'{n}. {c}' for n, c in enumerate(figures, 1))}."
@@ -133,8 +129,23 @@ def _task_figures(shown: Shown) -> dict[str, Figure]:
         if not is_scored(result):
             say(f"{result.model} is left out of {shown.task.name}: {result.headline.reason}.")
     scored = [result for result in shown.each if is_scored(result)]
-    drawn = shown.task.figures(scored) if scored else {}
+    drawn = (shown.task.figures(scored) or {"The score, with its 95% interval": _headlines(scored)}) if scored else {}
     return {f"{shown.task.name}: {caption}": figure for caption, figure in drawn.items()}
+
+
+def _headlines(results: Sequence[Result]) -> Figure:
+    """For a task that draws no figures of its own."""
+    height, about = 1 + 0.22 * len(results), results[0].about
+    figure, (ax,) = plots.new_figure(size=(7.5, height), narrow=(1, 1, height))
+    places, (value, low, high) = range(len(results)), plots.series([result.headline for result in results])
+    ax.hlines(places, low, high, colors=plots.colours(results), linewidth=1.2)
+    ax.scatter(value, places, 14, plots.colours(results), zorder=3)
+    ax.axvline(0, color=plots.REFERENCE, linestyle=":", linewidth=1)
+    ax.axvline(1, color=plots.PEOPLE, linewidth=1)
+    ax.set_yticks(places, [plots.plain(result.model, 30) for result in results])
+    ax.set(ylim=(len(results) - 0.5, -0.5), title=plots.plain(about.title, 36))
+    ax.set_xlabel(f"{plots.plain(about.headline, 20)} (1 is human-like)")
+    return figure
 
 
 def file_kind(path: Path) -> str:

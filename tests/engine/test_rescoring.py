@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from io import StringIO
@@ -130,3 +131,39 @@ def test_the_command_covers_the_published_results_needs_no_torch_and_changes_not
     found = pd.read_json(StringIO(run.stdout))
     assert (len(found), set(found)) == (1 + len(list(PUBLISHED.rglob("gt-*.json"))), set(own))
     assert all((tmp_path / file).is_file() for file in found["file"])
+
+
+def test_a_published_result_that_cannot_be_rescored_is_named_and_is_no_failure(cli, tmp_path):
+    lab_table("dmts").to_csv("h.csv", index=False)
+    done = cli("rescore", "-t", "dmts", "--human=h.csv", "--json")
+    assert (done.status, "The published result of chat:SmolVLM" in done.err) == (0, True), done.err
+    # A paper's sentence and its figure then rest on the same people.
+    (own,) = (each for each in done.json() if (each["model"], each["layer"]) == ("resnet18.tv_in1k", None))
+    (figure,) = bench.plot("ResNet-18", "dmts").values()
+    assert f"margin_r = {own['measures']['margin_r']['value']:.2f}" in figure.axes[0].get_title()
+    said = {each.task: each for each in bench.compare("ResNet-18", "pixels")}
+    assert (said["dmts"].values[0], said["dmts"].protocol, said["overall"].protocol) == (
+        own["measures"]["human_match"]["value"],
+        "a lab's own human data (b, a)",
+        "every task under the default protocol",
+    )
+
+
+def test_a_table_that_has_grown_is_never_taken_for_the_earlier_one(cli, tmp_path):
+    table = lab_table("gt")
+    bench.run(["pixels", "lowlevel"], "gt", quick=True, out="first")
+    for rows in (table[table["participant"] < 12], table, table.assign(correct=table["correct"][::-1].to_numpy())):
+        rows.to_csv("h.csv", index=False)
+        assert (
+            cli("rescore", "-t", "gt", "--human=h.csv", "--results=first", "--out=results", "--no-published").status
+            == 0
+        )
+    for call in ("compare pixels lowlevel", "plot -t gt -m pixels --out f.svg"):
+        done = cli(*call.split())
+        assert (done.status, "3 tables" in done.err, "kids; 12 participants" in done.err) == (2, True, True), done.err
+    assert cli("leaderboard", "--no-published").status == 0
+    board = (tmp_path / "leaderboard/README.md").read_text(encoding="utf-8")
+    labels = set(re.findall(r"kids; (\d+) participants\\?\)(, table \w{6})?", board))
+    assert sorted((count, bool(table)) for count, table in labels) == [("12", False), ("24", True), ("24", True)]
+    assert cli("rescore", "-t", "gt", "--human=h.csv", "--out=latest", "--no-published").status == 0
+    assert "kids; 24 participants" in cli("compare", "pixels", "lowlevel", "-t", "gt", "--results=latest").out

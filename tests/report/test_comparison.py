@@ -80,3 +80,10 @@ def test_the_published_results_rest_on_a_thousand_replicates_and_need_no_folder_
     assert [each.task for each in found] == [*SUITE, "overall"]
     assert found[-1].difference.value == pytest.approx(sum(each.difference.value for each in found[:-1]) / 4)
     assert {len(each.replicates) for each in bench.load_results(PUBLISHED) if each.headline.value is not None} == {1000}
+
+
+def test_a_sweep_at_another_size_is_found_by_the_names_that_its_run_printed(compare):
+    small = {"size": 64, "default_size": False}
+    results = [result("net", "gt", value, setup=small | {"layer": layer}) for layer, value in ((None, 0.5), ("x", 0.2))]
+    (found,) = compare(results, "net", "net (layer x)", "--json").json()
+    assert found["difference"]["value"] == pytest.approx(0.3)

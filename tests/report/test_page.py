@@ -143,7 +143,7 @@ def test_back_undoes_each_step_and_the_address_alone_restores_them_all(visit):
 def test_a_models_view_begins_beside_people_and_its_comparison_is_that_of_the_command(visit):
     page = visit(address="#model=resnet50.tv_in1k&versus=resnet18.tv_in1k")
     page.wait_for_selector("#difference table")
-    assert "people 1.00" in page.locator("#model table").first.inner_text()
+    assert "people: 1.00" in page.locator("#model table").first.inner_text()
     shown = page.locator("#difference tbody tr").all_inner_texts()
     expected = bench.compare("resnet50.tv_in1k", "resnet18.tv_in1k")
     for row, own in zip(shown, [expected[-1], *expected[:-1]], strict=True):
@@ -151,7 +151,7 @@ def test_a_models_view_begins_beside_people_and_its_comparison_is_that_of_the_co
         assert (numbers in row, "reliably" in row) == (True, "reliably" in own.sentence)
     for words in (
         "Error rate by shape",
-        "baboons 0.",
+        "baboons: 0.",
         "Across the layers",
         "the baselines get: lowlevel 0.11",
         "224 px",
@@ -164,6 +164,23 @@ def test_a_series_says_what_it_learnt_from_and_shows_its_weights_hash(visit):
     text = page.locator("#model[open]").inner_text()
     weights = bench.load_results(next(PUBLISHED.glob("resnet50-imagenette-ep22-*")))[0].subject.weights
     assert ("Imagenette" in text, f"hash of the weights\n{weights[:16]}" in text) == (True, True)
+    assert "plain" not in text.split()
+
+
+def test_leaving_an_enlarged_figure_keeps_the_place_in_the_section(visit):
+    page = visit()
+    page.locator('[data-section="oddball"]').click()
+    for leave in (page.go_back, lambda: page.keyboard.press("Escape")):
+        page.locator('[data-figure$="oddball-2"]').click()
+        page.wait_for_selector("#figure[open] img")
+        place = page.evaluate("scrollY")
+        leave()
+        page.wait_for_selector("body:not(:has(dialog[open]))")
+        page.wait_for_timeout(100)
+        assert (page.evaluate("scrollY"), page.url.partition("#")[2]) == (
+            pytest.approx(place, abs=2),
+            "section=oddball",
+        )
 
 
 def test_a_link_outlives_a_rerun_and_a_name_stays_text(visit, built, tmp_path):
@@ -177,6 +194,11 @@ def test_a_link_outlives_a_rerun_and_a_name_stays_text(visit, built, tmp_path):
     assert command("leaderboard", "--no-published", cwd=tmp_path).returncode == 0
     again = visit(address="#" + page.url.partition("#")[2], folder=tmp_path / "leaderboard")
     assert again.locator("#model[open] h2").inner_text() == MARKUP
+    shutil.copytree(built.parent / "results", tmp_path / "results", dirs_exist_ok=True)
+    assert command("leaderboard", "--no-published", cwd=tmp_path).returncode == 0
+    both = visit(address="#" + page.url.partition("#")[2], folder=tmp_path / "leaderboard")
+    both.locator("#status a", has_text="weights other").click()
+    assert both.locator("#model[open] h2").inner_text() == f"{MARKUP} (weights other)"
     assert (
         "There is no model"
         in visit(address="#model=gone&sort=nothing").locator("#status:has-text('gone')").inner_text()

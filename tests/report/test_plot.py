@@ -33,7 +33,7 @@ def lines(figure):
 
 @pytest.mark.usefixtures("layers")
 def test_depth_curves_show_the_stored_values_and_intervals_in_order_of_depth():
-    (figure,) = bench.plot("a", "bars").values()
+    (figure,) = bench.plot("a", "bars", depth=True).values()
     np.testing.assert_allclose(lines(figure)["a"].get_xydata(), [[0.25, 0.1], [0.5, 0.3], [1, 0.5]])
     heights = [path.vertices[:, 1] for drawn in figure.axes[0].collections for path in drawn.get_paths()]
     assert sorted((round(y.min(), 2), round(y.max(), 2)) for y in heights) == [(0.08, 0.52), (0.68, 0.72)]
@@ -128,3 +128,11 @@ def test_a_sweep_at_another_size_is_a_curve_of_its_own_under_its_own_name(tmp_pa
     (figure,) = bench.plot(["a", "a (96 px)", "c"], "bars", depth=True).values()
     drawn = {label: list(line.get_ydata()) for label, line in lines(figure).items() if not label.startswith("_")}
     assert drawn == {"a": [0.1, 0.3, 0.5], "a (96 px)": [0.9, 0.9], "c (96 px)": [0.9, 0.9]}
+
+
+@pytest.mark.usefixtures("layers")
+def test_a_task_without_figures_gets_its_headlines_drawn():
+    figure = list(bench.plot(["a", "a (layer y)"], "bars").values())[-1]
+    intervals, points = figure.axes[0].collections
+    assert points.get_offsets()[:, 0].tolist() == [0.7, 0.1]
+    assert intervals.get_segments()[0][:, 0] == pytest.approx([0.68, 0.72])

@@ -1,10 +1,14 @@
 """Which results may stand in one table. The suite says what is ranked, and no result file can."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import TypeVar
 
+from bench.api.errors import UsageError
 from bench.api.hooks import Standard
 from bench.api.result import Protocol, Result
+
+T = TypeVar("T")
 
 
 def by_protocol(
@@ -23,7 +27,7 @@ def by_protocol(
         return (pools[key][0].protocol.version_order, len(pools[key]), key)
 
     shared: dict[tuple[bool, int, int], list[Result]] = defaultdict(list)
-    alone = []
+    alone, samples = [], [pool[0] for pool in pools.values()]
     for key in sorted(pools, key=standing, reverse=True):
         (task, _, headline), first = key, pools[key][0]
         protocol, standard = first.protocol, (standards or {}).get(task)
@@ -31,8 +35,8 @@ def by_protocol(
         form = (protocol.quick, protocol.seed, budgets * (protocol.budget or 0))
         taken = any(result.task == task for result in shared.get(form, []))
         if special or taken or (standard and not _meets(standard, protocol, headline)):
-            drawing = f"version {protocol.task_version}, stimuli {protocol.stimuli[:6]}, headline {headline}"
-            alone.append((f"{task} with {', '.join([*protocol_changes(first, budgets), drawing])}", pools[key]))
+            words = [*protocol_changes(first, budgets), *_marks(first, samples, standard, budgets=budgets)]
+            alone.append((f"{task} with {', '.join(words)}", pools[key]))
         else:
             shared[form] += pools[key]
     common = [(", ".join(protocol_changes(shared[key][0], budgets)), shared[key]) for key in sorted(shared)]
@@ -44,14 +48,66 @@ def _meets(standard: Standard, protocol: Protocol, headline: str) -> bool:
     return same_pool and (protocol.task_version, headline) == (standard.version, standard.headline)
 
 
+def _marks(result: Result, others: Sequence[Result], standard: Standard | None, *, budgets: bool) -> list[str]:
+    """What else tells its protocol from the suite's, and from those that the same words describe."""
+    protocol, changes = result.protocol, protocol_changes(result, budgets)
+    alike = [each for each in others if each.task == result.task and protocol_changes(each, budgets) == changes]
+    marks: list[tuple[str, Callable[[Result], str], str | None]] = [
+        ("version {}", lambda each: each.protocol.task_version, standard.version if standard else None),
+        (
+            "other stimuli ({:.6})",
+            lambda each: each.protocol.stimuli,
+            standard.stimuli if standard and protocol.has_default_pool else None,
+        ),
+        ("the headline {}", lambda each: each.about.headline, standard.headline if standard else None),
+        ("table {:.6}", lambda each: each.protocol.human or "", None),
+    ]
+    found = []
+    for words, read, usual in marks:
+        same = [each for each in alike if read(each) == read(result)]
+        differs = read(result) != usual if usual else len(same) < len(alike)
+        if differs:
+            found.append(words.format(read(result)))
+        alike = same
+    return found
+
+
 def protocol_changes(result: Result, budgets: bool = True) -> list[str]:
     protocol = result.protocol
     people = ", ".join(result.groups) or (protocol.human or "")[:6]
+    count = f"; {result.participants} participant{'s' * (result.participants > 1)}" if result.participants else ""
     changed = {
         "the quick subset": protocol.quick,
         f"seed {protocol.seed}": protocol.seed,
         f"a budget of {protocol.budget} trials": budgets and protocol.budget,
         "a lab's own stimuli": protocol.own_stimuli,
-        f"a lab's own human data ({people})": protocol.human,
+        f"a lab's own human data ({people}{count})": protocol.human,
     }
     return [label for label, differs in changed.items() if differs] + [f"{k}={v}" for k, v in protocol.options.items()]
+
+
+def preferred(options: Sequence[tuple[T, Sequence[Result]]], own: Collection[str]) -> T:
+    """Of what can be made under several protocols, each from some results, the one to show.
+
+    The newest version counts, then how many of the models have results among the user's `own`, then the order given.
+    """
+
+    def standing(used: Sequence[Result]) -> tuple[list[int], int]:
+        return used[0].protocol.version_order, len({result.model for result in used if result.key in own})
+
+    best, used = max(options, key=lambda option: standing(option[1]))
+    # Nothing says which of a lab's tables is its latest, and their names may be the same.
+    rivals = [
+        other[0]
+        for _, other in options
+        if standing(other) == standing(used)
+        and other[0].protocol.human
+        and other[0].protocol.model_copy(update={"human": used[0].protocol.human}) == used[0].protocol
+    ]
+    if len(rivals) > 1 and used[0].protocol.human:
+        tables = " and ".join(", ".join(protocol_changes(each)) for each in rivals)
+        raise UsageError(
+            f"On {used[0].task}, there are results against {len(rivals)} tables: {tables}. Put those that you mean in "
+            f"a new folder, with `bench rescore --task {used[0].task} --human FILE --out DIR`, and give --results DIR."
+        )
+    return best

@@ -38,7 +38,13 @@ class Row:
     def names(self) -> set[str]:
         """What a user may call it."""
         whole = (self.first.model, self.model_title)
-        return {self.name, self.title, self.info.spec or self.name, *whole, *(n + self.network_note for n in whole)}
+        return {*self.own_names, self.info.spec or self.name, *whole, *(n + self.network_note for n in whole)}
+
+    @property
+    def own_names(self) -> set[str]:
+        """Those that its model's other layers do not share."""
+        layer = self.first.setup.layer
+        return {self.name, self.title, f"{self.first.model} (layer {layer})" if layer else self.name}
 
     @property
     def run(self) -> str | None:
@@ -125,7 +131,7 @@ def require_known(names: Sequence[str], rows: Sequence[Row]) -> None:
 
 def find_row(name: str, rows: Sequence[Row]) -> Row | None:
     alike = [row for row in rows if row.name == name] or [row for row in rows if name in row.names]
-    alike = [row for row in alike if not row.conditions] or alike
+    alike = [row for row in alike if not row.conditions] or [r for r in alike if not r.first.setup.layer] or alike
     if len(alike) > 1:
         raise UsageError(f"'{name}' may be {' or '.join(repr(row.name) for row in alike)}. Give one of those names.")
     return alike[0] if alike else None

@@ -28,10 +28,11 @@ def views(board: Board) -> dict[str, str]:
         )
         for row in ranking.rows:
             places = {key: own[row] for key, own in ranks.items() if row in own and own[row].rank != DASH}
+            note = "" if row.info.series else row.info.note  # A series' description says as much.
             view = {
                 "link": link_of(row, ranking),
                 "title": row.title,
-                "about": [text for text in (row.description, row.info.note, ranking.conditions) if text],
+                "about": [text for text in (row.description, note, ranking.conditions) if text],
                 "scores": [
                     _score(row, ranking, column) | {"rank": place.rank if (place := places.get(column.key)) else ""}
                     for column in ranking.headlines
@@ -64,7 +65,7 @@ def _score(row: Row, ranking: Ranking, column: Column) -> dict[str, Any]:
         "title": column.title,
         "text": f"{cell.brief} {cell.interval}".strip(),
         "numbers": _numbers(scored.measure),
-        "people": ", ".join(f"{name} {number(value)}" for name, value in people.items()),
+        "people": "; ".join(f"{name}: {number(value)}" for name, value in people.items()),
         "meaning": column.info.meaning,
         # Two models' replicates are paired only under one protocol.
         "protocol": digest([(result.protocol.model_dump(), result.about.headline) for result in used])[:12],
@@ -81,7 +82,7 @@ def _task(board: Board, ranking: Ranking, result: Result) -> dict[str, Any]:
         each for each in {c.measure: c for c in (*checks, *columns)}.values() if each.measure in result.measures
     ):
         measure = result.measures[column.measure]
-        people = ", ".join(f"{name} {number(values[0])}" for name, values in ranking.references([column]).items())
+        people = "; ".join(f"{name}: {number(values[0])}" for name, values in ranking.references([column]).items())
         notes = "; ".join(filter(None, (measure.reason, ranking.remark(result, column))))
         measures.append(
             [column.measure, with_interval(measure, column.info.is_count), people, column.info.meaning, notes]
@@ -123,9 +124,8 @@ def _series(ranking: Ranking, title: str, rows: dict[str, Row]) -> dict[str, Any
 def _how(row: Row) -> dict[str, str]:
     result = row.first
     setup = result.setup
-    details = {
-        name.replace("weights", "copy of the weights", name == "weights"): x for name, x in row.info.details.items()
-    }
+    # Which copy of a checkpoint's weights was read matters only where it is not the usual one.
+    details = {name: said for name, said in row.info.details.items() if said != "plain"}
     facts = {
         "name in commands": row.name,
         "spec": row.info.spec or "",

@@ -3,16 +3,31 @@ const stateOf = () => Object.fromEntries(new URLSearchParams(location.hash.slice
 let shown = {};
 
 function go(changes, inPlace = false) {
-  const state = { ...stateOf(), section: "", ...changes };
+  // A dialog opens over the section, and closes back onto it.
+  const stays = ["model", "versus", "figure"].some((key) => key in changes);
+  const state = { ...stateOf(), ...(stays ? {} : { section: "" }), ...changes };
   if (state.sort === FIRST) state.sort = "";
   const hash = String(new URLSearchParams(Object.entries(state).filter(([, value]) => value)));
-  if (hash !== location.hash.slice(1)) history[inPlace ? "replaceState" : "pushState"](null, "", `#${hash}`);
+  if (hash !== location.hash.slice(1)) {
+    history.replaceState({ top: scrollY }, "");
+    history[inPlace ? "replaceState" : "pushState"](null, "", `#${hash}`);
+  }
   return render();
 }
 
 function toggle(dialog, open) {
   if (open && !dialog.open) dialog.showModal();
   if (!open && dialog.open) dialog.close();
+}
+
+/** A name that has come to stand for several sets of weights leads to each. */
+function notFound(name) {
+  const links = [...MODELS].filter(([link]) => link.replace(/ \((weights|network|run) \w+\)/g, "") === name).flatMap(([link, { title }]) => {
+    const made = element("a", { href: `#${new URLSearchParams({ model: link })}` }, title);
+    made.dataset.model = link;
+    return [made, ". "];
+  });
+  return links.length ? [`“${name}” now names several models: `, ...links] : [`There is no model “${name}” on this board. `];
 }
 
 async function render() {
@@ -37,8 +52,7 @@ async function render() {
 
   const [view, other] = await Promise.all([viewOf(state.model), viewOf(state.versus)]);
   if (shown !== state) return;
-  if (state.model && !view) status.unshift(`There is no model “${state.model}” on this board.`);
-  byId("status").textContent = status.filter(Boolean).join(" ");
+  byId("status").replaceChildren(...(state.model && !view ? notFound(state.model) : []), status.filter(Boolean).join(" "));
   const fresh = view && (view !== render.view || !byId("model").open);
   if (fresh) showModel((render.view = view), go);
   if (view) {
@@ -67,7 +81,7 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("a[data-model], a[data-figure], a[data-section]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  render.jump = true;
+  render.jump = "section" in link.dataset;
   go({ ...link.dataset });
 });
 for (const dialog of all("dialog")) {
@@ -80,9 +94,11 @@ for (const dialog of all("dialog")) {
   // A browser may close it without asking, on a second Escape.
   dialog.addEventListener("close", () => dialog.open || !stateOf()[dialog.id] || go({ [dialog.id]: "", versus: "" }));
 }
-addEventListener("popstate", () => {
+addEventListener("popstate", async ({ state }) => {
   typing = false;
-  render();
+  await render();
+  // Left to itself, a browser may go to the top of the section that the address names.
+  if (state) requestAnimationFrame(() => scrollTo(state));
 });
 addEventListener("resize", markOverflow);
 document.addEventListener("toggle", markOverflow, true);

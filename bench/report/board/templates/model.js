@@ -28,7 +28,7 @@ function breakdown({ title, groups, rows }) {
   const scale = [Math.min(...numbers) < 0 ? Math.min(-1, ...numbers) : 0, Math.max(1, ...numbers)];
   const key = groups.map((group, place) => element("span", { className: `key tick${place % 2}` }, group));
   const lines = rows.flatMap(([part, own, theirs]) => {
-    const beside = theirs.map((x, place) => (x === null ? "" : ` ${groups[place]} ${number(x)}`)).join("");
+    const beside = theirs.map((x, place) => (x === null ? "" : `${groups[place]}: ${number(x)}`)).filter(Boolean).join("; ");
     return [element("dt", {}, part), element("dd", {}, `${number(own[0])} `, small(beside), bar(own, scale, theirs))];
   });
   const caption = element("p", { className: "legend" }, `From ${number(scale[0])} to ${number(scale[1])}. The dot is the model, with its 95% interval. `, ...key);
@@ -44,7 +44,7 @@ function showModel(view, go) {
   const scores = view.scores.map(({ title, text, numbers, people, rank, meaning }) => [
     [title, small(meaning)],
     [text, bar(numbers, [0, 1]), rank && element("small", { className: "check" }, `rank ${rank}`)],
-    people || "no figure; 1 is the ideal",
+    people || "no human score; 1 is the ideal",
   ]);
   const named = view.scores.flatMap(({ key, people }) => (TERMS.get(key) ?? []).filter(([term]) => people.includes(term)));
   const ceiling = ["ceiling", "the most that the noise in the human data lets a model reach"];

@@ -58,12 +58,12 @@ function sortRanked(key, reversed) {
 
 function filterRows(text) {
   const words = text.split(/\s+/).map(squeezed).filter(Boolean);
-  let shown = 0;
+  const shown = new Set();
   for (const [row, known] of FILTERED) {
     row.hidden = !words.every((word) => known.includes(word));
-    shown += !row.hidden && !row.closest("details");
+    if (!row.hidden && !row.closest("details")) shown.add(row.dataset.name);
   }
-  return words.length ? `${shown} ${shown === 1 ? "model matches" : "models match"}.` : "";
+  return words.length ? `${shown.size} ${shown.size === 1 ? "model matches" : "models match"}.` : "";
 }
 
 function offerSorting(go) {
