@@ -155,15 +155,19 @@ def _print_headlines(models: Sequence[Sequence[Result]]) -> None:
         own[0].breakdowns.get(own[0].group_breakdown or "", {}) if own[0].protocol.human else {} for own in models
     ]
     groups = list(dict.fromkeys(group for parts in matches for group in parts))
+    # A sweep over one model's layers names it once, which leaves room for theirs.
+    names = {own[0].model for own in models}
+    swept = names.pop() if len(names) == 1 and any(own[0].setup.layer for own in models) else None
     rows = []
     for results, parts in zip(models, matches, strict=True):
         cells = {result.task: with_interval(result.headline) for result in results}
         own = ", ".join(change for change in _departures(results) if change not in common)
         by_group = [number(parts[group].value) if group in parts else DASH for group in groups]
-        rows.append([results[0].model + (f" ({own})" if own else ""), *(cells.get(t, DASH) for t in tasks), *by_group])
+        label = (own or "its output") if swept else results[0].model + (f" ({own})" if own else "")
+        rows.append([label, *(cells.get(task, DASH) for task in tasks), *by_group])
     infos = [about.measures[about.headline] for about in tasks.values()]
     rows += [["people", *(number(i.people) for i in infos)], ["chance", *(number(i.chance) for i in infos)]]
-    print_table(["model", *(f"{task} *" for task in tasks), *groups], rows)
+    print_table([swept or "model", *(f"{task} *" for task in tasks), *groups], rows)
     if common:
         print(one_line(f"With {', '.join(common)}."))
     if groups:
