@@ -158,12 +158,13 @@ def _print_headlines(models: Sequence[Sequence[Result]]) -> None:
     # A sweep over one model's layers names it once, which leaves room for theirs.
     names = {own[0].model for own in models}
     swept = names.pop() if len(names) == 1 and any(own[0].setup.layer for own in models) else None
-    rows = []
+    rows, labelled = [], []
     for results, parts in zip(models, matches, strict=True):
         cells = {result.task: with_interval(result.headline) for result in results}
         own = ", ".join(change for change in _departures(results) if change not in common)
         by_group = [number(parts[group].value) if group in parts else DASH for group in groups]
         label = (own or "its output") if swept else results[0].model + (f" ({own})" if own else "")
+        labelled.append((label, results[0]))
         rows.append([label, *(cells.get(task, DASH) for task in tasks), *by_group])
     infos = [about.measures[about.headline] for about in tasks.values()]
     rows += [["people", *(number(i.people) for i in infos)], ["chance", *(number(i.chance) for i in infos)]]
@@ -172,32 +173,28 @@ def _print_headlines(models: Sequence[Sequence[Result]]) -> None:
         print(one_line(f"With {', '.join(common)}."))
     if groups:
         print("A group's column is the r with that group, times the model's level between chance and that group.")
-    _print_consistency(models)
+    _print_consistency(swept or "model", labelled)
     reasons = (f"{r.task} {r.about.headline}: {r.headline.reason}" for r in every if r.headline.reason)
     for reason in dict.fromkeys(reasons):
         print(one_line(reason))
 
 
-def _print_consistency(models: Sequence[Sequence[Result]]) -> None:
-    shown = {own[0].model: own[0].breakdowns for own in models if "error_consistency_by_group" in own[0].breakdowns}
+def _print_consistency(heading: str, labelled: Sequence[tuple[str, Result]]) -> None:
+    shown = [(label, own.breakdowns) for label, own in labelled if "error_consistency_by_group" in own.breakdowns]
     if not shown:
         return
-    first = next(iter(shown.values()))
+    first = shown[0][1]
     kinds = {"r": "condition_r_by_group" if "condition_r_by_group" in first else "margin_r_by_group"}
     columns = {
         f"{label} with {group}": (name, group)
         for group in first["error_consistency_by_group"]
         for label, name in (kinds | {"kappa": "error_consistency_by_group"}).items()
     }
-    cells = {
-        model: [parts.get(name, {}).get(group) for name, group in columns.values()] for model, parts in shown.items()
-    }
+    cells = [(label, [parts.get(name, {}).get(group) for name, group in columns.values()]) for label, parts in shown]
     print()
-    print_table(
-        ["model", *columns], [[model, *(with_interval(m) if m else DASH for m in row)] for model, row in cells.items()]
-    )
+    print_table([heading, *columns], [[label, *(with_interval(m) if m else DASH for m in row)] for label, row in cells])
     print("r is over the conditions. Kappa is error consistency: how far both err on the same trials, beyond chance.")
-    for reason in dict.fromkeys(m.reason for row in cells.values() for m in row if m and m.value is None):
+    for reason in dict.fromkeys(m.reason for _, row in cells for m in row if m and m.value is None):
         print(one_line(f"Undefined: {reason}."))
 
 

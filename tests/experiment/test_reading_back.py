@@ -236,3 +236,10 @@ def test_displays_that_were_timed_differently_are_not_pooled_in_one_group(simula
     write("dee", group="adults", timing="display_ms=100")
     done = cli("participants", "colour", "responses")
     assert (done.status, "dee.csv with display_ms=100" in done.err) == (2, True)
+
+
+def test_each_layer_has_its_own_row_of_error_consistency(simulate, cli):
+    simulate("colour", "--budget=40")("ann", right=lambda trials: trials.ids % 3 > 0)
+    call = "run -m untrained:test_resnet -t colour --quick --size=32 --layer=all --human=responses"
+    table = cli(*call.split()).out.partition("kappa with people")[2]
+    assert [f"layer layer{stage}" in table for stage in (1, 2, 3, 4)] == [True] * 4
