@@ -63,9 +63,10 @@ class ChoiceTask(Task):
         dealt = self.deal(stimuli, settings)
         if dealt.paradigm != self.paradigm:
             raise BenchError(f"The task {self.name} deals {dealt.paradigm} trials, so that must be its `paradigm`.")
-        if settings.budget is None:
-            return dealt
-        return dealt.short_form(settings.budget, self.balanced_over(), settings.rng("short form"))
+        return dealt if settings.budget is None else self._short_form(dealt, settings.budget, settings)
+
+    def _short_form(self, dealt: Trials, budget: int, settings: Settings) -> Trials:
+        return dealt.short_form(budget, self.balanced_over(), settings.rng("short form"))
 
     def balanced_over(self) -> Sequence[str]:
         return list(self.conditions)
@@ -104,12 +105,10 @@ class ChoiceTask(Task):
         # An encoder's answers cost nothing to get again. Anyone else's are kept one by one.
         cheap = subject.has_embeddings and settings.budget is None
         pooled = bool(self.pool_by) and (cheap or len(responses) > MOST_ROWS)
-        short = (
-            trials.short_form(self.default_budget, self.balanced_over(), settings.rng("short form")) if pooled else None
-        )
+        short = self._short_form(trials, self.default_budget, settings) if pooled and settings.budget is None else None
         return replace(
             self._completed(score, {}, NEEDS_EMBEDDINGS),
-            short_form=responses.credit_signs(short) if short and settings.budget is None else "",
+            short_form=responses.credit_signs(short) if short else "",
             responses=(responses.pooled(self.pool_by) if pooled else responses).to_frame(),
             trials=responses.to_frame,
             dealt=trials.digest(),

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from bench.api.display import ANSWER
 from bench.api.images import fit_square
 from bench.api.progress import printable
 
@@ -24,7 +25,6 @@ PEOPLE = "#111111"
 REFERENCE = "#8c8c8c"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a4fb5")
 """For models, and distinct to colour-blind readers."""
-ANSWER = (0, 158, 115)
 NARROW_INCHES = 5
 
 

@@ -31,7 +31,6 @@ from bench.store.results import Failure, Outcome, read_result, result_files, res
 class ResultFile:
     path: Path
     result: Result
-    is_own: bool = True
 
 
 class Rescoring:
@@ -48,11 +47,7 @@ class Rescoring:
         found: list[ResultFile] = []
         for folder in folders:
             results, damaged = result_files(folder)
-            found += [
-                ResultFile(path, result, is_own=folder == folders[-1])
-                for path, result in results.items()
-                if result.task == self.task.name
-            ]
+            found += [ResultFile(path, result) for path, result in results.items() if result.task == self.task.name]
             for name, reason in damaged.items():
                 warn(f"{name} is left out: {reason}.")
         if not found:
@@ -64,7 +59,7 @@ class Rescoring:
         with progress(f"rescoring {self.task.name}", len(by_key)) as advance:
             for files in by_key.values():
                 outcome = self._outcome(max(reversed(files), key=self._suitability), read)
-                if isinstance(outcome, Failure) and not any(each.is_own for each in files):
+                if isinstance(outcome, Failure) and not any(each.path.is_relative_to(folders[-1]) for each in files):
                     say(f"The published result of {outcome.model} is left out. {outcome.error}")
                 else:
                     outcomes.append(outcome)

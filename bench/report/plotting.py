@@ -82,7 +82,7 @@ def _shown(task: Task, names: Sequence[str], rows: Sequence[Row]) -> Shown | Non
         # A bare name with several layers and no default stands for its curve alone.
         row = find_row(name, [row for row in rows if row not in inner] if len(inner) > 1 else rows)
         if row:
-            each.append(row.results[task.name].model_copy(update={"model": row.title}))
+            each.append(row.titled(task.name))
             inner = [other for other in inner if other.network == row.network] or inner
         elif not inner:
             return None
@@ -90,7 +90,7 @@ def _shown(task: Task, names: Sequence[str], rows: Sequence[Row]) -> Shown | Non
             raise UsageError(f"'{name}' may be {' or '.join(map(repr, swept))}. Give one of those names.")
         outputs = [other for other in rows if inner and other.network == inner[0].network] or filter(None, [row])
         layers = [*inner, *(other for other in outputs if other.first.setup.layer is None)]
-        over_depth += [other.results[task.name].model_copy(update={"model": other.curve_title}) for other in layers]
+        over_depth += [other.titled(task.name, other.curve_title) for other in layers]
         stored += [other.results[task.name] for other in (row, *layers) if other]
     has_curves = any(result.setup.layer for result in over_depth)
     whole = len(each) == len(names)

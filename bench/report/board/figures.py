@@ -108,22 +108,18 @@ def _add_figures(pictures: Pictures, job: _Job, drawn: Mapping[str, bytes]) -> N
         pictures.files |= {f"{path}{suffix}.png": drawn[f"{suffix}/{caption}"] for suffix in ("", "-narrow")}
 
 
-def _titled(row: Row, task: str, title: str | None = None) -> Result:
-    return row.results[task].model_copy(update={"model": title or row.title})
-
-
 def _of_the_ranking(ranking: Ranking, pictures: Pictures) -> list[_Job]:
     order = [place.row for place in ranking.places(ranking.headlines[0])]
     jobs = []
     if len(order) > 1:
         baselines = [row for row in order if row.info.baseline]
-        shown = [_titled(row, task) for row in order[: 2 * overview.MOST_MODELS] + baselines for task in row.results]
+        shown = [row.titled(task) for row in order[: 2 * overview.MOST_MODELS] + baselines for task in row.results]
         jobs.append(_Job(pictures.overview, "overview", shown, lambda: {overview.CAPTION: overview.overview(ranking)}))
     if by_task := _over_depth(ranking, order):
         every = [result for results in by_task.values() for result in results]
         jobs.append(_Job(pictures.depth, "depth", every, lambda: {depth.CAPTION: depth.depth_figure(by_task)}))
     for row in [row for row in (*order, *ranking.trained, *ranking.variants) if row.epochs][:MOST_SERIES]:
-        over = [_titled(each, task) for task in ranking.tasks for each in row.epochs if task in each.results]
+        over = [each.titled(task) for task in ranking.tasks for each in row.epochs if task in each.results]
         name = row.facts.name if row.facts else row.info.series
         caption = f"{name} over training ({row.description})"
         jobs.append(_Job(pictures.curves, f"epochs-{slug(row.name)}", over, partial(_curve, caption, over)))
@@ -139,7 +135,7 @@ def _over_depth(ranking: Ranking, order: Sequence[Row]) -> dict[str, list[Result
         rows = [*filter(None, [own.get(network)]), *(layer for layer in ranking.layers if layer.network == network)]
         for row in rows:
             for task in row.results:
-                by_task[task].append(_titled(row, task, row.curve_title))
+                by_task[task].append(row.titled(task, row.curve_title))
     return {task: results for task, results in by_task.items() if any(result.setup.layer for result in results)}
 
 
@@ -156,7 +152,7 @@ def _featured(ranking: Ranking, task: str) -> list[Result]:
     beside += [each for each in scored(ranking.trained) if task in each.info.trained_on][:2]
     best = [each for each in ranked if not each.info.baseline][: min(4, MOST_MODELS - len(beside))]
     shown = best + beside or scored((*ranking.rows, *ranking.layers))[:MOST_MODELS]
-    return [_titled(each, task) for each in shown]
+    return [each.titled(task) for each in shown]
 
 
 def _curve(caption: str, results: Sequence[Result]) -> dict[str, Any]:

@@ -83,6 +83,10 @@ class Row:
     def title(self) -> str:
         return self.model_title + self.name.removeprefix(self.first.model)
 
+    def titled(self, task: str, title: str | None = None) -> Result:
+        """Its result on a task, under the name that a figure shows."""
+        return self.results[task].model_copy(update={"model": title or self.title})
+
     @property
     def description(self) -> str:
         """Its size and kind of training, as far as they are known."""
