@@ -105,10 +105,13 @@ class ChoiceTask(Task):
         # An encoder's answers cost nothing to get again. Anyone else's are kept one by one.
         cheap = subject.has_embeddings and settings.budget is None
         pooled = bool(self.pool_by) and (cheap or len(responses) > MOST_ROWS)
-        short = self._short_form(trials, self.default_budget, settings) if pooled and settings.budget is None else None
+        credit = choices = ""
+        if pooled and settings.budget is None:
+            credit, choices = responses.short_form(self._short_form(trials, self.default_budget, settings))
         return replace(
             self._completed(score, {}, NEEDS_EMBEDDINGS),
-            short_form=responses.credit_signs(short) if short else "",
+            short_form=credit,
+            short_form_choices=choices,
             responses=(responses.pooled(self.pool_by) if pooled else responses).to_frame(),
             trials=responses.to_frame,
             dealt=trials.digest(),

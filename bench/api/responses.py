@@ -144,17 +144,23 @@ class Responses:
     def pooled(self, by: Sequence[str]) -> Responses:
         return Responses.from_counts(self.counts(by), self.chance)
 
-    def credit_signs(self, some: Trials) -> str:
-        """The credit on some of its single trials, as `Result.short_form` keeps it."""
-        credit = self.table["correct"].to_numpy()[np.searchsorted(self.table["trial"].to_numpy(), some.ids)]
-        return "".join(np.base_repr(round(1 / each), 36) if each > 1 / 36 else "0" for each in credit)
+    def short_form(self, trials: Trials) -> tuple[str, str]:
+        """Return the credit and the choice on each of those trials, one sign a trial, as a result keeps them."""
+        answered = self[np.searchsorted(self.table["trial"].to_numpy(), trials.ids)]
+        tied = [round(1 / credit) if credit > 1 / 36 else 0 for credit in answered.table["correct"]]
+        return _signs(tied), _signs(answered.choices + 1) if trials.positions < 36 else ""
 
     @classmethod
-    def from_credit_signs(cls, trials: Trials, signs: str) -> Responses:
-        """They say how far each response was right, and not what it was."""
-        blank = cls.from_choices(trials, [None] * len(trials))
-        credit = [1 / int(sign, 36) if sign != "0" else 0.0 for sign in signs]
-        return cls(blank.table.assign(correct=credit, unanswered=0), trials.options)
+    def from_short_form(cls, trials: Trials, credit: str, choices: str) -> Responses:
+        """Rebuild the responses from their signs. Older results have no choices, and then those stay empty."""
+        import pandas as pd
+
+        table = cls.from_choices(trials, [None] * len(trials)).table
+        table = table.assign(correct=[1 / int(sign, 36) if sign != "0" else 0.0 for sign in credit], unanswered=0)
+        if choices:
+            chosen = [str(int(sign, 36)) if sign != "0" else TIED for sign in choices]
+            table["choice"] = pd.Categorical(chosen, table["choice"].cat.categories)
+        return cls(table, trials.options)
 
     def margins(self) -> Floats:
         """On each single trial: the right option's score less the best of the others.
@@ -166,6 +172,10 @@ class Responses:
         right = np.arange(self.scores.shape[1]) == self.answers[:, None]
         margins: Floats = np.nan_to_num(self.scores[right] - np.where(right, -np.inf, self.scores).max(axis=1))
         return margins
+
+
+def _signs(numbers: Sequence[int] | Indices) -> str:
+    return "".join(np.base_repr(number, 36) for number in numbers)
 
 
 def _table(trials: Trials, scores: Floats, more: dict[str, ArrayLike]) -> pd.DataFrame:

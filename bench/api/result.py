@@ -172,6 +172,8 @@ class Result(_Record):
     short_form: str = ""
     """Beside pooled responses, a sign for each trial of the task's default short form: 0 is wrong, 1 is right, and
     n (in base 36) is right in a tie of n."""
+    short_form_choices: str = ""
+    """For each of those trials, the position that was chosen, from 1 and in base 36. A tie is 0."""
     attachments: dict[str, Attachment] = Field(default_factory=dict)
 
     @model_validator(mode="after")

@@ -76,6 +76,8 @@ class Score:
     """A hash of a choice task's trials."""
     short_form: str = ""
     """Where `responses` is pooled: the credit on each trial of the default short form, which people may meet."""
+    short_form_choices: str = ""
+    """The position that was chosen on each of those trials."""
 
 
 @dataclass(frozen=True, kw_only=True)

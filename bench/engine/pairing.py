@@ -96,6 +96,7 @@ def make_result(task: Task, score: Score, settings: Settings, **fields: Any) -> 
         details=dict(score.details),
         units=score.units,
         short_form=score.short_form,
+        short_form_choices=score.short_form_choices,
         replicates=[value if np.isfinite(value) else None for value in replicates],
         groups=tuple(str(name) for name in dict.fromkeys(groups) if name),
         participants=count_participants(settings.human),

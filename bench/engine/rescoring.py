@@ -125,7 +125,7 @@ class Rescoring:
         )
         score = task.rescore(stored, settings)
         if stored.same_trials and not score.short_form:
-            score = replace(score, short_form=old.short_form)
+            score = replace(score, short_form=old.short_form, short_form_choices=old.short_form_choices)
         if isinstance(task, ChoiceTask) and settings.human_responses is not None:
             score = with_participants(score, task, settings, own=self._single_trials(score, protocol, settings))
         provenance = Provenance(
@@ -157,9 +157,8 @@ class Rescoring:
             return responses
         if not score.short_form or protocol.own_stimuli:
             return None
-        return Responses.from_credit_signs(
-            self._deal(replace(settings, budget=len(score.short_form)))[0], score.short_form
-        )
+        trials, _ = self._deal(replace(settings, budget=len(score.short_form)))
+        return Responses.from_short_form(trials, score.short_form, score.short_form_choices)
 
     def _deal(self, settings: Settings) -> tuple[Trials, str]:
         """With their hash. Most results share them."""

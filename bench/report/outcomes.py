@@ -19,6 +19,7 @@ from bench.store.results import Failure, Outcome, result_files, result_path
 
 IN_FULL = 3
 """Up to this many models get every measure; a longer sweep gets its headlines."""
+_ONLY_IN_FILES = {"replicates", "details", "about", "units", "attachments", "short_form", "short_form_choices"}
 
 
 def report(
@@ -212,9 +213,7 @@ def _print_json(outcomes: Sequence[Outcome], folder: Path) -> None:
     objects: list[dict[str, object]] = [
         asdict(outcome) | {"measures": {}}
         if isinstance(outcome, Failure)
-        else outcome.model_dump(
-            mode="json", exclude={"replicates", "details", "about", "units", "attachments", "short_form"}
-        )
+        else outcome.model_dump(mode="json", exclude=_ONLY_IN_FILES)
         | {
             "layer": outcome.setup.layer,
             "headline": outcome.about.headline,

@@ -1,4 +1,4 @@
-"""What a score must beat: raw pixels, three low-level cues, and random weights."""
+"""What a score must beat: raw pixels, low-level cues, and random weights."""
 
 from functools import partial
 from importlib.metadata import version
@@ -54,6 +54,12 @@ def _lowlevel() -> bench.Encoder:
     return bench.Encoder(lowlevel)
 
 
+def _compactness() -> bench.Encoder:
+    from bench_baselines.encoders import compactness
+
+    return bench.Encoder(compactness)
+
+
 def _no_weights() -> str:
     return "no weights"
 
@@ -68,6 +74,13 @@ def bench_models() -> list[bench.Model | bench.ModelFamily]:
             _no_weights,
             baseline=True,
             note="Knows only the ink's area, edge length and convex-hull area.",
+        ),
+        bench.Model(
+            "compactness",
+            _compactness,
+            _no_weights,
+            baseline=True,
+            note="Knows only one number: the square of the ink's edge length, over its area.",
         ),
         Untrained(),
     ]

@@ -1,4 +1,4 @@
-"""The two baselines that have no network."""
+"""The baselines that have no network."""
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from bench.api.images import border_colour
 LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
 PREFERRED = np.linspace(np.log(1e-5), np.log(100), 82)
 """Each bank's preferred log values, for a picture whose side is 1: from under a pixel to a dense scribble."""
+PREFERRED_RATIOS = np.arange(0, np.log(1e6), PREFERRED[1] - PREFERRED[0])
+"""The same for perimeter² / area, which is 4π for one disc."""
 TUNING_WIDTH = 0.5
 """On the log scale: wide enough that similarity still falls at a ratio of nine."""
 
@@ -32,7 +34,18 @@ def cues(image: Pixels) -> tuple[float, float, float]:
 
 
 def lowlevel(images: Pixels) -> Floats:
-    """Each cue as the activity of a bank of Gaussian tuning curves on a log scale."""
-    values = np.log(np.maximum([cues(image) for image in images], np.exp(PREFERRED[0])))
-    activity: Floats = np.exp(-0.5 * ((values[..., None] - PREFERRED) / TUNING_WIDTH) ** 2)
-    return activity.reshape(len(images), -1)
+    """Return the tuned activity for each image's area, edge length and convex-hull area."""
+    return tuned(np.array([cues(image) for image in images]), PREFERRED)
+
+
+def compactness(images: Pixels) -> Floats:
+    """Return the tuned activity for each image's perimeter² / area, which for items of one shape is their count."""
+    ratios = [perimeter**2 / area if area else 0 for area, perimeter, _ in map(cues, images)]
+    return tuned(np.array(ratios), PREFERRED_RATIOS)
+
+
+def tuned(values: Floats, preferred: Floats) -> Floats:
+    """Code each image's values as the activity of banks of Gaussian tuning curves on a log scale."""
+    logs = np.log(np.maximum(values, np.exp(preferred[0])))
+    activity: Floats = np.exp(-0.5 * ((logs[..., None] - preferred) / TUNING_WIDTH) ** 2)
+    return activity.reshape(len(values), -1)

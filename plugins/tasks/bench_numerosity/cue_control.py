@@ -1,7 +1,8 @@
-"""The headline: does similarity follow Weber's law, and does that survive the other cues?"""
+"""Does similarity follow Weber's law, and does that survive the other cues?"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,6 @@ import numpy as np
 
 from bench.api.arrays import Floats, Indices
 from bench.api.responses import TIE
-from bench_numerosity.cues import CUES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,10 +33,12 @@ class CueControl:
     pairs: int
 
 
-def control_cues(unit: Floats, images: pd.DataFrame, weights: Floats, *, rng: np.random.Generator) -> CueControl:
+def control_cues(
+    unit: Floats, images: pd.DataFrame, weights: Floats, *, cues: Sequence[str], rng: np.random.Generator
+) -> CueControl:
     """Pairs are ranked once. Each row of `weights` then weighs a pair by the product of its images' weights."""
     first, second, similarity = _pairs(unit, rng)
-    terms = [images[column].to_numpy(dtype=np.float64) for column in ("count", *CUES)]
+    terms = [images[column].to_numpy(dtype=np.float64) for column in ("count", *cues)]
     ratios = [np.log(np.maximum(term[first], term[second]) / np.minimum(term[first], term[second])) for term in terms]
     ranked = np.column_stack([ranks(values) for values in (similarity, -ratios[0], *ratios[1:])])
     covariance = _covariances(ranked, first, second, weights=weights)

@@ -1,4 +1,4 @@
-"""The six stimulus sets: what each holds constant, and which of its images may be compared."""
+"""The stimulus sets: what each holds constant, and which of its images may be compared."""
 
 from dataclasses import dataclass
 
@@ -40,6 +40,7 @@ class StimulusSet:
     """The total that is fixed at one of five levels."""
     shapes: tuple[str, ...] = SHAPES
     clip_art: bool = False
+    images_per_count: int = IMAGES_PER_COUNT
 
 
 SETS = (
@@ -50,6 +51,9 @@ SETS = (
     StimulusSet("5-anything-goes", ANY),
     StimulusSet("6-clip-art", ANY, clip_art=True),
 )
+"""The paper's six sets, over which the effects are averaged."""
+BARS = StimulusSet("7-bars", ANY, shapes=("bar",), images_per_count=2 * IMAGES_PER_COUNT)
+"""The set of varied shapes. It is never pooled with the others, since a bar and a disc differ too much."""
 
 SET_ONE_NAMES = (SETS[0].name, "equal-circles")
 """Ours, and its name in the folders of the lab that designed the sets."""

@@ -10,6 +10,7 @@ import bench
 from bench.api import stats
 from bench.api.arrays import Floats
 
+SAME_SIMILARITY = "the similarity is constant, and a correlation with a constant is undefined"
 _STEP = 0.02
 
 

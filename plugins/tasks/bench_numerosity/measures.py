@@ -1,7 +1,6 @@
 """Every measure with its interval. In each array of estimates, row 0 is the pool and the rest are its resamples."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,12 +9,11 @@ import bench
 from bench.api import stats
 from bench.api.arrays import Floats, Indices
 from bench_numerosity import comparison, effects, human, number_line
-from bench_numerosity.cue_control import ALL_PAIRS_UP_TO, LEAST_CEILING, control_cues
 from bench_numerosity.design import COUNTS, LARGER, SET_ONE_NAMES, SMALLER
-from bench_numerosity.intervals import Estimate, linearised, mean_over_sets, resample
+from bench_numerosity.headline import headline
+from bench_numerosity.intervals import SAME_SIMILARITY, Estimate, linearised, mean_over_sets, resample
 from bench_numerosity.trials import mean_similarity
 
-SAME_SIMILARITY = "the similarity is constant, and a correlation with a constant is undefined"
 NOT_QUICK = "--quick leaves it out, since fewer images shift it by more than its interval"
 BY_SET = ("distance_r", "size_r", "ratio_r2", "neural_r", "weber_fraction")
 OF_THE_LINE = ("line_linear_r2", "line_log_r2", "line_order_r")
@@ -37,11 +35,12 @@ class SetResponses:
 
 
 def score(subject: bench.Subject, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Score:
-    table = stimuli.table.assign(digest=list(stimuli.digests))
+    table = stimuli.table.assign(digest=list(stimuli.digests)).reset_index(drop=True)
     weights = resample(table, settings)
     sets = {
         str(name): _respond(subject, table, rows, weights=weights[:, rows], rng=settings.rng("folds", name))
         for name, rows in sorted(table.groupby("set").indices.items())
+        if not table["varied_shape"].iloc[rows[0]]
     }
     neural = human.neural_similarity(settings.human)
     by_set = {name: _effects(one, neural) | {"weber_fraction": _weber_fraction(one)} for name, one in sets.items()}
@@ -51,7 +50,7 @@ def score(subject: bench.Subject, stimuli: bench.Stimuli, settings: bench.Settin
         line_fits = {key: estimate.undefined(NOT_QUICK) for key, estimate in line_fits.items()}
         for found in by_set.values():
             found["weber_fraction"] = found["weber_fraction"].undefined(NOT_QUICK)
-    pooled, about_headline = _headline(subject, table, weights, settings=settings)
+    pooled, about_headline = headline(subject, table, weights, settings=settings)
     means = {key: mean_over_sets({name: found[key] for name, found in by_set.items()}) for key in BY_SET}
     return bench.Score(
         measures={key: estimate.measure() for key, estimate in (pooled | means | line_fits).items()},
@@ -125,27 +124,6 @@ def _number_line(one: SetResponses) -> tuple[Floats, dict[str, Estimate]]:
     return line[0], {
         key: Estimate(values, one.fewest_images, reason, note) for key, values in number_line.fits(line).items()
     }
-
-
-def _headline(
-    subject: bench.Subject, table: pd.DataFrame, weights: Floats, *, settings: bench.Settings
-) -> tuple[dict[str, Estimate], dict[str, Any]]:
-    rows = np.flatnonzero(table["headline"])
-    if not len(rows):
-        nothing = Estimate(np.full(len(weights), np.nan), 0, "the manifest keeps every set out of the headline")
-        return dict.fromkeys(("number_sense", "weber_r", "beyond_cues_r"), nothing), {"sets": []}
-    images = table.iloc[rows]
-    found = control_cues(subject.unit[rows], images, weights[:, rows], rng=settings.rng("pairs"))
-    note = f"from a fixed sample of {found.pairs:,} pairs" if len(rows) > ALL_PAIRS_UP_TO else None
-    weber_r = Estimate(found.weber_r, int(images.groupby(["set", "count"]).size().min()), SAME_SIMILARITY, note=note)
-    beyond = replace(weber_r, values=found.beyond_cues_r)
-    if found.ceiling[0] < LEAST_CEILING:
-        beyond = beyond.undefined(
-            "in these images the other cues all but fix the count, so number cannot be told apart"
-        )
-    sense = replace(beyond, values=np.minimum(weber_r.values, beyond.values))
-    about = {"sets": sorted(images["set"].unique()), "pairs": found.pairs, "ceiling": _plain(found.ceiling[:1])[0]}
-    return {"number_sense": sense, "weber_r": weber_r, "beyond_cues_r": beyond}, about
 
 
 def _responses(name: str, one: SetResponses) -> pd.DataFrame:

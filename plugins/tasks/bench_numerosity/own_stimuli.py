@@ -13,10 +13,11 @@ from bench.api.errors import BenchError
 from bench.api.images import find_images
 from bench.api.progress import progress, warn
 from bench_numerosity.cues import Ink, measure_ink
-from bench_numerosity.design import ANY, COUNTS, PAIRINGS, SAME_LEVEL
+from bench_numerosity.design import ANY, BARS, COUNTS, PAIRINGS, SAME_LEVEL
 
 LAYOUT = "<set>/<count>/ or <set>/<level>/<count>/"
-COLUMNS = ["file", "set", "level", "shape", "count", "pairing", "headline"]
+ROLES = ("headline", "varied_shape")
+COLUMNS = ["file", "set", "level", "shape", "count", "pairing", *ROLES]
 
 
 def read_folder(folder: Path) -> bench.Stimuli:
@@ -28,6 +29,8 @@ def read_folder(folder: Path) -> bench.Stimuli:
     table = _from_manifest(manifest, names) if manifest else _from_layout(folder, names)
     if "pairing" not in table:
         table["pairing"] = [SAME_LEVEL if level else ANY for level in table["level"]]
+    if "varied_shape" not in table:
+        table["varied_shape"] = table["set"] == BARS.name
     table = table.sort_values(["set", "count", "level", "file"], ignore_index=True)
     _check_sets(folder, table)
 
@@ -36,6 +39,7 @@ def read_folder(folder: Path) -> bench.Stimuli:
     inks = _measure(folder, pool)
     if "headline" not in table:
         table["headline"] = _like_sets_1_to_5(table, inks)
+    table["headline"] &= ~table["varied_shape"]
     _warn_of_miscounts(table, inks)
     cues = pd.DataFrame([ink.cues(count) for ink, count in zip(inks, table["count"], strict=True)])
     return replace(pool, table=table[COLUMNS].join(cues))
@@ -54,7 +58,7 @@ def _from_layout(folder: Path, names: list[str]) -> pd.DataFrame:
 
 
 def _from_manifest(path: Path, present: list[str]) -> pd.DataFrame:
-    listed = tables.read_table(path, ("file", "set", "count"), ("level", "shape", "pairing", "headline"))
+    listed = tables.read_table(path, ("file", "set", "count"), ("level", "shape", "pairing", *ROLES))
     table = pd.DataFrame({name: listed.labels(name, blank=True) for name in ("set", "level", "shape")})
     # macOS stores the accents in a file's name apart from their letters.
     on_disk = {unicodedata.normalize("NFC", name): name for name in present}
@@ -65,8 +69,9 @@ def _from_manifest(path: Path, present: list[str]) -> pd.DataFrame:
     table["count"] = counts.astype(int)
     if "pairing" in listed:
         table["pairing"] = listed.names("pairing", PAIRINGS)
-    if "headline" in listed:
-        table["headline"] = listed.flags("headline")
+    for role in ROLES:
+        if role in listed:
+            table[role] = listed.flags(role)
 
     there = table["file"].isin(present)
     # A set that was deleted as a whole is left out; any other gap is a mistake.
@@ -91,7 +96,7 @@ def _check_sets(folder: Path, table: pd.DataFrame) -> None:
         if (images["level"] == "").nunique() > 1:
             odd = images["file"][images["level"] == ""].iloc[0]
             raise BenchError(f"{folder / odd} has no level, but other images of the set {name} have one.")
-        for column in ("pairing", "headline"):
+        for column in ("pairing", *ROLES):
             if column in images and images[column].nunique() > 1:
                 raise BenchError(f"{folder}: the images of the set {name} differ in their {column} in the manifest.")
         by_level = PAIRINGS[images["pairing"].iloc[0]].get("level", False)
@@ -99,6 +104,14 @@ def _check_sets(folder: Path, table: pd.DataFrame) -> None:
             if missing := sorted(set(COUNTS.tolist()) - set(part["count"])):
                 where = f"the set {name}" + (f", level {level}," if level else "")
                 raise BenchError(f"{folder}: {where} has no image of the count {', '.join(map(str, missing))}.")
+    varied = table["set"][table["varied_shape"]].unique()
+    if len(varied) > 1:
+        raise BenchError(f"{folder}: only one set can be the set of varied shapes, but {' and '.join(varied)} are.")
+    if table["varied_shape"].all():
+        raise BenchError(
+            f"{folder} holds only {varied[0]}, the set of varied shapes, which gives varied_shape_r alone. "
+            "Add a set for the other measures."
+        )
 
 
 def _warn_of_copies(pool: bench.Stimuli) -> None:
@@ -127,12 +140,12 @@ def _measure(folder: Path, pool: bench.Stimuli) -> list[Ink]:
 def _like_sets_1_to_5(table: pd.DataFrame, inks: list[Ink]) -> pd.Series:
     """Sets in colour stay out of the headline, as set 6 does, unless there are no others."""
     plain = pd.Series([not ink.coloured for ink in inks]).groupby(table["set"]).transform("mean") > 0.5
-    return plain if plain.any() else ~plain
+    return plain if (plain & ~table["varied_shape"]).any() else ~plain
 
 
 def _warn_of_miscounts(table: pd.DataFrame, inks: list[Ink]) -> None:
     # A picture of a thing may have any number of pieces.
-    wrong = table["headline"] & (table["count"] != [ink.pieces for ink in inks])
+    wrong = (table["headline"] | table["varied_shape"]) & (table["count"] != [ink.pieces for ink in inks])
     if wrong.any():
         warn(
             f"{wrong.sum()} of {len(table)} images do not show as many separate items as their count, such as "

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import bench
-from bench_numerosity.design import LEVELS, SETS, people_called
+from bench_numerosity.design import BARS, LEVELS, SETS, people_called
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,13 +16,18 @@ if TYPE_CHECKING:
 
 MEASURES = {
     "number_sense": bench.MeasureInfo(
-        "Whether the model's similarities follow the ratio of two counts, also beyond size and spread: 1 for a "
-        "logarithmic number line, 0 for a model that sees only such a cue",
+        "Whether the model's similarities follow the ratio of two counts, also beyond size, spread and shape: 1 for "
+        "a logarithmic number line, 0 for a model that sees only such a cue",
         chance=0,
     ),
     "weber_r": bench.MeasureInfo("How well similarity follows the ratio of two counts (Weber's law)", chance=0),
     "beyond_cues_r": bench.MeasureInfo(
         "How well similarity follows the counts' ratio once area, perimeter, spread and item size are controlled",
+        chance=0,
+    ),
+    "varied_shape_r": bench.MeasureInfo(
+        "How well similarity follows the counts' ratio among bars of very different shapes, once area, perimeter, "
+        "spread, item size and perimeter² / area are controlled",
         chance=0,
     ),
     "distance_r": bench.MeasureInfo(
@@ -51,7 +56,7 @@ TERMS = {
     "number line": "the counts 1 to 9, placed on a line so that those which the model finds alike lie close",
     "convex hull": "the smallest outline around all the items, a measure of their spread",
     "Weber fraction": "roughly, the smallest relative difference between two counts that can be told apart",
-    "set": "one of six kinds of picture, each of which holds another cue constant or lets more vary",
+    "set": "a kind of picture, which holds one cue constant or lets several vary",
 }
 BREAKDOWNS = {
     "distance_r_by_set": "The distance effect in each set of pictures",
@@ -62,12 +67,12 @@ BREAKDOWNS = {
 
 class Numerosity(bench.Task):
     name = "numerosity"
-    version = "1"
+    version = "2"
     title = "The mental number line"
     summary = (
         "The model sees displays of 1 to 9 items. People tell two counts apart by their ratio (Weber's law), whatever "
-        "the items' size or spread. The headline asks whether the model's similarities follow that law, and whether "
-        "they still do once area, perimeter, convex hull and item size are controlled."
+        "the items' size, spread or shape. The headline asks whether the model's similarities follow that law, and "
+        "whether they still do once those cues are controlled, among simple shapes and among bars of varied length."
     )
     caveat = (
         "The headline is fit to an ideal logarithmic number line, not to people's responses to these images. The "
@@ -86,6 +91,7 @@ class Numerosity(bench.Task):
     measures = MEASURES
     options: Mapping[str, tuple[str, ...]] = {"levels": tuple(LEVELS)}
     curves = (
+        "varied_shape_r",
         "distance_r_by_set",
         "size_r_by_set",
         "ratio_r2_by_set",
@@ -110,7 +116,9 @@ class Numerosity(bench.Task):
     def rescore(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
         from bench_numerosity.rescoring import rescore
 
-        return rescore(stored, settings) if stored.same_version else super().rescore(stored, settings)
+        if not stored.same_version:
+            raise bench.BenchError("It has not seen the bars of version 2. Run the model again.")
+        return rescore(stored, settings)
 
     def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
         from bench_numerosity.rescoring import of_mean_similarities
@@ -131,8 +139,9 @@ class Numerosity(bench.Task):
         from bench.api.plots import tile
         from bench_numerosity.drawing.pool import Display
 
-        shown = [Display(one, count, 12) for one, count in zip(SETS, (3, 7, 5, 2, 9, 4), strict=True)]
-        return tile([display.draw(self.settings()) for display in shown], 3, size=224)
+        displays = [Display(one, count, 12) for one, count in zip(SETS[1:], (7, 5, 2, 9, 4), strict=True)]
+        displays.append(Display(BARS, 3, 22))
+        return tile([display.draw(self.settings()) for display in displays], 3, size=224)
 
     def figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
         from bench_numerosity import figures

@@ -9,7 +9,8 @@ import pytest
 import bench
 from bench.api import stats
 from bench_numerosity import bench_tasks
-from bench_numerosity.design import LEVELS, SETS
+from bench_numerosity.design import BARS, LEVELS, SETS
+from bench_numerosity.drawing.bars import AREA_FACTOR, AREAS, ASPECT_RATIOS
 from bench_numerosity.drawing.pool import FREE_AREAS, displays
 from bench_numerosity.drawing.shapes import radius_for
 
@@ -21,17 +22,22 @@ def on_an_arc(values):
     return np.column_stack([np.cos(angle), np.sin(angle)])
 
 
-def undrawn_pool(rng, sets=SETS, times=1):
+def undrawn_pool(rng, sets=(*SETS, BARS), times=1):
     """The default design, `times` over, with cues from geometry in place of pixels."""
     rows = []
     for copy, display in ((copy, d) for d in displays() if d.set in sets for copy in range(times)):
         n, total = display.count, display.set.controls
-        if total:
+        # An item's perimeter over that of a disc of its area.
+        outline = 1
+        if display.set == BARS:
+            radii = np.sqrt(np.exp(rng.uniform(*np.log(AREAS))) * AREA_FACTOR ** rng.uniform(-1, 1, n) / np.pi)
+            outline = (1 + ASPECT_RATIOS[display.variant]) / np.sqrt(np.pi * ASPECT_RATIOS[display.variant])
+        elif total:
             radii = np.full(n, radius_for("circle", total, LEVELS["guide"][total][display.level] / n))
         else:
             radii = np.sqrt(np.exp(rng.uniform(*np.log(FREE_AREAS), n)) / np.pi)
         area, box = np.pi * (radii**2).sum(), np.ptp(rng.uniform(50, 670, (n, 2)), axis=0) + 2 * radii.mean()
-        cues = {"area": area, "perimeter": 2 * np.pi * radii.sum(), "hull": box.prod(), "item_area": area / n}
+        cues = {"area": area, "perimeter": 2 * np.pi * radii.sum() * outline, "hull": box.prod(), "item_area": area / n}
         rows.append(display.row() | cues | {"file": f"{copy}/{display.row()['file']}"})
     table = pd.DataFrame(rows)
     return bench.Stimuli(table, list(table["file"]), [b""] * len(table))
@@ -40,7 +46,7 @@ def undrawn_pool(rng, sets=SETS, times=1):
 def mixed_observer(table, rng, number):
     """Like a network: some number, more of the other cues and of shape, and noise."""
     signals = [number * np.log(table["count"]), 0.3 * np.log(table["item_area"]), 0.1 * np.log(table["hull"])]
-    signals = [signal - signal.mean() for signal in signals] if number else []
+    signals = [signal - signal.mean() for signal in signals] if np.any(number) else []
     shapes = [0.5 * (table["shape"] == shape) for shape in ("circle", "square", "triangle")]
     noise = rng.normal(0, 0.3, (len(table), 8 + len(signals)))
     noise[:, : len(signals)] += np.reshape(signals, (len(signals), len(table))).T

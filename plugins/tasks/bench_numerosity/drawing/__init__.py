@@ -1,1 +1,1 @@
-"""The six sets of displays."""
+"""The sets of displays."""

@@ -10,7 +10,8 @@ from PIL import Image
 
 import bench
 from bench_numerosity.cues import measure_ink
-from bench_numerosity.design import COUNTS, IMAGES_PER_COUNT, LEVELS, SETS, SHAPES, StimulusSet
+from bench_numerosity.design import BARS, COUNTS, IMAGES_PER_COUNT, LEVELS, SETS, SHAPES, StimulusSet
+from bench_numerosity.drawing.bars import ASPECT_RATIOS, draw_bars, lay_out_bars
 from bench_numerosity.drawing.clip_art import ICONS, STYLES, draw_icons
 from bench_numerosity.drawing.shapes import draw_shapes, radius_for
 
@@ -22,7 +23,7 @@ QUICK_VARIANTS = (0, 1, 4, 5, 6, 8, 9, 10, 13, 14)
 
 @dataclass(frozen=True)
 class Display:
-    """One image. The 15 variants of a count run through five levels by three shapes."""
+    """One image. A count's variants run through five levels by three shapes or, for bars, through the aspect ratios."""
 
     set: StimulusSet
     count: int
@@ -46,12 +47,15 @@ class Display:
             "shape": self.shape if self.set.controls else "",
             "count": self.count,
             "pairing": self.set.pairing,
-            "headline": not self.set.clip_art,
+            "headline": not self.set.clip_art and self.set != BARS,
+            "varied_shape": self.set == BARS,
         }
 
     def draw(self, settings: bench.Settings) -> Image.Image:
         # A stream for each image, so that a subset of the pool has the same pixels.
         rng = settings.rng("display", self.set.name, self.count, self.variant)
+        if self.set == BARS:
+            return draw_bars(lay_out_bars(self.count, ASPECT_RATIOS[self.variant], rng))
         if self.set.clip_art:
             return draw_icons(str(rng.choice(ICONS)), STYLES[self.variant % len(STYLES)], self.count, rng=rng)
         if self.set.controls:
@@ -65,8 +69,13 @@ class Display:
 
 
 def displays(quick: bool = False) -> list[Display]:
-    variants = QUICK_VARIANTS if quick else range(IMAGES_PER_COUNT)
-    return [Display(one, count, variant) for one in SETS for count in COUNTS.tolist() for variant in variants]
+    return [
+        Display(stimulus_set, count, variant)
+        for stimulus_set in (*SETS, BARS)
+        for count in COUNTS.tolist()
+        for variant in range(stimulus_set.images_per_count)
+        if not quick or variant % IMAGES_PER_COUNT in QUICK_VARIANTS
+    ]
 
 
 def draw_pool(settings: bench.Settings) -> bench.Stimuli:
