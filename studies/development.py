@@ -30,7 +30,7 @@ RECIPES = {
     MAIN: "resnet50 --epochs=22 --lr-step=11 --warmup=2 --batch=64 --lr=0.05 --zero-init",
     **{f"resnet18-imagenette-seed{seed}": f"{SMALL} --seed={seed}" for seed in range(3)},
 }
-SCORED = {name: "0-2,4,8,11,15,22" if name == MAIN else "0-2,4,11" for name in RECIPES}
+KEPT = {name: "0-2,4,8,11,15,22" if name == MAIN else "0-2,4,11" for name in RECIPES}
 FOLLOWED = {
     "gt": ("accuracy", "accuracy_by_class"),
     "numerosity": (
@@ -55,15 +55,17 @@ def train(
 ) -> None:
     """Train the ResNet-50 and three seeds of a ResNet-18, at 64 px."""
     for name, recipe in RECIPES.items():
-        command("train", *recipe.split(), "--size=64", f"--name={name}", f"--data={data}", f"--out={runs / name}")
+        options = ["--size=64", f"--save={KEPT[name]}", f"--name={name}", f"--data={data}", f"--out={runs / name}"]
+        command("train", *recipe.split(), *options)
 
 
 @app.command()
 def score(runs: Runs = Path("runs"), results: Results = Path("results"), tables: Path = TABLES) -> None:
-    """Score some epochs of each net on the four tasks, and keep its log and its recipe."""
-    for name, epochs in SCORED.items():
+    """Score the kept epochs of each net on the four tasks at every layer, and keep its log and its recipe."""
+    for name, epochs in KEPT.items():
         spec = f"{(runs / name).absolute()}@ep{epochs}"
-        command("run", f"--model={spec}", *(f"--task={task}" for task in FOLLOWED), f"--out={results}")
+        tasks = [f"--task={task}" for task in FOLLOWED]
+        command("run", f"--model={spec}", *tasks, "--layer=all", "--layer=default", f"--out={results}")
         (tables / name).mkdir(parents=True, exist_ok=True)
         for file in ("log.csv", "run.json"):
             shutil.copyfile(runs / name / file, tables / name / file)
@@ -130,7 +132,7 @@ def figure(panels: list[Panel], curves: dict[str, list[Curve]]) -> Any:
 @app.command()
 def report(results: Results = Path("results"), tables: Path = TABLES, images: Path = IMAGES) -> None:
     """From the results, write every curve, its power law, and the page's figures."""
-    stored = bench.load_results(results)
+    stored = [result for result in bench.load_results(results) if result.setup.layer is None]
     series = {name: [result for result in stored if result.subject.series == name] for name in RECIPES}
     curves = {name: list(followed(own)) for name, own in series.items() if own}
     points, fits = [], []

@@ -48,7 +48,16 @@ def test_they_make_a_board_with_every_figure(cli, tmp_path):
     assert "oddball-1.png" in (tmp_path / "leaderboard" / "README.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("task", ["gt", "numerosity", "dmts", "oddball"])
+def test_version_1_of_numerosity_keeps_every_number_but_its_headline_and_cannot_be_rescored():
+    (old,) = (r for r in bench.load_results(STORED / "results") if r.task == "numerosity")
+    (fresh,) = bench.run("pixels", "numerosity")
+    for name in old.measures.keys() - {"number_sense"}:
+        assert fresh.measures[name].value == pytest.approx(old.measures[name].value, abs=1e-6), name
+    with pytest.raises(bench.BenchError, match="has not seen the bars of version 2. Run the model again"):
+        bench.rescore("numerosity", results=STORED / "results", published=False)
+
+
+@pytest.mark.parametrize("task", ["gt", "dmts", "oddball"])
 def test_no_number_has_moved_and_rescoring_gives_what_a_fresh_run_does(task):
     (old,) = (r for r in bench.load_results(STORED / "results") if (r.model, r.task) == ("pixels", task))
     (fresh,) = bench.run("pixels", task)

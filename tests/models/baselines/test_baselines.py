@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import bench
-from bench_baselines.encoders import cues, lowlevel, pixels
+from bench_baselines.encoders import compactness, cues, lowlevel, pixels
 
 
 def picture(*boxes, background=255):
@@ -29,6 +29,23 @@ def test_lowlevel_sees_ratios_and_not_places():
     assert near[0, 1] == pytest.approx(1)
     assert near[0, 2] == pytest.approx(near[2, 3], abs=0.01)
     assert near[0, 3] < near[0, 2] < 0.9
+
+
+def test_compactness_sees_how_many_squares_there_are_and_not_their_size():
+    one, large, two = picture((20, 20, 20)), picture((20, 20, 80)), picture((20, 20, 40), (140, 20, 40))
+    four = picture(*((x, y, 30) for x in (20, 120) for y in (20, 120)))
+    near = bench.Subject(compactness(np.stack([one, large, two, four, picture()]))).similarity(range(5))
+    assert near[0, 1] == pytest.approx(1, abs=0.01)
+    assert near[1, 2] == pytest.approx(np.exp(-np.log(2) ** 2), abs=0.03)
+    assert near[2, 3] == pytest.approx(near[1, 2], abs=0.03)
+    assert near[0, 4] < 0.01
+
+
+@pytest.mark.parametrize("baseline", ["compactness", "lowlevel"])
+def test_no_baseline_of_cues_wins_the_number_score(baseline):
+    (result,) = bench.run(baseline, "numerosity", quick=True)
+    assert result.measures["weber_r"].value > 0.45
+    assert result.headline.high < 0.15
 
 
 def test_untrained_weights_follow_their_seed_and_keep_their_residual_branches():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import bench
-from bench_numerosity.design import SETS
+from bench_numerosity.design import BARS, SETS
 
 
 def values(found):
@@ -21,7 +21,7 @@ def small(undrawn):
 def test_a_logarithmic_number_line_scores_1(score, pool, arc):
     found = score(arc(np.log(pool.table["count"])), pool)
     got = values(found)
-    for name in ("number_sense", "weber_r", "beyond_cues_r", "ratio_r2", "line_log_r2", "line_order_r"):
+    for name in ("number_sense", "weber_r", "beyond_cues_r", "varied_shape_r", "ratio_r2", "line_log_r2", "line_order_r"):
         assert got[name] == pytest.approx(1, abs=0.01), name
     assert got["distance_r"] < -0.8
     assert got["size_r"] > 0.3
@@ -29,6 +29,40 @@ def test_a_logarithmic_number_line_scores_1(score, pool, arc):
     assert got["weber_fraction"] == 0
     assert found.details["number_line"]["positions"] == pytest.approx(np.log(range(1, 10)) / np.log(9), abs=0.005)
     assert found.details["headline"]["pairs"] == 675 * 674 / 2
+    assert found.details["headline"]["varied_shape"]["pairs"] == 270 * 269 / 2
+
+
+def test_an_observer_of_perimeter_squared_over_area_passes_all_but_the_bars(score, pool, arc):
+    got = values(score(arc(np.log(pool.table["perimeter"] ** 2 / pool.table["area"])), pool))
+    assert min(got["weber_r"], got["beyond_cues_r"]) > 0.85
+    assert got["varied_shape_r"] == pytest.approx(0, abs=0.01)
+    assert got["number_sense"] == got["varied_shape_r"]
+
+
+def test_the_bars_bear_on_the_headline_and_on_nothing_else(score, undrawn, mixed):
+    rng = np.random.default_rng(0)
+    whole = undrawn(rng, (SETS[0], SETS[4], BARS))
+    features, kept = mixed(whole.table, rng, 0.5), int((~whole.table["varied_shape"]).sum())
+    without = bench.Stimuli(whole.table[:kept], whole.digests[:kept], whole.sources[:kept])
+    with_bars, without_bars = score(features, whole), score(features[:kept], without)
+    for name in with_bars.measures.keys() - {"number_sense", "varied_shape_r"}:
+        assert with_bars.measures[name] == without_bars.measures[name], name
+    assert with_bars.breakdowns == without_bars.breakdowns
+
+    got = values(without_bars)
+    assert got["varied_shape_r"] is None
+    assert got["number_sense"] == min(got["weber_r"], got["beyond_cues_r"])
+    assert "no set of varied shapes" in without_bars.measures["number_sense"].reason
+    assert with_bars.measures["number_sense"].reason is None
+
+
+def test_a_model_that_is_blind_to_the_bars_gets_no_headline_from_the_other_sets(score, undrawn, arc):
+    pool = undrawn(np.random.default_rng(0), (SETS[0], SETS[4], BARS))
+    features = arc(np.log(pool.table["count"]))
+    features[pool.table["varied_shape"]] = 1
+    got = values(score(features, pool))
+    assert got["weber_r"] > 0.95
+    assert got["number_sense"] is None
 
 
 @pytest.mark.parametrize("cue", ["area", "perimeter", "hull", "item_area"])
@@ -72,7 +106,7 @@ def test_constant_features_are_undefined_with_the_reason(score, small, kind):
     found = score(features, small)
     for measure in (*found.measures.values(), *(m for part in found.breakdowns.values() for m in part.values())):
         assert measure.value is None
-        assert "constant" in measure.reason
+        assert "constant" in measure.reason or measure is found.measures["varied_shape_r"]
     json.dumps(found.details, allow_nan=False)
 
 

@@ -70,6 +70,19 @@ def test_sets_may_have_any_name_and_pair_within_their_level(read, tmp_path, scor
     assert found.measures["number_sense"].value > 0.95
 
 
+@pytest.mark.parametrize("declared", [False, True])
+def test_a_set_of_varied_shapes_is_declared_by_its_name_or_in_the_manifest(declared, read, tmp_path):
+    name = "sticks" if declared else "7-bars"
+    write_set(tmp_path / name, images=1)
+    write_set(tmp_path / "x dots", images=1)
+    if declared:
+        assert not read().table["varied_shape"].any()
+        write_manifest(tmp_path, varied_shape=[1] * 9 + [0] * 9)
+    table = read().table
+    assert set(table["set"][table["varied_shape"]]) == {name}
+    assert set(table["set"][table["headline"]]) == {"x dots"}
+
+
 def test_one_image_a_count_gives_effects_but_no_interval_or_weber_fraction(read, tmp_path, score, arc):
     write_set(tmp_path / "dots", images=1, ink="blue")
     pool = read()
@@ -97,6 +110,8 @@ def test_one_image_a_count_gives_effects_but_no_interval_or_weber_fraction(read,
         (lambda at: write_manifest(at, Count=2.5), "not a whole number"),
         (lambda at: write_manifest(at, pairing="same levle"), "Did you mean same level"),
         (lambda at: write_manifest(at, headline=[1] * 8 + [0]), "differ in their headline"),
+        (lambda at: write_manifest(at, varied_shape=1), "holds only dots, the set of varied shapes"),
+        (lambda at: (write_set(at / "more", 1), write_manifest(at, varied_shape=1)), "but dots and more are"),
     ],
 )
 def test_a_damaged_folder_is_an_error_that_names_the_cause(read, tmp_path, damage, message):

@@ -65,11 +65,13 @@ def seen(pool):
     return pool.table.join(pd.DataFrame(found))
 
 
-def test_the_pool_has_15_distinct_images_for_each_set_and_count(pool, seen):
-    assert pool.table.groupby(["set", "count"]).size().tolist() == [15] * 54
-    assert len(set(pool.digests)) == 810
+def test_the_pool_has_15_distinct_images_for_each_set_and_count_and_30_of_bars(pool, seen):
+    assert pool.table.groupby(["set", "count"]).size().tolist() == [15] * 54 + [30] * 9
+    assert len(set(pool.digests)) == 1080
     assert set(seen["size"]) == {(720, 720)}
-    assert seen["items"].isna().tolist() == (seen["set"] == "6-clip-art").tolist() == (~seen["headline"]).tolist()
+    assert seen["items"].isna().tolist() == (seen["set"] == "6-clip-art").tolist()
+    assert set(seen["set"][~seen["headline"]]) == {"6-clip-art", "7-bars"}
+    assert set(seen["set"][seen["varied_shape"]]) == {"7-bars"}
 
 
 def test_items_are_countable_at_224_and_inside_the_margin(seen):
@@ -102,6 +104,33 @@ def test_set_5_gives_each_item_its_own_shape_and_area(seen):
     areas = np.concatenate(rows["items"].tolist())["area"]
     assert np.quantile(np.log(areas), [0, 0.25, 0.5, 0.75, 1]) == pytest.approx(np.linspace(4.745, 8.553, 5), abs=0.2)
     assert min(len(set(items["shape"])) for items in rows["items"][rows["count"] == 9]) > 1
+
+
+def bars_in(image):
+    """The area, aspect ratio and angle of each separate item, from the second moments of its ink."""
+    ink = 1 - np.asarray(image) / 255
+    labels, _ = ndimage.label(ink > 0, TOUCHING)
+    bars = []
+    for label, box in enumerate(ndimage.find_objects(labels), start=1):
+        weights = ink[box] * (labels[box] == label)
+        moments = np.cov(np.indices(weights.shape).reshape(2, -1), aweights=weights.ravel(), ddof=0)
+        (across, along), axes = np.linalg.eigh(moments - np.eye(2) / 12)  # Less a pixel's own spread.
+        bars.append((weights.sum(), np.sqrt(along / across), np.arctan2(*axes[:, 1]) % np.pi))
+    return np.array(bars).T
+
+
+def test_bars_have_one_aspect_ratio_an_image_and_the_same_ratios_at_every_count(pool):
+    typical_areas, angles = [], []
+    for count, rows in pool.table[pool.table["varied_shape"]].groupby("count"):
+        for row, expected in zip(rows.index, np.geomspace(1, 24, 30), strict=True):
+            areas, ratios, own_angles = bars_in(pool.image(row))
+            assert ratios == pytest.approx([expected] * count, rel=0.06)
+            assert 300 / 1.35 * 0.98 < areas.min() <= areas.max() < 1200 * 1.35 * 1.02
+            assert areas.max() / areas.min() < 1.35**2 * 1.02
+            typical_areas.append(np.log(areas).mean())
+            angles += own_angles.tolist() if expected > 2 else []
+    assert np.quantile(typical_areas, [0.25, 0.5, 0.75]) == pytest.approx(np.log([424, 600, 849]), abs=0.12)
+    assert np.quantile(angles, [0.25, 0.5, 0.75]) == pytest.approx(np.pi * np.array([0.25, 0.5, 0.75]), abs=0.15)
 
 
 def test_two_items_do_not_always_span_the_same_box(seen):

@@ -1,0 +1,27 @@
+"""Copies results to the published board, which ships in the package and so must stay small."""
+
+from pathlib import Path
+
+import bench
+from bench.store import attachments
+from bench.store.results import result_files, save_result
+
+BOARD = Path(__file__).parents[1] / "leaderboard"
+PUBLISHED = BOARD / "results"
+
+
+def publish(source: Path, target: Path = PUBLISHED) -> None:
+    """Copy every result. An inner layer keeps its measures, resamples and short form, and only counts beside them."""
+    results, damaged = result_files(source)
+    if damaged or not results:
+        raise SystemExit(f"{source} holds no results, or damaged ones. See `bench verify {source}`.")
+    for path, result in results.items():
+        responses, similarities = attachments.read(path, result)
+        if result.setup.layer:
+            similarities = None
+            if result.task == "gt":
+                responses = bench.Responses.from_frame(responses).pooled(["class", "concept"]).to_frame()
+        kept, files = attachments.attach(result, bench.Score({}, responses, similarities=similarities), trials=False)
+        saved = save_result(target, kept, files)
+        if attachments.SIMILARITIES not in files:
+            attachments.path_of(saved, attachments.SIMILARITIES).unlink(missing_ok=True)

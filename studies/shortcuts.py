@@ -1,0 +1,74 @@
+"""Tries to win each task's headline with a formula of two or three pixel statistics, and prints the best.
+
+Each formula is a product of whole powers from -2 to 2, coded by tuning curves as the baseline `lowlevel` codes its
+cues. Every formula is screened cheaply, and the best few are scored in full.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+
+import bench
+from bench.api.arrays import Floats, Pixels
+from bench.api.images import border_colour, fit_square
+from bench.engine.materials import prepare
+from bench.engine.plan import Plan
+from bench.engine.registry import registry
+from bench_baselines.encoders import cues, tuned
+from bench_numerosity.headline import headline
+
+STATISTICS = ("area", "perimeter", "hull", "spread", "elongation")
+SCREENING_TRIALS, FINALISTS = 8800, 5
+Formula = dict[str, int]
+
+
+def statistics(image: Pixels) -> tuple[float, ...]:
+    """Return the ink's three cues, its root mean square distance from its centre, and the ratio of its two axes."""
+    ink = np.abs(image.astype(np.int16) - border_colour(image)).max(axis=2)
+    places = np.nonzero(ink)
+    minor, major = np.linalg.eigvalsh(np.cov(places, aweights=ink[places], ddof=0)) + 1 / 12
+    return *cues(image), np.sqrt(minor + major) / len(image), np.sqrt(major / minor)
+
+
+def formulas() -> Iterator[Formula]:
+    """Yield each formula once. A formula's inverse and its square order the images as it does."""
+    for names in (*combinations(STATISTICS, 2), *combinations(STATISTICS, 3)):
+        for powers in product((-2, -1, 1, 2), repeat=len(names)):
+            if powers[0] > 0 and math.gcd(*powers) == 1:
+                yield dict(zip(names, powers, strict=True))
+
+
+def observer(formula: Formula, table: pd.DataFrame) -> bench.Subject:
+    values: Floats = np.prod([table[name] ** power for name, power in formula.items()], axis=0)
+    return bench.Subject(tuned(values, np.arange(np.log(values.min()) - 2, np.log(values.max()) + 2, 0.2)))
+
+
+def screening(task: bench.Task, stimuli: bench.Stimuli) -> Callable[[bench.Subject], float]:
+    """Return a quick estimate of the headline: from fewer trials, or without resamples."""
+    settings = task.settings()
+    if not isinstance(task, bench.ChoiceTask):
+        once = np.ones((1, len(stimuli)))
+        return lambda subject: headline(subject, stimuli.table, once, settings=settings)[0][task.headline].values[0]
+    trials = task.trials(stimuli, replace(settings, budget=SCREENING_TRIALS))
+    return lambda subject: task.measure(subject.respond(trials, stimuli), settings).measures[task.headline].value or 0
+
+
+def search(task: bench.Task) -> pd.DataFrame:
+    stimuli = prepare(task, Plan()).stimuli
+    table = pd.DataFrame([statistics(fit_square(image, 224)) for image in stimuli.images()], columns=STATISTICS)
+    estimate, rows = screening(task, stimuli), []
+    for formula in sorted(formulas(), key=lambda formula: -estimate(observer(formula, table)))[:FINALISTS]:
+        score = task.score(observer(formula, table), stimuli, task.settings()).measures[task.headline]
+        written = " ".join(f"{name}^{power}" for name, power in formula.items())
+        rows.append({"task": task.name, "formula": written, "value": score.value, "low": score.low, "high": score.high})
+    return pd.DataFrame(rows).sort_values("value", ascending=False)
+
+
+if __name__ == "__main__":
+    print(f"{len(list(formulas()))} formulas")
+    for task in registry().tasks(registry().suite().tasks):
+        print(search(task).to_string(index=False, float_format="%.3f"), flush=True)
