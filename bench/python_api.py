@@ -21,6 +21,7 @@ from bench.engine.registry import registry
 from bench.engine.rescoring import Rescoring
 from bench.engine.runner import Runner, distinct
 from bench.store import model_facts
+from bench.store.model_facts import ModelFacts
 from bench.store.results import Failure, Outcome, Results, gather_results, result_folders
 
 if TYPE_CHECKING:
@@ -61,6 +62,7 @@ def run(
     options: Mapping[str, str] | None = None,
     force: bool = False,
     trials: bool = False,
+    yes: bool = False,
 ) -> Results:
     """Score a model, or a list of them, with the options of `bench run`. Results are saved only with `out`.
 
@@ -68,7 +70,7 @@ def run(
     a function of images, a `Subject` with its own `respond`, or a `Model`. `name` is its name in the results.
     `layer` is a name, `all`, or a list of names in which None stands for the default features.
     """
-    asked = [tasks] if isinstance(tasks, str | Task) else list(tasks)
+    asked = _listed(tasks)
     chosen = _tasks(asked)
     models = model if isinstance(model, list | tuple) else [model]
     plan = Plan(
@@ -84,7 +86,8 @@ def run(
         options=options or {},
         force=force,
         trials=trials,
-        named=frozenset(each if isinstance(each, str) else each.name for each in asked),
+        yes=yes,
+        named=frozenset(_names(asked)),
         names={each: name for each in models if name and isinstance(each, str)},
     )
     runner = Runner(plan)
@@ -98,6 +101,7 @@ def run(
                 failures += broken
             else:
                 assignments.append(runner.assign(_as_model(each, name), chosen))
+        runner.confirm_cost(assignments)
         return _results([*failures, *runner.run(assignments)])
 
 
@@ -109,10 +113,12 @@ def rescore(
     out: str | Path | None = None,
     published: bool = True,
     stimuli: str | Path | None = None,
+    published_layers: bool = False,
 ) -> Results:
     """Measure stored responses again, as `bench rescore` does. Results are saved only with `out`."""
     rescoring = Rescoring(_task(task), human=_path(human), out=_path(out), stimuli=_path(stimuli))
-    return _results(rescoring.run(result_folders(_path(results), registry().suite().published if published else None)))
+    folders = result_folders(_path(results), registry().suite().published if published else None)
+    return _results(rescoring.run(folders, published_layers=published_layers))
 
 
 def participants(task: str | Task, files: str | Path, *, stimuli: str | Path | None = None) -> pd.DataFrame:
@@ -122,33 +128,39 @@ def participants(task: str | Task, files: str | Path, *, stimuli: str | Path | N
 
 
 def compare(
-    first: str, second: str, tasks: str | Iterable[str] = "all", *, results: str | Path | None = None
+    first: str,
+    second: str,
+    tasks: str | Task | Iterable[str | Task] = "all",
+    *,
+    results: str | Path | None = None,
+    budget: int | None = None,
 ) -> list[Comparison]:
     """The first model's headlines less the second's, from stored results, as `bench compare` gives them."""
     from bench.report.comparison import compare_models
 
-    (found, own, facts), names = _stored(results), _listed(tasks)
+    (found, own, facts), names = _stored(results, budget), _names(tasks)
     chosen = None if "all" in names else names
     return compare_models(found, (first, second), suite=registry().suite().tasks, tasks=chosen, own=own, facts=facts)
 
 
 def plot(
     models: str | Iterable[str],
-    tasks: str | Iterable[str] = "all",
+    tasks: str | Task | Iterable[str | Task] = "all",
     *,
     out: str | Path | None = None,
     depth: bool = False,
     figure: int | None = None,
     width: float = 89,
     results: str | Path | None = None,
+    budget: int | None = None,
 ) -> dict[str, Figure]:
     """Matplotlib figures by caption, `width` millimetres wide, as `bench plot` draws them. Saved only with `out`."""
     from bench.report.plotting import choose_results, draw_figures, file_kind, write_figures
 
     if out is not None:
         file_kind(Path(out))
-    (found, own, facts), names = _stored(results), _listed(tasks)
-    chosen = choose_results(found, _listed(models), registry().tasks(names), named=set(names), own=own, facts=facts)
+    (found, own, facts), asked = _stored(results, budget), _listed(tasks)
+    chosen = choose_results(found, _listed(models), _tasks(asked), named=set(_names(asked)), own=own, facts=facts)
     figures = draw_figures(chosen, millimetres=width, only_depth=depth, number=figure)
     if out is not None:
         write_figures(figures, Path(out))
@@ -174,16 +186,22 @@ def _task(task: str | Task) -> Task:
     return registry().task(task) if isinstance(task, str) else task
 
 
-def _listed(names: str | Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+def _listed(one_or_more: Any) -> list[Any]:
+    return [one_or_more] if isinstance(one_or_more, str | Task) else list(dict.fromkeys(one_or_more))
 
 
-def _stored(folder: str | Path | None) -> tuple[list[Result], set[str], dict[str, model_facts.ModelFacts]]:
-    """The published results and the user's, the keys of the latter, and the models' readable names."""
+def _names(tasks: str | Task | Iterable[str | Task]) -> list[str]:
+    return [task if isinstance(task, str) else task.name for task in _listed(tasks)]
+
+
+def _stored(folder: str | Path | None, budget: int | None) -> tuple[list[Result], set[str], dict[str, ModelFacts]]:
+    """Return the published results and the user's, the keys of the latter, and the models' readable names."""
     folders = result_folders(_path(folder), registry().suite().published)
-    *published, own = (gather_results([each])[0] for each in folders)
-    found = {result.key: result for results in (*published, own) for result in results}
-    return list(found.values()), {result.key for result in own}, model_facts.read(folders)
+    gathered = gather_results(folders)
+    results = [result for result in gathered.results if budget in (None, result.protocol.budget)]
+    if budget and not results:
+        raise UsageError(f"No result has a budget of {budget} trials.")
+    return results, gathered.own, model_facts.read(folders)
 
 
 def _tasks(asked: Sequence[str | Task]) -> list[Task]:

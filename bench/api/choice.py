@@ -94,6 +94,7 @@ class ChoiceTask(Task):
         trials, controls = self.trials(stimuli, settings), {}
         if settings.instructed:
             easy = _respond(subject, *self.blocks(trials, stimuli, settings)[0])
+            compliance.require_answers(easy)
             controls[compliance.CONTROL_ACCURACY] = compliance.control_accuracy(easy)
         responses = _respond(subject, trials if subject.has_memory else trials.without_longer_delays(), stimuli)
         score = self._measure(responses, settings)

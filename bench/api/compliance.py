@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from bench.api.errors import BenchError
 from bench.api.measures import Measure, MeasureInfo
 from bench.api.responses import Responses
 from bench.api.result import Result
@@ -16,6 +17,7 @@ MEASURES = {
     POSITION_BIAS: MeasureInfo("how far the choices crowd on some positions: 0 is not at all, 1 is always the same"),
     CONTROL_ACCURACY: MeasureInfo("accuracy on a few very easy trials, which count in no other measure"),
 }
+_LOST = {"cut_off": "cut off by a limit on their length", "filtered": "kept back by the server", "empty": "empty"}
 
 
 def with_compliance(score: Score, responses: Responses) -> Score:
@@ -24,8 +26,7 @@ def with_compliance(score: Score, responses: Responses) -> Score:
 
     table = responses.table
     unanswered = stats.proportion(table["unanswered"].sum(), table["trials"].sum())
-    if cut_off := responses.facts.get("cut_off"):
-        unanswered = replace(unanswered, reason=f"{cut_off} of the replies were cut off by a limit on their length")
+    unanswered = replace(unanswered, reason=_lost_replies(responses) or None)
     if (unanswered.value or 0) > MOST_UNANSWERED:
         reason = (
             f"{unanswered.value:.0%} of the trials have no answer, and past {MOST_UNANSWERED:.0%} there is no score"
@@ -38,6 +39,25 @@ def with_compliance(score: Score, responses: Responses) -> Score:
         breakdowns={**score.breakdowns, **({"choices_by_position": shares} if shares else {})},
         details={**score.details, **({"answers": dict(responses.facts)} if responses.facts else {})},
     )
+
+
+def require_answers(catch: Responses) -> None:
+    """Stop a task whose subject has answered none of the catch trials, since the rest would be paid for in vain."""
+    if not catch.table["unanswered"].all():
+        return
+    first = str(catch.table["text"].iloc[0]).strip()[:200] if "text" in catch.table else ""
+    causes = [_lost_replies(catch), f'the first reply was "{first}"' if first else ""]
+    raise BenchError(
+        "; ".join(
+            [f"None of the {len(catch)} easy trials got an answer, so the rest were not asked", *filter(None, causes)]
+        )
+        + "."
+    )
+
+
+def _lost_replies(responses: Responses) -> str:
+    counts = {words: responses.facts.get(name) for name, words in _LOST.items()}
+    return "; ".join(f"{count} of the replies were {words}" for words, count in counts.items() if count)
 
 
 def is_scored(result: Result) -> bool:
@@ -66,7 +86,7 @@ def _position_bias(responses: Responses) -> tuple[Measure, dict[str, Measure]]:
 
 
 def control_accuracy(responses: Responses) -> Measure:
-    """Here no answer is wrong, since the question is whether the subject can follow the instruction."""
+    """Return the accuracy on the catch trials. An unanswered catch trial counts as wrong."""
     from bench.api import stats
 
     table = responses.table

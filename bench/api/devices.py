@@ -12,13 +12,17 @@ if TYPE_CHECKING:
     import torch
 
 
-def pick_device(name: str) -> str:
-    """The torch device for `--device`. `auto` takes CUDA, then MPS, then the CPU."""
+def pick_device(name: str, *, try_it: bool = True) -> str:
+    """Return the torch device for `--device`. `auto` takes CUDA, then MPS, then the CPU.
+
+    Trying a named device takes memory on it, so a process that will not compute there leaves that out.
+    """
     import torch
 
     if name == "auto":
-        if gpus := usable_gpus():
-            return "cuda" if gpus[0] == 0 else f"cuda:{gpus[0]}"
+        for index in range(gpu_count()):
+            if _works(f"cuda:{index}"):
+                return f"cuda:{index}" if index else "cuda"
         return "mps" if torch.backends.mps.is_available() and _works("mps") else "cpu"
     try:
         device = torch.device(name)
@@ -29,20 +33,23 @@ def pick_device(name: str) -> str:
     counts = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
     if (device.index or 0) >= counts.get(device.type, 0):
         raise UsageError(f"--device {name}: this machine has no such device.")
-    if not _works(name):
+    if try_it and not _works(name):
         raise UsageError(f"--device {name} cannot be used. Try --device cpu.")
     return name
 
 
-def usable_gpus(most: int = 1) -> list[int]:
-    """The first CUDA devices that can compute. torch also counts those whose driver or chip is too old for it."""
+def gpu_count() -> int:
+    """Return how many CUDA devices torch counts, without taking memory on any. Some may be too old to compute."""
     import torch
 
-    found: list[int] = []
-    for index in range(torch.cuda.device_count()):
-        if len(found) < most and _works(f"cuda:{index}"):
-            found.append(index)
-    return found
+    return torch.cuda.device_count()
+
+
+def device_of_rank(name: str, local_rank: int) -> str:
+    """Return the device of one of several training processes, each of which must touch only its own GPU."""
+    if name.startswith("cuda") or (name == "auto" and gpu_count()):
+        return pick_device(f"cuda:{local_rank}")
+    return pick_device(name)
 
 
 @cache
@@ -62,6 +69,7 @@ def training_format(network: torch.nn.Module, device: str) -> torch.memory_forma
     """Channels last, which trains faster, wherever it is safe.
 
     Without AVX-512, torch 2.14 crashes on the gradient of a narrow, strided 1 x 1 convolution in that format.
+    On MPS, BatchNorm's gradients are wrong in it (pytorch issues 175189 and 181411).
     """
     import torch
 
@@ -72,4 +80,4 @@ def training_format(network: torch.nn.Module, device: str) -> torch.memory_forma
         and part.in_channels // part.groups < 16
         for part in network.modules()
     )
-    return torch.contiguous_format if narrow and device == "cpu" else torch.channels_last
+    return torch.contiguous_format if device == "mps" or (narrow and device == "cpu") else torch.channels_last

@@ -9,6 +9,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import platformdirs
@@ -92,7 +93,7 @@ def file_digest(path: str | Path) -> str:
 
 
 def source_digest(module: str, data: bool = False) -> str:
-    """A hash of the source of an imported module's top-level package.
+    """Return a hash of the source of an imported module's top-level package.
 
     With `data`, the package's other files count too. A module with no file gives "".
     """
@@ -102,6 +103,17 @@ def source_digest(module: str, data: bool = False) -> str:
         return ""
     if Path(file).stem != "__init__":
         return file_digest(file)
-    root = Path(file).parent
-    found = (path.relative_to(root) for path in root.rglob("*" if data else "*.py") if path.is_file())
-    return digest({path.as_posix(): file_digest(root / path) for path in found if not is_clutter(path)})
+    return folder_digest(Path(file).parent, "*" if data else "*.py")
+
+
+def folder_digest(folder: Path, pattern: str) -> str:
+    """Return a hash of the files below a folder whose names match the pattern."""
+    paths = (path.relative_to(folder) for path in folder.rglob(pattern) if path.is_file())
+    return digest({path.as_posix(): file_digest(folder / path) for path in paths if not is_clutter(path)})
+
+
+def code_of(function: object) -> str:
+    """Return a hash of the source of the package that defines a function."""
+    while isinstance(function, partial):
+        function = function.func
+    return source_digest(getattr(function, "__module__", None) or "")

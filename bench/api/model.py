@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     import torch
     from numpy.typing import ArrayLike
 
-    from bench.api.arrays import Pixels
+    from bench.api.arrays import Indices, Pixels
+    from bench.api.responses import Responses
+    from bench.api.result import Result
     from bench.api.spec import Spec
 
 DEFAULT_SIZE = 224
@@ -49,7 +51,7 @@ class Network:
 class Decision:
     """A model's own way to choose in one paradigm. `choose` gives a score for each option; the highest wins.
 
-    - `odd_one_out`: `choose(features, trials)`
+    - `odd_one_out` and `which_has_more`: `choose(features, trials)`
     - `match_to_sample`: `choose(features, samples, options, delay)`
 
     `features` has a row for each image, and the other arrays index it.
@@ -96,6 +98,10 @@ class Model:
     spec: str | None = None
     """The name that its plugin gave it, if a user gave it another."""
 
+    def __post_init__(self) -> None:
+        if self.asking:  # A subject that is asked in words gives its own answers.
+            object.__setattr__(self, "has_embeddings", False)
+
     def renamed(self, name: str) -> Model:
         """The model under a user's name. A checkpoint keeps its epoch."""
         if self.series is None or self.epoch is None:
@@ -126,6 +132,13 @@ class ModelFamily(ABC):
     def names(self) -> Iterable[str]:
         """Specs to search and to suggest."""
         return ()
+
+    def read_replies(self, result: Result, responses: Responses) -> Indices | None:
+        """Return the choices that the stored replies give, from 0 and -1 for none, so that `bench verify` can check.
+
+        Return None for a result that is not of this family's models.
+        """
+        return None
 
     def adopt(self, module: torch.nn.Module) -> Network | None:
         """A live module of this family's library, as its spec would give it. None for any other module."""

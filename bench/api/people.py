@@ -130,6 +130,9 @@ def error_rates(counts: pd.DataFrame, by: Sequence[str]) -> pd.Series:
 def match_groups(responses: Responses, by: Sequence[str], settings: Settings) -> dict[str, dict[str, Measure]]:
     """For each group of `--human`: r over the conditions that both saw, that r times level, and the group's ceiling."""
     assert settings.human is not None
+    if not by:
+        no_pattern = Measure.undefined("the task declares no `conditions`, so there is no pattern of errors to match")
+        return {"condition_r_by_group": dict.fromkeys(settings.human["group"], no_pattern)}
     own = error_rates(responses.counts(by), by)
     found: dict[str, dict[str, Measure]] = {"condition_r_by_group": {}, "human_match_by_group": {}}
     for name, rows in settings.human.groupby("group"):

@@ -1,6 +1,7 @@
 """Progress and messages, on standard error so that standard output stays data."""
 
 import os
+import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -28,6 +29,14 @@ def say(message: str, style: str | None = None) -> None:
 def warn(message: str) -> None:
     """Tell the user about something that was skipped or worked around."""
     say(f"warning: {message}", "yellow")
+
+
+def confirm(question: str) -> bool:
+    """Wait for a yes if someone sits at the terminal. A script cannot answer, so it goes on."""
+    if not (sys.stdin and sys.stdin.isatty()):
+        return True
+    console.print(f"{printable(question)} [y/N] ", end="")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def cause(error: BaseException) -> str:

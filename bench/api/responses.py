@@ -22,6 +22,7 @@ TIE = 1e-12
 TIED = "tie"
 """The `choice` of a trial on which several options had the best score."""
 COUNTS = ["trials", "correct", "unanswered"]
+_OPTIONAL_COLUMNS = ("participant", "rt_ms", "text", "follow_up", "problem")
 _OWN_COLUMNS = {"trial", "sample", "delay", "answer", "choice", "chance", "participant", "rt_ms", "text", *COUNTS}
 
 
@@ -43,6 +44,7 @@ class Responses:
       also be `tie`, or empty for no answer.
     - `trials`, `correct`, `unanswered`: counts. A tie shares its credit, and no answer earns `chance`.
     - `sample` and `delay` where the trials have them, and `participant`, `rt_ms` and `text` where the subject does.
+    - A chat model's `follow_up` is its reply when asked for the letter alone, and `problem` says why it gave none.
     """
 
     table: pd.DataFrame
@@ -51,7 +53,11 @@ class Responses:
     scores: Floats | None = None
     """The subject's score for each of them, unless it gives bare choices."""
     facts: Mapping[str, Any] = field(default_factory=dict)
-    """Plain JSON values about how the answers were got, such as the tokens used. `cut_off` counts unfinished ones."""
+    """Plain JSON values about how the answers were got, such as the tokens used.
+
+    `cut_off`, `filtered` and `empty` count the replies that gave no answer for that reason. A result with empty
+    replies is never reused, so that they are asked for again.
+    """
 
     @classmethod
     def from_scores(cls, trials: Trials, scores: ArrayLike, **more: ArrayLike) -> Responses:
@@ -181,9 +187,10 @@ def _signs(numbers: Sequence[int] | Indices) -> str:
 def _table(trials: Trials, scores: Floats, more: dict[str, ArrayLike]) -> pd.DataFrame:
     import pandas as pd
 
-    if unknown := sorted(more.keys() - {"participant", "rt_ms", "text"}):
-        raise BenchError(f"Responses may carry participant, rt_ms and text, but not {unknown[0]}.")
-    if taken := [c for c in trials.conditions if c in _OWN_COLUMNS or re.fullmatch(r"(option|score)_\d+", str(c))]:
+    if unknown := sorted(more.keys() - set(_OPTIONAL_COLUMNS)):
+        raise BenchError(f"Responses may carry {', '.join(_OPTIONAL_COLUMNS)}, but not {unknown[0]}.")
+    reserved = {*_OWN_COLUMNS, *more}
+    if taken := [c for c in trials.conditions if c in reserved or re.fullmatch(r"(option|score)_\d+", str(c))]:
         raise BenchError(f"A condition cannot be called '{taken[0]}', which is a column of every table of responses.")
     shares, every, unanswered = share_credit(scores), np.arange(len(trials)), np.isnan(scores[:, 0])
     best = shares.argmax(axis=1)

@@ -189,12 +189,6 @@ class Result(_Record):
         return self.measures[self.about.headline]
 
     @property
-    def group_breakdown(self) -> str | None:
-        """The breakdown that gives its match with each group of people, if it has one."""
-        offered = (f"{self.about.headline}_by_group", "human_match_by_group")
-        return next((name for name in offered if self.breakdowns.get(name)), None)
-
-    @property
     def key(self) -> str:
         return result_key(self.model, self.task, weights=self.subject.weights, setup=self.setup, protocol=self.protocol)
 

@@ -50,8 +50,16 @@ class Subject:
                 scores[rows] = self._scores(trials.paradigm, trials.options[rows], samples=samples, delay=delay)
         return Responses.from_scores(trials, scores)
 
-    def expect(self, blocks: Mapping[str, Sequence[tuple[Trials, Stimuli]]]) -> None:
-        """Is told all that it is about to be asked, by task, so that it can say first what that will cost."""
+    def identify(self, trials: Trials, stimuli: Stimuli) -> Mapping[str, str]:
+        """Return what stands behind the subject's name now, if that can change, as the model on a server can.
+
+        Answers that differ in this never make one result. The subject may answer these catch trials to find out.
+        """
+        return {}
+
+    def expect(self, blocks: Mapping[str, Sequence[tuple[Trials, Stimuli]]]) -> int | None:
+        """Take note of all that is about to be asked, by task, and return how many paid requests that will take."""
+        return None
 
     def wording(self, trials: Trials) -> str:
         """The words with which these trials are put to it."""

@@ -18,7 +18,7 @@ from bench.api.headers import fold as fold
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,' ])\d{3}((?P=mark)\d{3})*(?!(?P=mark))(?P<fraction>[.,]\d+)?")
-_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA = ("=", "+", "-", "@")
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null"}
 _FLAGS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
 
@@ -182,12 +182,17 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     return Table(path, frame.drop(columns=empty), sheet.delimiter or ",")
 
 
+def _needs_guard(cell: str) -> bool:
+    """Return whether a spreadsheet might run the text. Text that only looks guarded needs a guard to read back."""
+    return cell.startswith(("\t", "\r")) or cell.lstrip("'").lstrip().startswith(_FORMULA)
+
+
 def _unguard(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA) else cell
+    return cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else cell
 
 
 def _guard(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA) else cell
+    return f"'{cell}" if isinstance(cell, str) and _needs_guard(cell) else cell
 
 
 def to_csv(frame: pd.DataFrame, digits: int | None = 10) -> str:

@@ -157,10 +157,14 @@ class Task(ABC):
     dot_products_suffice: bool = False
     """Its measures would not change if the features were rotated, as cosines and distances do not. `--pool none`
     can then hand it short vectors with the same dot products, where the whole maps would not fit in memory."""
+    self_contained: bool = False
+    """Set this if the stimuli and the measures depend only on the settings, on the files of the task's own package,
+    and on the libraries that MathSense Bench installs. Only then are the pool cached and a stored result reused.
+    A subclass must say so again."""
 
     @abstractmethod
     def stimuli(self, settings: Settings) -> Stimuli:
-        """Draw the pool. It is cached by the seed, `quick`, the options and the task's attributes and source."""
+        """Draw the pool, or read it from files."""
 
     @abstractmethod
     def score(self, subject: Subject, stimuli: Stimuli, settings: Settings) -> Score:
@@ -171,7 +175,10 @@ class Task(ABC):
         raise BenchError(f"The task {self.name} measures embeddings, which are not stored. Run the model again.")
 
     def recompute(self, stored: StoredResult, settings: Settings) -> Score:
-        """For `bench verify`: what follows from the stored responses alone, never from stored measures."""
+        """Return whatever follows from what is stored, for `bench verify` to compare with the result.
+
+        A measure must never be copied from the result. What is left out is named as taken on trust.
+        """
         return Score({})
 
     def read_stimuli(self, folder: Path, settings: Settings) -> Stimuli:

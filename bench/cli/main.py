@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -57,6 +58,10 @@ def main() -> None:
     atexit.register(gc.freeze)
     # Leave through the `finally` blocks, which remove half-written files and stop workers.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        # Output that is redirected on Windows has the system's code page, which may lack a dash.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     try:
         app(prog_name="bench")
     except Exception as error:

@@ -14,6 +14,9 @@ Quick = Annotated[bool, Option("--quick", help="A small fixed subset of the stim
 Budget = Annotated[
     int | None, Option(min=1, metavar="N", help="A balanced short form of N trials a task.", rich_help_panel=TASK)
 ]
+StoredBudget = Annotated[
+    int | None, Option(min=1, metavar="N", help="Use the results at this budget. Default: the largest that all have.")
+]
 Json = Annotated[bool, Option("--json", help="Print only JSON.")]
 OwnResults = Annotated[Path | None, Option("--results", metavar="DIR", help="Your results. Default: results.")]
 Seed = Annotated[int, Option(min=0, help="The task's seed. A model's own is SPEC#seed=N.", rich_help_panel=TASK)]

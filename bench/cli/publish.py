@@ -39,13 +39,14 @@ def leaderboard(
 def verify(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder of results.")]) -> None:
     """Check results against the suite, and measure their responses again. Exits with 1 if any is at fault."""
     from bench.api.progress import printable
-    from bench.engine.verifying import verify_folder
+    from bench.engine.verifying import ALWAYS_ON_TRUST, verify_folder
 
     verdict = verify_folder(folder)
     for name, faults in verdict.faults.items():
         print(printable(f"FAIL {name}: {'; '.join(faults)}."))
     for task, names in verdict.on_trust.items():
         print(printable(f"On {task}, the stored responses cannot confirm {names}."))
+    print(f"Taken on trust in every result: {ALWAYS_ON_TRUST}.")
     print(f"{verdict.passed} result(s) passed, and {len(verdict.faults)} file(s) failed.")
     raise typer.Exit(int(bool(verdict.faults)))
 

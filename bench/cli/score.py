@@ -25,6 +25,7 @@ def run(
     json: o.Json = False,
     force: Annotated[bool, Option("--force", help="Compute again what is stored or cached.")] = False,
     trials: Annotated[bool, Option("--trials", help="Also write every single trial.")] = False,
+    yes: Annotated[bool, Option("--yes", help="Send over 1,000 chat requests without waiting for a yes.")] = False,
     quick: o.Quick = False,
     budget: o.Budget = None,
     seed: o.Seed = 0,
@@ -73,6 +74,7 @@ def run(
         options=o.key_values(option),
         force=force,
         trials=trials,
+        yes=yes,
         names=names_of(model, name),
         named=frozenset(task),
     )
@@ -136,7 +138,7 @@ def trajectory(
     print_failures(failures)
     if found:
         folder = out or Path("trajectory") / slug(found[0].subject.series or "")
-        known, _ = gather_results(list(filter(None, (registry().suite().published, results))))
+        known = gather_results(list(filter(None, (registry().suite().published, results)))).results
         write_trajectory(found, tasks, folder, human=people, at=chosen, failures=failures, known=known)
         say(f"Wrote {folder / 'README.md'}, with its figures and curves.csv.")
     raise typer.Exit(int(bool(failures)))

@@ -19,6 +19,9 @@ def rescore(
     results: o.OwnResults = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Where new results go. Default: with yours.")] = None,
     published: Annotated[bool, Option(help="Measure the published results too.")] = True,
+    published_layers: Annotated[
+        bool, Option("--published-layers", help="Measure their inner layers too, which takes minutes.")
+    ] = False,
     json: o.Json = False,
 ) -> None:
     """Measure stored responses again: against other people, or under a newer version of the task."""
@@ -30,7 +33,8 @@ def rescore(
     folders = result_folders(results, registry().suite().published if published else None)
     out = out or folders[-1]
     with redirect_stdout(sys.stderr):
-        outcomes = Rescoring(registry().task(task), human=human, out=out, stimuli=stimuli).run(folders)
+        rescoring = Rescoring(registry().task(task), human=human, out=out, stimuli=stimuli)
+        outcomes = rescoring.run(folders, published_layers=published_layers)
     raise typer.Exit(report(outcomes, out, as_json=json, brief=True))
 
 
@@ -40,13 +44,14 @@ def compare(
     *,
     task: Annotated[list[str] | None, Option("--task", "-t", metavar="NAME", help="Default: all, and overall.")] = None,
     results: o.OwnResults = None,
+    budget: o.StoredBudget = None,
     json: o.Json = False,
 ) -> None:
     """The paired difference between two models' headlines, with its interval."""
     from bench import python_api
     from bench.report.terminal import print_comparisons
 
-    print_comparisons(python_api.compare(first, second, task or "all", results=results), as_json=json)
+    print_comparisons(python_api.compare(first, second, task or "all", results=results, budget=budget), as_json=json)
 
 
 def plot(
@@ -58,8 +63,9 @@ def plot(
     figure: Annotated[int | None, Option(min=1, metavar="N", help="Only the Nth figure.")] = None,
     width: Annotated[float, Option(metavar="MM", help="One column is about 89 mm, and two are 183.")] = 89,
     results: o.OwnResults = None,
+    budget: o.StoredBudget = None,
 ) -> None:
     """Figures for a paper, from stored results: the depth curves, and each task's own."""
     from bench import python_api
 
-    python_api.plot(model, task, out=out, depth=depth, figure=figure, width=width, results=results)
+    python_api.plot(model, task, out=out, depth=depth, figure=figure, width=width, results=results, budget=budget)

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
 from bench.api.model import Model
 from bench.api.progress import cause
+from bench.api.stimuli import Stimuli
 from bench.api.subject import Subject
-from bench.api.trials import MATCH_TO_SAMPLE, ODD_ONE_OUT
+from bench.api.trials import MATCH_TO_SAMPLE, WHICH_HAS_MORE, Trials
 from bench.encoding.loading import Adopt, load_backend
 from bench.encoding.options import DEFAULT, EncodingOptions
 from bench.encoding.probes import BATCH_DEPENDENT, probe_images, vectors
@@ -63,18 +65,19 @@ def check_model(model: Model, adopt: Adopt) -> Iterator[Finding]:
         )
     elif readout.weights is None:
         yield Finding("caching", True, "off: give the Model a `fingerprint` of its weights to cache its vectors")
+    stimuli = Stimuli.from_images({"probe": range(len(features))}, map(Image.fromarray, [*images, *blanks]))
     for paradigm in model.decisions:
-        subject, trial = Subject(features, model.decisions), np.array([[0, 1, 2, 3, 4, 0]])
         try:
-            if paradigm == ODD_ONE_OUT:
-                subject.odd_one_out(trial)
-            elif paradigm == MATCH_TO_SAMPLE:
-                subject.match_to_sample([0], trial, 3)
-            else:
-                raise ValueError(f"the paradigms are {ODD_ONE_OUT} and {MATCH_TO_SAMPLE}")
+            Subject(features, model.decisions).respond(_one_trial(paradigm), stimuli)
             yield Finding(f"decides in {paradigm}", True, "")
         except Exception as error:
             yield Finding(f"decides in {paradigm}", False, cause(error))
+
+
+def _one_trial(paradigm: str) -> Trials:
+    options = np.array([[0, 1] if paradigm == WHICH_HAS_MORE else [0, 1, 2, 3, 4, 0]])
+    samples, delays = (np.array([0]), np.array([3])) if paradigm == MATCH_TO_SAMPLE else (None, None)
+    return Trials(paradigm, "", options, np.array([0]), {"trial kind": ["probe"]}, samples, delays)
 
 
 def _finding(check: str, failed: bool, advice: str) -> Finding:

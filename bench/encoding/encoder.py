@@ -3,8 +3,7 @@
 import gc
 from collections.abc import Iterator, Sequence
 
-from bench.api.files import digest
-from bench.api.identity import code_of
+from bench.api.files import code_of, digest
 from bench.api.model import Decision, Model
 from bench.api.result import Description, Setup, SubjectInfo
 from bench.api.stimuli import Stimuli

@@ -50,7 +50,7 @@ class EncodingOptions:
     def check_device(self) -> None:
         """Refuse a device that this machine lacks. The usual two need no look, and so no torch."""
         if self.device not in ("auto", "cpu"):
-            pick_device(self.device)
+            pick_device(self.device, try_it=False)
 
 
 def layers_of(asked: str | Iterable[str | None] | None) -> tuple[str, ...]:

@@ -2,18 +2,15 @@
 
 from contextlib import suppress
 from importlib.metadata import version
-from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
-from bench.api.files import cache_dir, digest, file_digest, source_digest, unless_read_only, write_atomic
-from bench.api.identity import code_digest, code_of
+from bench.api.files import cache_dir, code_of, digest, file_digest, source_digest, unless_read_only, write_atomic
 from bench.api.model import Model
 from bench.api.result import same_probes
 from bench.encoding.backend import Backend, Readout
 from bench.encoding.options import EncodingOptions
 
-_OURS = Path(__file__).parents[1]
 PREPROCESSING = 1
 """Raise this whenever the pixels that a model is shown change."""
 
@@ -44,11 +41,6 @@ Records = dict[str, FeatureRecord]
 _RECORDS = TypeAdapter(Records)
 
 
-def _source_digest(file: str) -> str:
-    """Our own files count by their code alone, so that a reworded comment does not cost every stored result."""
-    return code_digest(Path(file)) if Path(file).is_relative_to(_OURS) else file_digest(file)
-
-
 def contradict(one: Records, other: Records) -> bool:
     inexact = {"probes", "signature", "content", "sources"}
     exact = [{layer: record.model_dump(exclude=inexact) for layer, record in each.items()} for each in (one, other)]
@@ -56,7 +48,7 @@ def contradict(one: Records, other: Records) -> bool:
 
 
 def make_records(model: Model, backend: Backend, *, fingerprint: str | None, options: EncodingOptions) -> Records:
-    hashes = {file: _source_digest(file) for file in {f for each in backend.readouts.values() for f in each.sources}}
+    hashes = {file: file_digest(file) for file in {f for each in backend.readouts.values() for f in each.sources}}
 
     def record(layer: str, readout: Readout) -> FeatureRecord:
         sources, seen = {file: hashes[file] for file in readout.sources}, readout.behaviour
@@ -105,7 +97,7 @@ class Memory:
         with suppress(OSError, ValueError):
             records = _RECORDS.validate_json(self.path.read_bytes())
             sources = {source for record in records.values() for source in (record.sources or {}).items()}
-            if all(_source_digest(file) == seen for file, seen in sources):
+            if all(file_digest(file) == seen for file, seen in sources):
                 return records
         return None
 

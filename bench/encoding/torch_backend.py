@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -50,11 +51,13 @@ def torch_backend(whole: Network, options: EncodingOptions) -> Backend:
             readouts[name] = _identified(readout, network.module)
         else:
             readouts[name] = _inner(readout, name, layers[name], network=network)
+    # Built on first use, so that a process which only describes the model takes no memory on a GPU.
+    chooser = cache(lambda: _RuntimeChooser(running, options, list(readouts.values())))
     return Backend(
         size=network.size,
         default_size=network.size == whole.size,
         readouts=readouts,
-        runtime=_RuntimeChooser(running, options, list(readouts.values())),
+        runtime=lambda stimuli: chooser()(stimuli),
         parameters=sum(each.numel() for each in network.module.parameters()),
         mean=tuple(map(float, network.mean)),
         std=tuple(map(float, network.std)),

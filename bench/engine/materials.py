@@ -6,15 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
-import bench.api
 from bench.api.archives import archive_path, cached_pool
 from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError, UsageError
 from bench.api.files import digest
 from bench.api.hooks import Standard
-from bench.api.identity import code_digest, installed_digest, object_digest
 from bench.api.result import Protocol
 from bench.api.stimuli import Stimuli
 from bench.api.task import Settings, Task
@@ -22,6 +19,7 @@ from bench.api.trials import Trials
 from bench.engine import sketches
 from bench.engine.plan import Plan
 from bench.engine.registry import registry
+from bench.store.freshness import measures_key, pool_key
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +29,7 @@ class Materials:
     stimuli: Stimuli
     protocol: Protocol
     code: str | None
-    """A hash of all that the task draws and scores with; None if some of it is out of sight."""
+    """A hash of all that the task measures with, or None if some of that may be out of sight."""
     drawn: str | None = None
     """The pool's own hash, where the protocol has that of the suite's pool."""
 
@@ -53,13 +51,12 @@ def prepare(task: Task, plan: Plan) -> Materials:
     """Read or draw a task's stimuli. A lab's people are added by `participants.with_people`."""
     options = _options(task, plan)
     budget = plan.budget if isinstance(task, ChoiceTask) else None
-    code = task_code(task)
     settings = task.settings(plan.seed, plan.quick, None, budget=budget, **options)
     if plan.stimuli:
         with wrong_call():
             stimuli = task.read_stimuli(plan.stimuli, settings)
     else:
-        stimuli = draw(task, settings, code)
+        stimuli = draw(task, settings)
     protocol = Protocol(
         task_version=str(task.version),
         stimuli=pool_digest(stimuli),
@@ -69,7 +66,7 @@ def prepare(task: Task, plan: Plan) -> Materials:
         options={key: value for key, value in sorted(options.items()) if value != task.options[key][0]},
         budget=budget,
     )
-    materials = Materials(task=task, settings=settings, stimuli=stimuli, protocol=protocol, code=code)
+    materials = Materials(task=task, settings=settings, stimuli=stimuli, protocol=protocol, code=measures_key(task))
     standard = registry().suite().standards.get(task.name)
     if standard and protocol.has_default_pool and _nearly(standard, protocol, stimuli):
         named = protocol.model_copy(update={"stimuli": standard.stimuli})
@@ -90,29 +87,16 @@ def _nearly(standard: Standard, protocol: Protocol, stimuli: Stimuli) -> bool:
     return sketches.match(stimuli, standard.sketch)
 
 
-def task_code(task: Task) -> str | None:
-    if (own := object_digest(task)) is None:
-        return None
-    api = [code_digest(path) for path in sorted(Path(bench.api.__file__).parent.glob("*.py"))]
-    return digest(own, api, installed_digest())
-
-
-def draw(task: Task, settings: Settings, code: str | None) -> Stimuli:
-    if code is None:
-        return task.stimuli(settings)
-    return cached_pool(_pool_key(task, settings, code), lambda: task.stimuli(settings))
+def draw(task: Task, settings: Settings) -> Stimuli:
+    """Return the task's pool, from the cache if the task says that it depends on nothing out of sight."""
+    key = pool_key(task, settings)
+    return cached_pool(key, lambda: task.stimuli(settings)) if key else task.stimuli(settings)
 
 
 def is_undrawn(task: Task, plan: Plan) -> bool:
-    """Whether the task's pool would be cached, and is not yet."""
-    if plan.stimuli or (code := task_code(task)) is None:
-        return False
-    settings = task.settings(plan.seed, plan.quick, None, budget=None, **_options(task, plan))
-    return not archive_path("stimuli", _pool_key(task, settings, code)).exists()
-
-
-def _pool_key(task: Task, settings: Settings, code: str) -> str:
-    return digest(task.name, task.version, code, settings.seed, settings.quick, dict(settings.options))
+    """Return whether the task's pool would be cached, and is not yet."""
+    key = pool_key(task, task.settings(plan.seed, plan.quick, None, budget=None, **_options(task, plan)))
+    return key is not None and not plan.stimuli and not archive_path("stimuli", key).exists()
 
 
 def _options(task: Task, plan: Plan) -> dict[str, str]:

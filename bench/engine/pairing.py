@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import platform
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
@@ -33,10 +32,9 @@ _OPTIONAL = ("transformers", "open_clip_torch", "openai")
 
 class Pairing:
     def __init__(self, source: SubjectSource, described: Description, materials: Materials, *, plan: Plan) -> None:
-        if isinstance(source, OwnAnswers) and (asking := described.setup.asking):
+        if isinstance(source, OwnAnswers) and described.setup.asking:
             materials = materials.instructed
-            worded = asking | {"instruction": source.subject.wording(materials.blocks[-1][0])}
-            described = replace(described, setup=described.setup.model_copy(update={"asking": worded}))
+            described = source.as_asked(described, materials.blocks)
         self.source, self.described, self.materials, self.plan = source, described, materials, plan
         self.inputs = digest(described.content, materials.code) if described.content and materials.code else None
         names = (source.model.name, materials.task.name)
@@ -53,7 +51,8 @@ class Pairing:
             whole = (
                 attachments.intact(self.path, result) and (attachments.TRIALS in result.attachments) >= self.plan.trials
             )
-            return result if current and whole else None
+            has_empty_replies = bool(result.setup.asking and result.details.get("answers", {}).get("empty"))
+            return result if current and whole and not has_empty_replies else None
         return None
 
     def score(self, subject: Subject) -> tuple[Result, dict[str, bytes]]:

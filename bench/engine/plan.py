@@ -22,6 +22,8 @@ class Plan:
     options: Mapping[str, str] = field(default_factory=dict)
     force: bool = False
     trials: bool = False
+    yes: bool = False
+    """Send any number of paid requests without waiting for a yes."""
     named: frozenset[str] = frozenset()
     """The tasks that were asked for by name, and not as `all`."""
     names: Mapping[str, str] = field(default_factory=dict)

@@ -18,7 +18,7 @@ from bench.api.result import Protocol, Provenance, Result, result_key
 from bench.api.task import Score, Settings, StoredResult, Task
 from bench.api.trials import Trials
 from bench.engine.consistency import with_participants
-from bench.engine.materials import draw, task_code
+from bench.engine.materials import draw
 from bench.engine.pairing import make_result, versions
 from bench.engine.participants import read_people
 from bench.engine.plan import Plan
@@ -42,12 +42,17 @@ class Rescoring:
         self.task, self.out, self.people = task, out, read_people(task, plan)
         self._dealt: dict[str, tuple[Trials, str]] = {}
 
-    def run(self, folders: Sequence[Path]) -> list[Outcome]:
+    def run(self, folders: Sequence[Path], *, published_layers: bool = False) -> list[Outcome]:
         """The last folder is the user's. Where two hold the same result, the later one's counts."""
         found: list[ResultFile] = []
         for folder in folders:
-            results, damaged = result_files(folder)
-            found += [ResultFile(path, result) for path, result in results.items() if result.task == self.task.name]
+            is_published = folder is not folders[-1]
+            results, damaged = result_files(folder, self.task.name if is_published else None)
+            found += [
+                ResultFile(path, result)
+                for path, result in results.items()
+                if result.task == self.task.name and (published_layers or not (is_published and result.setup.layer))
+            ]
             for name, reason in damaged.items():
                 warn(f"{name} is left out: {reason}.")
         if not found:
@@ -121,7 +126,7 @@ class Rescoring:
             same_version=old.protocol.task_version == protocol.task_version,
             same_human=old.protocol.human == protocol.human,
             same_trials=self._same_trials(old, protocol, settings),
-            stimuli=None if protocol.own_stimuli else partial(draw, task, settings, task_code(task)),
+            stimuli=None if protocol.own_stimuli else partial(draw, task, settings),
         )
         score = task.rescore(stored, settings)
         if stored.same_trials and not score.short_form:
@@ -164,6 +169,6 @@ class Rescoring:
         """With their hash. Most results share them."""
         assert isinstance(self.task, ChoiceTask)
         if (key := digest(settings.seed, settings.quick, settings.budget, dict(settings.options))) not in self._dealt:
-            trials = self.task.trials(draw(self.task, settings, task_code(self.task)), settings)
+            trials = self.task.trials(draw(self.task, settings), settings)
             self._dealt[key] = trials, trials.digest()
         return self._dealt[key]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bench.api.errors import BenchError, UsageError, pass_on_interruption
 from bench.api.files import cache_dir, remove_scraps
 from bench.api.model import Model
-from bench.api.progress import cause, say
+from bench.api.progress import cause, confirm, say
 from bench.api.result import Result
 from bench.api.task import Task
 from bench.engine.materials import Materials
@@ -17,6 +17,9 @@ from bench.engine.plan import Plan
 from bench.engine.registry import PLUGIN_FAULTS, registry
 from bench.engine.subjects import OwnAnswers, SubjectSource, obstacle, source_of
 from bench.store.results import Failure, Outcome, save_result
+
+MOST_UNCONFIRMED = 1000
+"""Paid requests that a run sends without waiting for a yes."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Runner:
         self.plan = plan
         self._materials: dict[str, Materials | BaseException] = {}
         self._source: SubjectSource | None = None
+        self._paid_sources: dict[int, SubjectSource] = {}
+        """Those that have said what they cost. They keep their count of it, and what they found out on the way."""
         self._load_error: BaseException | None = None
         self._scored: dict[str, Result] = {}
 
@@ -79,22 +84,28 @@ class Runner:
 
     def run(self, assignments: Sequence[Assignment]) -> Iterator[Outcome]:
         for assignment in assignments:
-            self.announce(assignment)
             for task in assignment.tasks:
                 yield from self.score(assignment, task)
 
-    def announce(self, assignment: Assignment) -> None:
-        """Tell a subject that is asked in words what is coming. A fault here is met again, and reported, in `score`."""
-        if not assignment.model.asking:
-            return
-        source, blocks = self._source_of(assignment), {}
+    def confirm_cost(self, assignments: Sequence[Assignment]) -> None:
+        """Let every subject that is asked in words say what it will cost, and wait for a yes if that is much."""
+        requests = sum(self._announce(assignment) for assignment in assignments if assignment.model.asking)
+        if requests > MOST_UNCONFIRMED and not self.plan.yes and not confirm(f"Send {requests:,} requests?"):
+            raise BenchError("Nothing more was asked. Start small with --budget N, or give --yes to go on unasked.")
+
+    def _announce(self, assignment: Assignment) -> int:
+        """Return the paid requests that a subject expects. A fault here is met again, and reported, in `score`."""
+        source, blocks, requests = self._source_of(assignment), {}, None
         assert isinstance(source, OwnAnswers)
         for task in assignment.tasks:
             with suppress(*PLUGIN_FAULTS):
                 (pairing,) = self._pairings(assignment, task)
                 blocks[task.name] = [] if pairing.stored() else pairing.materials.blocks
         with suppress(*PLUGIN_FAULTS):
-            source.subject.expect(blocks)
+            requests = source.subject.expect(blocks)
+        if requests is not None:
+            self._paid_sources[id(assignment.model)] = source
+        return requests or 0
 
     def score(self, assignment: Assignment, task: Task) -> list[Outcome]:
         """An outcome for each layer, or one failure for them all."""
@@ -121,7 +132,8 @@ class Runner:
         """A pairing's outcomes, if all are known without putting the task to the subject."""
         try:
             self.materials(task)
-            if self.plan.force or self._source_of(assignment).is_new:
+            # A paid subject that failed before its cost was confirmed must fail here, and not go on in a worker.
+            if not assignment.model.asking and (self.plan.force or self._source_of(assignment).is_new):
                 return []
             stored = [pairing.stored() for pairing in self._pairings(assignment, task)]
             return list(filter(None, stored)) if all(stored) else []
@@ -144,7 +156,8 @@ class Runner:
             self._load_error = None
             if self._source:
                 self._source.close()
-            self._source = source_of(assignment.model, self.plan, live=assignment.spec is None)
+            known = self._paid_sources.get(id(assignment.model))
+            self._source = known or source_of(assignment.model, self.plan, live=assignment.spec is None)
         return self._source
 
     def _pairings(self, assignment: Assignment, task: Task) -> list[Pairing]:

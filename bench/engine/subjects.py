@@ -1,19 +1,21 @@
 """From a model to the subject that takes a task."""
 
+import hashlib
+import pickle
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Protocol
 
 from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError
-from bench.api.files import digest
-from bench.api.identity import code_of, object_digest
+from bench.api.files import code_of, digest, source_digest
 from bench.api.model import Model
 from bench.api.result import Description, Setup, SubjectInfo
 from bench.api.stimuli import Stimuli
 from bench.api.subject import Subject
 from bench.api.task import Task
-from bench.api.trials import WHICH_HAS_MORE
+from bench.api.trials import WHICH_HAS_MORE, Trials
 from bench.encoding.encoder import EncoderSource
 from bench.engine.plan import Plan
 from bench.engine.registry import registry
@@ -61,12 +63,24 @@ class OwnAnswers:
     def _identity(self) -> str:
         if self.model.fingerprint and (fingerprint := self.model.fingerprint()):
             return digest(fingerprint)
-        return object_digest(self.subject) or digest(code_of(type(self.subject)), type(self.subject).__qualname__)
+        # Two subjects of one class, such as two observers with other thresholds, must not share a result file.
+        kind, state = type(self.subject), ""
+        with suppress(pickle.PicklingError, TypeError, AttributeError):
+            state = hashlib.sha256(pickle.dumps(vars(self.subject))).hexdigest()
+        return digest(source_digest(kind.__module__), kind.__qualname__, state)
 
     def describe(self, task: Task) -> list[Description]:
         content = None if self.is_new else digest(self._identity, code_of(self.model.load))
         setup = Setup(size=None, resize="", precision="float32", decision="its own", asking=dict(self.model.asking))
         return [Description(SubjectInfo.of(self.model, weights=self._identity), setup, content)]
+
+    def as_asked(self, described: Description, blocks: Sequence[tuple[Trials, Stimuli]]) -> Description:
+        """Add the words that the subject is asked in, and what it finds to stand behind its name."""
+        identity, subject = dict(self.subject.identify(*blocks[0])), described.subject
+        asking = described.setup.asking | identity | {"instruction": self.subject.wording(blocks[-1][0])}
+        if identity:
+            subject = subject.model_copy(update={"weights": digest(subject.weights, identity)})
+        return Description(subject, described.setup.model_copy(update={"asking": asking}), described.content)
 
     def subjects(self, task: Task, stimuli: Stimuli, wanted: Sequence[Description]) -> Iterator[Subject]:
         return iter([self.subject])

@@ -6,26 +6,24 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
-from bench.api.arrays import Floats
 from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError, UsageError
-from bench.api.measures import Measure
 from bench.api.progress import cause, progress
 from bench.api.responses import Responses
 from bench.api.result import Result
-from bench.api.task import Score, StoredResult, Task
+from bench.api.task import StoredResult, Task
 from bench.api.trials import Trials
+from bench.engine import checks
 from bench.engine.materials import Materials, prepare
 from bench.engine.plan import Plan
 from bench.engine.registry import PLUGIN_FAULTS, registry
 from bench.store import attachments, model_facts
 from bench.store.results import result_files
 
-TOLERANCE = 1e-5
-NARROWEST = 0.01
-"""An interval may be this wide although its resamples do not vary, as when every trial is a tie."""
+ALWAYS_ON_TRUST = (
+    "that the responses came from the model and the weights that are named, at the layer, size and precision that are "
+    "named, and what is said of the model, such as trained_on and baseline"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +32,7 @@ class Verdict:
     faults: dict[str, list[str]]
     """By file."""
     on_trust: dict[str, str]
-    """By task: the measures that rest on more than is stored."""
+    """By task: the measures and details that rest on more than is stored."""
 
 
 def verify_folder(folder: Path) -> Verdict:
@@ -43,7 +41,8 @@ def verify_folder(folder: Path) -> Verdict:
     results, damaged = result_files(folder)
     if not results and not damaged:
         raise UsageError(f"There are no results in {folder}.")
-    faults, checker = {name: [reason] for name, reason in damaged.items()}, _Checker()
+    faults = {name: [reason] for name, reason in damaged.items()}
+    trusted: dict[str, Counter[str]] = defaultdict(Counter)
     try:
         model_facts.read([folder])
     except BenchError as error:
@@ -51,16 +50,18 @@ def verify_folder(folder: Path) -> Verdict:
     passed = 0
     with progress("verifying", len(results)) as advance:
         for path, result in results.items():
+            unchecked: set[str] = set()
             try:
-                found = departures(result) or list(checker.faults(path, result))
+                found = departures(result) or list(_faults(path, result, unchecked))
             except PLUGIN_FAULTS as error:
                 found = [cause(error).rstrip(".")]
             faults |= {path.relative_to(folder).as_posix(): found} if found else {}
             passed += not found
+            trusted[result.task].update(sorted(unchecked))
             advance(1)
     on_trust = {
         task: ", ".join(f"{name} ({count} result{'s' * (count > 1)})" for name, count in names.items())
-        for task, names in checker.unchecked.items()
+        for task, names in trusted.items()
         if names
     }
     return Verdict(passed=passed, faults=faults, on_trust=on_trust)
@@ -87,94 +88,37 @@ def _materials(task: Task) -> Materials:
     return prepare(task, Plan())
 
 
-class _Checker:
-    def __init__(self) -> None:
-        self.unchecked: dict[str, Counter[str]] = defaultdict(Counter)
-        self._dealt: dict[tuple[str, int | None], tuple[Trials, str]] = {}
-
-    def faults(self, path: Path, result: Result) -> Iterator[str]:
-        task = registry().task(result.task)
-        if not path.stem.endswith(result.key[:12]):
-            yield "the file's name does not belong to its model and protocol"
-        table, similarities = attachments.read(path, result)
-        settings = task.settings(budget=result.protocol.budget)
-        stored = StoredResult(
-            result=result, responses=table, similarities=similarities, stimuli=lambda: _materials(task).stimuli
-        )
-        if isinstance(task, ChoiceTask):
-            if (key := (task.name, settings.budget)) not in self._dealt:
-                trials = task.trials(_materials(task).stimuli, settings)
-                self._dealt[key] = trials, trials.digest()
-            if fault := _against_trials(task.stored_responses(stored), result, *self._dealt[key]):
-                yield fault
-                return
-        yield from self._differences(result, task.recompute(stored, settings))
-
-    def _differences(self, result: Result, again: Score) -> Iterator[str]:
-        unchecked: dict[str, int] = {}
-        found = _every_measure(again)
-        for (name, part), measure in _every_measure(result).items():
-            if (name, part) not in found:
-                unchecked |= {name: 1} if measure.value is not None else {}
-            elif not _agree(measure, found[name, part]):
-                where = f"{name} for {part}" if part else name
-                yield f"{where} is {_shown(measure)}, but its responses give {_shown(found[name, part])}"
-        # The board's ties rest on the resamples.
-        theirs, ours = (np.array(each.replicates, dtype=np.float64) for each in (result, again))
-        if len(ours):
-            if theirs.shape != ours.shape or not np.allclose(theirs, ours, rtol=0, atol=TOLERANCE, equal_nan=True):
-                yield "its resamples are not those that its responses give"
-        elif len(theirs):
-            unchecked["the resamples"] = 1
-            if not _fits_headline(theirs[np.isfinite(theirs)], result.headline):
-                yield "its headline and interval do not fit its own resamples"
-        self.unchecked[result.task].update(unchecked)
+@cache
+def _dealt(task: ChoiceTask, budget: int | None) -> tuple[Trials, str]:
+    """Return the task's trials and their hash, cached because most results share them."""
+    trials = task.trials(_materials(task).stimuli, task.settings(budget=budget))
+    return trials, trials.digest()
 
 
-def _every_measure(found: Result | Score) -> dict[tuple[str, str], Measure]:
-    parts = {(name, part): measure for name, own in found.breakdowns.items() for part, measure in own.items()}
-    return {(name, ""): measure for name, measure in found.measures.items()} | parts
+def _faults(path: Path, result: Result, unchecked: set[str]) -> Iterator[str]:
+    task = registry().task(result.task)
+    if not path.stem.endswith(result.key[:12]):
+        yield "the file's name does not belong to its model and protocol"
+    if lacking := list(checks.description_faults(result, task)):
+        yield from lacking
+        return
+    table, similarities = attachments.read(path, result)
+    stored = StoredResult(
+        result=result, responses=table, similarities=similarities, stimuli=lambda: _materials(task).stimuli
+    )
+    if isinstance(task, ChoiceTask) and (fault := _trial_fault(task.stored_responses(stored), result, task)):
+        yield fault
+        return
+    yield from checks.differences(
+        result, task.recompute(stored, task.settings(budget=result.protocol.budget)), unchecked
+    )
 
 
-def _against_trials(responses: Responses, result: Result, trials: Trials, dealt: str) -> str | None:
-    table = responses.table
-    if result.provenance.trials not in (None, dealt):
+def _trial_fault(responses: Responses, result: Result, task: ChoiceTask) -> str | None:
+    dealt, dealt_digest = _dealt(task, result.protocol.budget)
+    if result.provenance.trials not in (None, dealt_digest):
         return "it answered other trials than the task deals"
-    # A subject with no memory is spared the longer delays.
-    asked = trials if table["trials"].sum() == len(trials) else trials.without_longer_delays()
-    if table["trials"].sum() != len(asked):
-        return f"its responses hold {table['trials'].sum():,} of the {len(asked):,} trials"
-    if not table["correct"].between(0, table["trials"]).all():
-        return "its responses count more right answers than trials"
-    if responses.options is None:
-        return None
-    if not (np.array_equal(responses.options, asked.options) and np.array_equal(responses.answers, asked.answers)):
-        return "its responses are to other trials than the task deals"
-    chosen = responses.choices >= 0
-    if (table["correct"].to_numpy()[chosen] != (responses.choices == asked.answers)[chosen]).any():
-        return "its responses are marked right or wrong against their own choices"
-    return None
-
-
-def _agree(stored: Measure, again: Measure) -> bool:
-    """The interval counts too, where it could be had again."""
-    pairs = [
-        (stored.value, again.value),
-        *([(stored.low, again.low), (stored.high, again.high)] * (again.low is not None)),
-    ]
-    ours, theirs = np.array(pairs, dtype=np.float64).T
-    return bool(np.allclose(ours, theirs, rtol=0, atol=TOLERANCE, equal_nan=True))
-
-
-def _shown(measure: Measure) -> str:
-    ends = "" if measure.low is None else f" [{measure.low:.5g}, {measure.high:.5g}]"
-    return "undefined" if measure.value is None else f"{measure.value:.5g}{ends}"
-
-
-def _fits_headline(replicates: Floats, headline: Measure) -> bool:
-    """They surround it, and spread at least half as widely as its interval."""
-    if headline.value is None or not len(replicates):
-        return True
-    width = (headline.high or 0) - (headline.low or 0)
-    surround = replicates.min() - TOLERANCE <= headline.value <= replicates.max() + TOLERANCE
-    return bool(surround and np.ptp(replicates) >= (width - NARROWEST) / 2)
+    fault = checks.response_fault(responses, result, task, dealt)
+    if not fault and responses.is_pooled and result.protocol.budget is None:
+        return checks.short_form_fault(responses, result, _dealt(task, task.default_budget)[0])
+    return fault

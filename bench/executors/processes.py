@@ -9,12 +9,11 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import replace
 from functools import lru_cache
 
 from threadpoolctl import threadpool_limits
 
-from bench.api.devices import pick_device, usable_gpus
+from bench.api.devices import gpu_count, pick_device
 from bench.api.progress import cause, console, progress
 from bench.engine.plan import Plan
 from bench.engine.registry import PLUGIN_FAULTS, registry
@@ -31,7 +30,7 @@ def available_cores() -> int:
     return min(cores, int(limit)) if limit.isdecimal() and int(limit) else cores
 
 
-def shares(workers: int, cores: int, gpus: Sequence[int]) -> list[tuple[int, int | None]]:
+def shares(workers: int, cores: int, gpus: Sequence[str]) -> list[tuple[int, str | None]]:
     """Each worker's threads and GPU. There are never more threads than cores."""
     count = max(1, min(workers, cores))
     return [
@@ -39,18 +38,20 @@ def shares(workers: int, cores: int, gpus: Sequence[int]) -> list[tuple[int, int
     ]
 
 
+def _visible_gpus() -> list[str]:
+    """Return the GPUs as CUDA_VISIBLE_DEVICES names them. This process only counts them, and computes on none."""
+    count, listed = gpu_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    return listed.split(",")[:count] if listed else [str(index) for index in range(count)]
+
+
 def run_in_processes(plan: Plan, jobs: Sequence[Job], workers: int) -> Iterator[Outcome]:
     """Outcomes as they come. A worker that dies fails only the pairing that it was on."""
     if not jobs:
         return
-    device = plan.encoding.device
-    gpus = usable_gpus(workers) if device in ("auto", "cuda") else []
-    if device == "auto" and not gpus:
-        device = pick_device(device)  # Once, so that an unusable GPU is not reported by every worker.
+    gpus = _visible_gpus() if plan.encoding.device in ("auto", "cuda") else []
     supervisor = _Supervisor(jobs)
     for threads, gpu in shares(min(workers, len(jobs)), available_cores(), gpus):
-        own = replace(plan, encoding=replace(plan.encoding, device=device if gpu is None else f"cuda:{gpu}"))
-        threading.Thread(target=supervisor.feed, args=(own, threads), daemon=True).start()
+        threading.Thread(target=supervisor.feed, args=(plan, threads, gpu), daemon=True).start()
     total = sum(len(job.tasks) for job in jobs)
     try:
         with progress("pairings", total) as advance:
@@ -71,7 +72,7 @@ class _Supervisor:
         for job in jobs:
             self.waiting.put(job)
 
-    def feed(self, plan: Plan, threads: int) -> None:
+    def feed(self, plan: Plan, threads: int, gpu: str | None) -> None:
         """Keep one worker busy. Each has a pool of its own, because a death breaks the whole of its pool."""
         pool = None
         while True:
@@ -83,7 +84,8 @@ class _Supervisor:
                 if self.stopped.is_set():
                     return
                 try:
-                    pool = pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start, (plan, threads))
+                    context = multiprocessing.get_context("spawn")
+                    pool = pool or ProcessPoolExecutor(1, context, _start, (plan, threads, gpu))
                     self.finished.put(pool.submit(_score, job, task).result())
                 except BrokenProcessPool:
                     pool = None
@@ -94,12 +96,15 @@ class _Supervisor:
                     self.finished.put([Failure(job.name, task, cause(error))])
 
 
-def _start(plan: Plan, threads: int) -> None:
+def _start(plan: Plan, threads: int, gpu: str | None) -> None:
     global _runner
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ[name] = str(threads)
     threadpool_limits(threads)
+    if gpu is not None:
+        os.environ["CUDA_VISIBLE_DEVICES"] = gpu  # Then nothing in this process can touch another worker's GPU.
+        pick_device("auto")  # This says so if the GPU cannot compute, while the worker may still speak.
     # Only the parent draws bars and writes to standard output.
     console.quiet = console.is_terminal
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -115,9 +120,7 @@ def _follow_parent() -> None:
 
 @lru_cache(maxsize=1)
 def _assignment(job: Job) -> Assignment:
-    assignment = job.assignments(_runner)[0]
-    _runner.announce(assignment)
-    return assignment
+    return job.assignments(_runner)[0]
 
 
 def _score(job: Job, task: str) -> list[Outcome]:

@@ -14,10 +14,11 @@ from bench.api.spec import Spec
 from bench.api.task import Task
 from bench.encoding.options import ALL, DEFAULT
 from bench.engine.plan import Plan
+from bench.engine.registry import registry
 from bench.engine.rescoring import Rescoring, ResultFile
 from bench.engine.runner import Runner
 from bench.executors.sweep import run_here
-from bench.store.results import Failure, load_results, result_path
+from bench.store.results import Failure, Gathered, gather_results
 
 
 def follow_series(
@@ -33,8 +34,8 @@ def follow_series(
     rescoring = Rescoring(tasks[0], human=plan.human, out=None, stimuli=plan.stimuli)
     results, failures = _series_results(replace(plan, human=None), text, tasks, workers=workers)
     if (holds_trials(rescoring.people.table) or rescoring.people.responses) and plan.out:
-        files = [ResultFile(result_path(plan.out, r.model, r.task, key=r.key), r) for r in results]
-        results = [rescoring.rescore(file)[0] for file in files]
+        paths = _gathered(plan).paths
+        results = [rescoring.rescore(ResultFile(paths[result.key], result))[0] for result in results]
     return results, failures, rescoring.people.table
 
 
@@ -56,6 +57,7 @@ def _series_results(
         return [result for result in stored if result.subject.epoch in wanted], []
     if any(each.model.epoch is None for each in assignments):
         raise UsageError(f"{text} is not a series of epochs.")
+    runner.confirm_cost(assignments)
     outcomes = run_here(runner, assignments, workers)
     results = [outcome for outcome in outcomes if isinstance(outcome, Result)]
     failed = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
@@ -73,19 +75,23 @@ def _series_results(
     return results, failures
 
 
+def _gathered(plan: Plan) -> Gathered:
+    return gather_results([folder for folder in (registry().suite().published, plan.out) if folder])
+
+
 def _stored(runner: Runner, series: str, tasks: Sequence[Task]) -> list[Result]:
     """The stored results that differ from what the plan asks for in nothing but the epoch."""
-    folder, asked = runner.plan.out, runner.plan.encoding
-    if not (folder and folder.is_dir()):
-        return []
+    asked, gathered = runner.plan.encoding, _gathered(runner.plan)
     candidates = [
         result
-        for result in load_results(folder)
+        for result in gathered.results
         if result.subject.series == series
         and (result.setup.layer or DEFAULT, result.setup.pool) == (asked.layers[0], asked.pool)
         and result.setup.precision == asked.precision
         and (result.setup.size == asked.size if asked.size else result.setup.default_size)
     ]
+    # A user's own run may have the name of a published one.
+    candidates = [result for result in candidates if result.key in gathered.own] or candidates
     found = defaultdict(list)
     for task in tasks:
         for result in candidates:
@@ -93,5 +99,5 @@ def _stored(runner: Runner, series: str, tasks: Sequence[Task]) -> list[Result]:
                 found[result.model, result.task].append(result)
     runs = {result.subject.run for results in found.values() for result in results} - {None}
     if len(runs) > 1 or any(len(results) > 1 for results in found.values()):
-        raise UsageError(f"{folder} holds two training runs called {series}. Remove the results of one.")
+        raise UsageError(f"{runner.plan.out} holds two training runs called {series}. Remove the results of one.")
     return [results[0] for results in found.values()]

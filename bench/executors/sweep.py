@@ -25,11 +25,13 @@ def sweep(
         plan.encoding.check_device()
         with drawing_ahead(plan, tasks):
             assignments, failures = runner.resolve(specs, tasks)
+            runner.confirm_cost(assignments)
             return [*failures, *run_here(runner, assignments, workers)]
     check_slurm()
     # Training belongs in a job, and not on the login node.
     untrained = [spec for spec in dict.fromkeys(specs) if not registry().is_ready(spec)]
     assignments, failures = runner.resolve([spec for spec in specs if spec not in untrained], tasks)
+    runner.confirm_cost(assignments)
     done, jobs = split(runner, assignments)
     jobs += [Job(spec, tuple(task.name for task in tasks)) for spec in untrained]
     return [*failures, *_gather(assignments, done, run_on_slurm(plan, jobs, slurm))]

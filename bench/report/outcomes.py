@@ -13,12 +13,18 @@ from bench.api.result import Result
 from bench.report import readouts
 from bench.report.board.protocols import protocol_changes
 from bench.report.board.rows import Row
+from bench.report.groups import likeness
 from bench.report.terminal import print_table, stdout
 from bench.report.text import DASH, interval, number, one_line, with_interval
 from bench.store.results import Failure, Outcome, result_files, result_path
 
 IN_FULL = 3
 """Up to this many models get every measure; a longer sweep gets its headlines."""
+_CORRELATIONS = {
+    "shared_r_by_group": "with the group's error rates, over the conditions that all groups saw",
+    "condition_r_by_group": "with the group's error rates, over the conditions",
+    "margin_r_by_group": "between the model's margins and the group's times, over the shapes",
+}
 _ONLY_IN_FILES = {"replicates", "details", "about", "units", "attachments", "short_form", "short_form_choices"}
 
 
@@ -51,8 +57,9 @@ def _print_results(results: Sequence[Result], folder: Path, published: Path | No
         say(f"{inner} inner layers are measured too, and not shown here. `bench plot --depth` draws them.")
     _print_people(results)
     if len(rows) <= IN_FULL:
-        wants_baselines = any(info.trained_readout for result in results for info in result.about.measures.values())
-        known = [*result_files(published)[0].values(), *results] if published and wants_baselines else results
+        known = list(results)
+        for task in {r.task for r in results if any(info.trained_readout for info in r.about.measures.values())}:
+            known += result_files(published, task)[0].values() if published else ()
         for own in rows.values():
             _print_model(own, known)
     else:
@@ -87,6 +94,8 @@ def _how(results: Sequence[Result]) -> list[str]:
     """What the subject was shown, and which features were read."""
     setup, details = results[0].setup, results[0].subject.details
     how = [f"{setup.size} px", setup.precision] if setup.size else ["its own answers"]
+    if served := setup.asking.get("served as"):
+        how.append(f"served as {served}")
     if setup.mean and setup.std:
         how += [f"{name} {' '.join(f'{x:.3g}' for x in xs)}" for name, xs in (("mean", setup.mean), ("std", setup.std))]
     if "dimensions" in details:
@@ -152,9 +161,8 @@ def _print_headlines(models: Sequence[Sequence[Result]]) -> None:
     tasks = {result.task: result.about for result in every}
     common = [change for change in _departures(models[0]) if all(change in _departures(each) for each in models)]
     # A lab's own groups are what it came for, so each gets a column.
-    matches = [
-        own[0].breakdowns.get(own[0].group_breakdown or "", {}) if own[0].protocol.human else {} for own in models
-    ]
+    chosen = next(filter(None, (likeness(result) for result in every if result.protocol.human)), None)
+    matches = [own[0].breakdowns.get(chosen.breakdown, {}) if chosen else {} for own in models]
     groups = list(dict.fromkeys(group for parts in matches for group in parts))
     # A sweep over one model's layers names it once, which leaves room for theirs.
     names = {own[0].model for own in models}
@@ -172,8 +180,8 @@ def _print_headlines(models: Sequence[Sequence[Result]]) -> None:
     print_table([swept or "model", *(f"{task} *" for task in tasks), *groups], rows)
     if common:
         print(one_line(f"With {', '.join(common)}."))
-    if groups:
-        print("A group's column is the r with that group, times the model's level between chance and that group.")
+    if chosen:
+        print(one_line(f"The groups' columns: {chosen.caption}."))
     _print_consistency(swept or "model", labelled)
     reasons = (f"{r.task} {r.about.headline}: {r.headline.reason}" for r in every if r.headline.reason)
     for reason in dict.fromkeys(reasons):
@@ -185,7 +193,8 @@ def _print_consistency(heading: str, labelled: Sequence[tuple[str, Result]]) -> 
     if not shown:
         return
     first = shown[0][1]
-    kinds = {"r": "condition_r_by_group" if "condition_r_by_group" in first else "margin_r_by_group"}
+    correlation = next((name for name in _CORRELATIONS if name in first), None)
+    kinds = {"r": correlation} if correlation else {}
     columns = {
         f"{label} with {group}": (name, group)
         for group in first["error_consistency_by_group"]
@@ -194,7 +203,9 @@ def _print_consistency(heading: str, labelled: Sequence[tuple[str, Result]]) -> 
     cells = [(label, [parts.get(name, {}).get(group) for name, group in columns.values()]) for label, parts in shown]
     print()
     print_table([heading, *columns], [[label, *(with_interval(m) if m else DASH for m in row)] for label, row in cells])
-    print("r is over the conditions. Kappa is error consistency: how far both err on the same trials, beyond chance.")
+    if correlation:
+        print(f"r is {_CORRELATIONS[correlation]}.")
+    print("Kappa is error consistency: how far both err on the same trials, beyond chance.")
     for reason in dict.fromkeys(m.reason for _, row in cells for m in row if m and m.value is None):
         print(one_line(f"Undefined: {reason}."))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ from bench.api.result import Result
 from bench.api.task import Task
 from bench.report import colours
 from bench.report.board.figures import MOST_MODELS
-from bench.report.board.protocols import by_protocol, preferred
+from bench.report.board.protocols import by_protocol, preferred, protocol_changes
 from bench.report.board.rows import Row, find_row, model_rows, require_known
 from bench.report.depth import CAPTION, depth_figure
 from bench.report.pictures import CREATOR, FORMATS, fit_for_print, for_print
@@ -51,7 +52,7 @@ def choose_results(
     own: Collection[str],
     facts: Mapping[str, ModelFacts],
 ) -> list[Shown]:
-    """Where the models share several protocols: the newest version, then the user's `own` results, then the default."""
+    """Return the models' results on each task, under the protocol that `preferred` chooses among those they share."""
     groups = [(label, model_rows(group, facts)) for label, group in by_protocol(results)]
     require_known(names, [row for _, rows in groups for row in rows])
     chosen = []
@@ -108,9 +109,11 @@ def draw_figures(
     over_depth = {shown.task.name: shown.over_depth for shown in chosen if shown.over_depth}
     if only_depth and not over_depth:
         raise UsageError("There are no results on inner layers. Make them with `bench run --layer all`.")
-    style = plots.Style(width=millimetres / 25.4, colours=colours.remembered(names))
+    style = plots.Style(width=millimetres / 25.4, colours=colours.in_order(names))
     with plots.styled(style):
-        figures = {CAPTION: depth_figure(over_depth)} if over_depth else {}
+        figures = {}
+        if over_depth:
+            figures[CAPTION] = _with_protocol(depth_figure(over_depth), [layers[0] for layers in over_depth.values()])
         for shown in () if only_depth else chosen:
             figures |= _task_figures(shown)
     if not figures:
@@ -130,7 +133,15 @@ def _task_figures(shown: Shown) -> dict[str, Figure]:
             say(f"{result.model} is left out of {shown.task.name}: {result.headline.reason}.")
     scored = [result for result in shown.each if is_scored(result)]
     drawn = (shown.task.figures(scored) or {"The score, with its 95% interval": _headlines(scored)}) if scored else {}
-    return {f"{shown.task.name}: {caption}": figure for caption, figure in drawn.items()}
+    return {f"{shown.task.name}: {caption}": _with_protocol(figure, scored) for caption, figure in drawn.items()}
+
+
+def _with_protocol(figure: Figure, results: Sequence[Result]) -> Figure:
+    """Say on the figure itself how its results depart from the default protocol, since it travels alone."""
+    if changes := list(dict.fromkeys(change for result in results for change in protocol_changes(result))):
+        note = textwrap.fill(plots.plain(f"With {', '.join(changes)}", 400), round(16 * figure.get_figwidth()))
+        figure.suptitle("\n".join(filter(None, [figure.get_suptitle(), note])))
+    return figure
 
 
 def _headlines(results: Sequence[Result]) -> Figure:

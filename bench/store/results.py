@@ -128,10 +128,13 @@ def read_result(path: Path) -> Result:
     return result
 
 
-def result_files(folder: Path) -> tuple[dict[Path, Result], dict[str, str]]:
-    """Every result file below a folder, and what is wrong with each that is left out."""
+def result_files(folder: Path, task: str | None = None) -> tuple[dict[Path, Result], dict[str, str]]:
+    """Return every result file below a folder, and what is wrong with each that is left out.
+
+    With `task`, only the files that are named after it are opened, which saves time among the published ones.
+    """
     results, damaged = {}, {}
-    for path in sorted(folder.rglob("*.json"), key=Path.as_posix):
+    for path in sorted(folder.rglob(f"{readable(task)}-*.json" if task else "*.json"), key=Path.as_posix):
         if not is_clutter(path.relative_to(folder)):
             try:
                 results[path] = read_result(path)
@@ -147,25 +150,41 @@ def result_folders(own: Path | None, published: Path | None) -> list[Path]:
     return [folder for folder in (published, own or DEFAULT_FOLDER) if folder]
 
 
-def gather_results(folders: Sequence[Path]) -> tuple[Results, dict[str, str]]:
-    """Each result once, the later folder's counting, and the damaged files, which are named in a warning too."""
+@dataclass(frozen=True, kw_only=True)
+class Gathered:
+    """The results of several folders, of which the last is the user's. Every command that shows results reads these."""
+
+    results: Results
+    paths: dict[str, Path]
+    """Each result's file, by its key."""
+    own: set[str]
+    """The keys of the results that the user's folder holds."""
+    left_out: dict[str, str]
+    """What is wrong with each damaged file."""
+
+
+def gather_results(folders: Sequence[Path]) -> Gathered:
+    """Return each result once, the later folder's counting. A damaged file is named in a warning."""
     results: dict[str, Result] = {}
+    paths: dict[str, Path] = {}
+    own: set[str] = set()
     left_out: dict[str, str] = {}
     for folder in folders:
-        found, damaged = result_files(folder)
-        for result in found.values():
-            known = results.get(result.key)
+        files, damaged = result_files(folder)
+        own = set()
+        for path, result in files.items():
+            own.add(key := result.key)
             # What was measured again from stored responses may lack something that a run of its own has.
-            if known is None or known.provenance.rescored or not result.provenance.rescored:
-                results[result.key] = result
+            if key not in results or results[key].provenance.rescored or not result.provenance.rescored:
+                results[key], paths[key] = result, path
         left_out |= damaged
     for name, reason in left_out.items():
         warn(f"{name} is left out: {reason}.")
-    return Results(results.values()), dict(sorted(left_out.items()))
+    return Gathered(results=Results(results.values()), paths=paths, own=own, left_out=dict(sorted(left_out.items())))
 
 
 def load_results(folder: str | Path = DEFAULT_FOLDER) -> Results:
     """Every result below a folder. A damaged file is named in a warning and left out."""
     if not Path(folder).is_dir():
         raise BenchError(f"{folder} is not a folder.")
-    return gather_results([Path(folder)])[0]
+    return gather_results([Path(folder)]).results

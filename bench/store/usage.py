@@ -11,7 +11,6 @@ SECTIONS = {
     "stimuli": "drawn stimuli",
     "figures": "the board's figures",
     "models": "what is known about each model without loading it",
-    "colours": "each model's colour in `bench plot`",
     "downloads": "downloaded weights",
     "trained": "networks trained on first use",
     "replies": "chat models' replies, which were paid for",

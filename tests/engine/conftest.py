@@ -39,9 +39,9 @@ def sweep(site, tmp_path, request):
         return int(next(tmp_path.glob("held-*")).name.removeprefix("held-"))
 
     def saved():
-        results, damaged = gather_results([tmp_path / "results"])
-        assert not damaged
-        return {result.model: result.measures for result in results}
+        gathered = gather_results([tmp_path / "results"])
+        assert not gathered.left_out
+        return {result.model: result.measures for result in gathered.results}
 
     expected = {result.model: result.measures for result in serial}
     yield SimpleNamespace(start=start, finish=finish, held=held, saved=saved, gate=gate, expected=expected)

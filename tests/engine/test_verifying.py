@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from bench.api.identity import code_digest
 from PIL import Image
 
 import bench
-from bench.api.identity import code_digest
 from bench.engine.materials import prepare
 from bench.engine.plan import Plan
 from bench.engine.registry import registry

@@ -53,7 +53,7 @@ def test_version_1_of_numerosity_keeps_every_number_but_its_headline_and_cannot_
     (fresh,) = bench.run("pixels", "numerosity")
     for name in old.measures.keys() - {"number_sense"}:
         assert fresh.measures[name].value == pytest.approx(old.measures[name].value, abs=1e-6), name
-    with pytest.raises(bench.BenchError, match="has not seen the bars of version 2. Run the model again"):
+    with pytest.raises(bench.BenchError, match="has not seen the bars of version 2"):
         bench.rescore("numerosity", results=STORED / "results", published=False)
 
 

@@ -1,7 +1,9 @@
 """A chat-completions server on loopback, whose model has whatever habit a test gives it."""
 
 import base64
+import hashlib
 import json
+import sys
 import threading
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -29,7 +31,7 @@ def refusal(status, message, headers=None, **more):
 def completion(text, finish="stop", tokens_out=2, **more):
     choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish, **more}
     usage = {"prompt_tokens": 100, "completion_tokens": tokens_out}
-    return Raw(200, {"model": "stand-in-1", "choices": [choice], "usage": usage})
+    return Raw(200, {"choices": [choice], "usage": usage})
 
 
 @dataclass
@@ -37,6 +39,19 @@ class Request:
     body: dict
     headers: dict
     number: int
+
+    @property
+    def is_probe(self):
+        """Whether it asks only what is served."""
+        return len(self.body["messages"][0]["content"]) == 1
+
+    @property
+    def is_follow_up(self):
+        return len(self.body["messages"]) > 1
+
+    @cached_property
+    def question(self):
+        return hashlib.sha256(str(self.body["messages"][0]).encode()).hexdigest()
 
     @cached_property
     def images(self):
@@ -78,8 +93,20 @@ class StandIn(ThreadingHTTPServer):
     def __init__(self, habit):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.habit, self.requests, self.lock = habit, [], threading.Lock()
+        self.served_as, self.listing = "stand-in", [{"id": "stand-in"}, {"id": "other"}]
+        self.counted = [0, 0, 0]
+        """Its own bill: the requests, and the tokens in and out."""
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    @property
+    def trials(self):
+        return [request for request in self.requests if not request.is_probe]
+
+    def handle_error(self, *_):
+        """A client that has stopped waiting is no fault of the server's."""
+        if not isinstance(sys.exception(), ConnectionError):
+            raise
 
     def close(self):
         self.shutdown()
@@ -88,15 +115,24 @@ class StandIn(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.answer(Raw(200, {"data": [{"id": "stand-in"}, {"id": "other"}]}))
+        self.answer(Raw(200, {"data": self.server.listing}) if self.server.listing else refusal(503, "Busy"))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         with self.server.lock:
             request = Request(body, {k.lower(): v for k, v in self.headers.items()}, len(self.server.requests))
             self.server.requests.append(request)
-        found = self.server.habit(request)
-        self.answer(found if isinstance(found, Raw) else completion(found))
+            self.server.counted[0] += 1
+        answer = "OK" if request.is_probe else self.server.habit(request)
+        raw = answer if isinstance(answer, Raw) else completion(answer)
+        if isinstance(raw.body, dict) and "choices" in raw.body:
+            raw = Raw(raw.status, {"model": self.server.served_as} | raw.body, raw.headers)
+            usage = raw.body.get("usage", {})
+            taken = usage.get("prompt_tokens", 0)
+            with self.server.lock:
+                self.server.counted[1] += taken
+                self.server.counted[2] += usage.get("total_tokens", taken + usage.get("completion_tokens", 0)) - taken
+        self.answer(raw)
 
     def answer(self, raw):
         is_text = isinstance(raw.body, str)

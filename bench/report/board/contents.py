@@ -7,7 +7,7 @@ from bench.api.files import digest
 from bench.api.hooks import Suite
 from bench.api.result import Result, TaskInfo
 from bench.api.task import Task
-from bench.report.board.protocols import by_protocol
+from bench.report.board.protocols import budget_size, by_protocol
 from bench.report.board.ranking import Ranking
 from bench.report.board.rows import Row
 from bench.store.model_facts import ModelFacts
@@ -73,7 +73,7 @@ def build_board(
 def _largest_budgets(results: Sequence[Result]) -> list[Result]:
     """Of chat models. A larger budget holds all the answers of a smaller one."""
     largest = {}
-    for result in sorted((each for each in results if each.setup.asking), key=lambda each: each.protocol.budget or 0):
+    for result in sorted((each for each in results if each.setup.asking), key=lambda each: budget_size(each.protocol)):
         protocol = result.protocol.model_dump_json(exclude={"budget"})
         largest[result.model, result.task, result.subject.weights, result.setup.model_dump_json(), protocol] = result
     return list(largest.values())

@@ -84,7 +84,7 @@ def main_table_latex(ranking: Ranking) -> str:
     columns = ranking.headlines
     blocks = [[["Rank", "Model", *(latex(column.title) for column in columns)]]]
     ranked = [(place.rank, place.row) for place in ranking.places(columns[0])]
-    for group in (ranked, [("", each) for each in ranking.trained]):
+    for group in (ranked, *([("", row) for row in apart] for apart in (ranking.trained, ranking.variants))):
         rows = [[latex(rank), latex(e.title), *(_cell(ranking.cell(e, c)) for c in columns)] for rank, e in group]
         blocks += [rows] if rows else []
     references = ranking.references(columns).items()
@@ -95,7 +95,8 @@ def main_table_latex(ranking: Ranking) -> str:
     body = "\\midrule\n".join("".join(" & ".join(row) + " \\\\\n" for row in block) for block in blocks)
     return (
         "% Needs \\usepackage{booktabs}. Brackets hold 95% intervals.\n"
-        "% A dagger marks a score no higher than the best baseline. Unranked nets were trained on a task's stimuli.\n"
+        "% A dagger marks a score no higher than the best baseline.\n"
+        "% A model has no rank if it was trained on a task's stimuli, or scored at another layer, size or precision.\n"
         + (f"% Protocol: {latex(ranking.conditions)}.\n" if ranking.conditions else "")
         + f"\\begin{{tabular}}{{r{'l' * (len(columns) + 1)}}}\n\\toprule\n{body}\\bottomrule\n\\end{{tabular}}\n"
     )

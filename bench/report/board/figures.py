@@ -23,6 +23,7 @@ from bench.report.board.ranking import Ranking
 from bench.report.board.rows import Row, best_baselines
 from bench.report.curve_plots import headline_figure
 from bench.report.pictures import fit_for_print, png
+from bench.store.freshness import task_key
 from bench.store.names import distinct_stems, slug
 
 MOST_MODELS, MOST_SERIES = 6, 3
@@ -67,7 +68,7 @@ def draw_pictures(board: Board) -> Pictures:
     core = digest(source_digest("bench"), version("matplotlib"), given)
     with progress("figures", len(jobs)) as advance:
         for job in jobs:
-            source = source_digest(type(job.task).__module__, data=True) if job.task else "core"
+            source = task_key(job.task) if job.task else "core"
             key = digest(core, source, job.stem, [result.model_dump(mode="json") for result in job.results])
             make = partial(_both_widths, job.draw, given)
             try:

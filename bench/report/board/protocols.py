@@ -1,5 +1,6 @@
 """Which results may stand in one table. The suite says what is ranked, and no result file can."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeVar
@@ -86,15 +87,30 @@ def protocol_changes(result: Result, budgets: bool = True) -> list[str]:
     return [label for label, differs in changed.items() if differs] + [f"{k}={v}" for k, v in protocol.options.items()]
 
 
-def preferred(options: Sequence[tuple[T, Sequence[Result]]], own: Collection[str]) -> T:
-    """Of what can be made under several protocols, each from some results, the one to show.
+def budget_size(protocol: Protocol) -> float:
+    """Return a number by which a larger budget, which holds all the trials of a smaller one, sorts later."""
+    return protocol.budget or math.inf
 
-    The newest version counts, then how many of the models have results among the user's `own`, then the order given.
+
+def preferred(options: Sequence[tuple[T, Sequence[Result]]], own: Collection[str]) -> T:
+    """Return the one to show, of things that were each made from the results of one protocol.
+
+    Of protocols that differ only in their budget, the largest stands for all. Then the newest version counts, then how
+    many of the models have results among the user's `own`, and then the order given.
     """
 
-    def standing(used: Sequence[Result]) -> tuple[list[int], int]:
-        return used[0].protocol.version_order, len({result.model for result in used if result.key in own})
+    def design(used: Sequence[Result]) -> str:
+        return used[0].protocol.model_dump_json(exclude={"budget"})
 
+    alike: dict[str, list[tuple[T, Sequence[Result]]]] = defaultdict(list)
+    for option in options:
+        alike[design(option[1])].append(option)
+
+    def standing(used: Sequence[Result]) -> tuple[list[int], int]:
+        mine = {result.model for _, results in alike[design(used)] for result in results if result.key in own}
+        return used[0].protocol.version_order, len(mine)
+
+    options = [max(budgets, key=lambda option: budget_size(option[1][0].protocol)) for budgets in alike.values()]
     best, used = max(options, key=lambda option: standing(option[1]))
     # Nothing says which of a lab's tables is its latest, and their names may be the same.
     rivals = [
@@ -102,7 +118,8 @@ def preferred(options: Sequence[tuple[T, Sequence[Result]]], own: Collection[str
         for _, other in options
         if standing(other) == standing(used)
         and other[0].protocol.human
-        and other[0].protocol.model_copy(update={"human": used[0].protocol.human}) == used[0].protocol
+        and other[0].protocol.model_dump(exclude={"human", "budget"})
+        == used[0].protocol.model_dump(exclude={"human", "budget"})
     ]
     if len(rivals) > 1 and used[0].protocol.human:
         tables = " and ".join(", ".join(protocol_changes(each)) for each in rivals)

@@ -20,12 +20,14 @@ from bench.store.results import gather_results
 
 def gather(folders: Sequence[Path], suite: Suite, tasks: Mapping[str, Task]) -> Board:
     """A board of the published results and the user's. Where both have the same pairing, the user's counts."""
-    (results, left_out), own = gather_results(folders), folders[-1]
-    if not results:
+    gathered, own = gather_results(folders), folders[-1]
+    if not gathered.results:
         raise BenchError(f"There are no results in {own}. Make some with `bench run`.")
     if not own.is_dir():
         say(f"There is no folder {own}, so the board shows the published results only.")
-    return build_board(results, suite, left_out=left_out, tasks=tasks, facts=model_facts.read(folders))
+    return build_board(
+        gathered.results, suite, left_out=gathered.left_out, tasks=tasks, facts=model_facts.read(folders)
+    )
 
 
 def board_files(board: Board) -> dict[str, str | bytes]:

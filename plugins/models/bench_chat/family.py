@@ -1,8 +1,11 @@
 """From a `chat:` spec to a model."""
 
+from __future__ import annotations
+
 from functools import partial
 
 import bench
+from bench.api.arrays import Indices
 from bench.api.extras import require_extra
 from bench.api.files import digest
 from bench_chat.address import Address
@@ -19,14 +22,14 @@ class ChatModels(bench.ModelFamily):
         return spec.epochs is None and spec.base.startswith(PREFIX)
 
     def resolve(self, spec: bench.Spec) -> list[bench.Model]:
+        from bench_chat.kept import without_path
         from bench_chat.questions import VERSION
 
         require_extra("openai", "chat", f"The spec {spec.base}")
         if not (name := spec.base.removeprefix(PREFIX).strip()):
             raise bench.UsageError("Give the model's name on the server: chat:MODEL.")
         settings, address = ChatSettings.of(name, spec.parameters), Address.from_environment()
-        # A server of local weights calls them by their path, which a result must not hold.
-        shown = name.replace("\\", "/").rstrip("/").rpartition("/")[2] if _is_path(name) else name
+        shown = without_path(name) if _is_path(name) else name
         return [
             bench.Model(
                 PREFIX + shown + "".join(f"#{key}={value}" for key, value in settings.shaping.items()),
@@ -38,6 +41,14 @@ class ChatModels(bench.ModelFamily):
                 asking={"model": shown, "version": VERSION, **settings.shaping},
             )
         ]
+
+    def read_replies(self, result: bench.Result, responses: bench.Responses) -> Indices | None:
+        from bench_chat.responses import read_again
+
+        # A user may have given the model any name.
+        if not (result.subject.spec or result.model).startswith(PREFIX) or responses.options is None:
+            return None
+        return read_again(responses, responses.options.shape[1])
 
 
 def _is_path(name: str) -> bool:

@@ -15,13 +15,15 @@ VERSION = f"1.{display.VERSION}"
 """Of the wording, and of the display."""
 
 
+def _letters(positions: int) -> str:
+    return f"A {'or' if positions == 2 else 'to'} {display.LETTERS[min(positions, len(display.LETTERS)) - 1]}"
+
+
 def wording(trials: bench.Trials) -> str:
-    last = display.LETTERS[min(trials.positions, len(display.LETTERS)) - 1]
-    letters = f"A {'or' if trials.positions == 2 else 'to'} {last}"
     images = "The image has" if trials.samples is None else "The first image is the sample. The second image has"
     return (
         f"{images} {trials.positions} panels, each with its letter above it. {trials.instruction} "
-        f"Give one letter, {letters}, as your final answer."
+        f"Give one letter, {_letters(trials.positions)}, as your final answer."
     )
 
 
@@ -48,6 +50,11 @@ class Question:
     def messages(self) -> list[Any]:
         parts = [{"type": "image_url", "image_url": {"url": _data_url(image)}} for image in self.images()]
         return [{"role": "user", "content": [*parts, {"type": "text", "text": self.text}]}]
+
+    def follow_up(self, reply: str) -> list[Any]:
+        """Return the messages that carry the conversation on, after a reply that marks no letter."""
+        request = f"Reply with the letter of your answer alone, {_letters(len(self.options))}, and nothing else."
+        return [{"role": "assistant", "content": reply}, {"role": "user", "content": request}]
 
 
 def questions_of(trials: bench.Trials, stimuli: bench.Stimuli) -> list[Question]:

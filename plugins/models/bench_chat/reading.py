@@ -1,4 +1,4 @@
-"""Finding the answer in a reply. Where it is not plain, there is none: a guess would pass for the model's choice."""
+"""Reading the letter that a reply marks as its answer. Prose is never interpreted: the model is asked again instead."""
 
 import re
 from dataclasses import dataclass
@@ -7,121 +7,73 @@ import numpy as np
 
 from bench.api.arrays import Floats
 from bench.api.display import LETTERS
-from bench_chat import phrases
 from bench_chat.replies import Reply
 
-Picks = list[re.Match[str]]
+_DECORATION = r"(?:[\W_]|(?<=\\)(?:text(?:bf|rm)?|math(?:bf|rm)|boxed)\b){0,40}?"
+_LETTER = rf"{_DECORATION}(?:(?:panel|option|choice|letter|picture|image)\b{_DECORATION})?(?P<letter>[a-z])"
+_ONE_LETTER = re.compile(_LETTER + _DECORATION, re.I)
+_MARK = re.compile(
+    r"\banswer[\s*_\"']{0,4}[:\N{FULLWIDTH COLON}]|\bthe (?:(?:correct|final|right|best) ){0,2}answer is\b"
+    r"|\\boxed\b|<answer>|<\|begin_of_box\|>",
+    re.I,
+)
+# A letter that runs on into a sentence is its subject or an article, as in "A shows a square" or "a square".
+_MARKED_LETTER = re.compile(
+    _LETTER + r"(?![^\W_]|[-'\N{RIGHT SINGLE QUOTATION MARK}.][^\W_]|[^\S\n]+(?!because\b|since\b)[^\W_])", re.I
+)
+_REST_OF_MARK = re.compile(r"[^.!?\n]*\??(?:[^\n]*\n\W*[A-Z]\b(?! [a-z]))?")
+"""The rest of the sentence, and a letter that opens the next line, as in a list of the panels."""
+_SUPPOSED = re.compile(r"(?:\b(?:if|whether|unless|suppose|might|not)|n['\u2019]t)\b[^.!?,\n]*\Z", re.I)
+"""Words after which "the answer is" makes no claim."""
+_TAKEN_BACK = re.compile(r"\b(?:wait|actually)\b", re.I)
+_THINKING_STARTS, _THINKING_ENDS = (re.compile(rf"[<\[◁]{end}think(?:ing)?[>\]▷]", re.I) for end in ("", "/"))
+_NEARBY = 200
+"""Characters. Nothing is searched further from a mark, so that reading takes linear time."""
 
 
 @dataclass(frozen=True)
-class Found:
+class Answer:
     position: int
-    at: int
+    offset: int
     """Where its letter stands in the reply."""
 
 
-class _Text:
-    """A reply without its thinking and markup, and where each character stood."""
-
-    def __init__(self, reply: str, positions: int) -> None:
-        for pattern in (phrases.THINKING, phrases.MARKUP):
-            reply = re.sub(pattern, lambda found: " " * len(found[0]), reply)
-        reply = re.sub(r"[^\S\n]", " ", reply)
-        self.origin = [at for at, sign in enumerate(reply) if sign != " " or reply[at - 1 : at] not in (" ", "\n", "")]
-        self.plain, self.letters = "".join(reply[at] for at in self.origin), LETTERS[:positions]
-
-    def picks(self, *patterns: str) -> Picks:
-        return [found for each in patterns for found in re.finditer(each, self.plain, re.I) if self.is_label(found)]
-
-    def precedes(self, pattern: str, at: int) -> bool:
-        return re.search(pattern, self.plain[max(0, at - 80) : at], re.I) is not None
-
-    def is_label(self, found: re.Match[str]) -> bool:
-        """Whether the letter names a panel, and is not the article or the pronoun."""
-        letter, after = found["letter"], self.plain[found.end("letter") :][:30]
-        if letter.upper() not in LETTERS:
-            return False
-        if not re.match(" [a-z]", after, re.I) or letter not in "aAiI":
-            return True
-        named = letter.isupper() and self.precedes(phrases.NOUN + r"\Z", found.start("letter"))
-        return named or (letter == "A" and re.match(phrases.AFTER_A_LABEL, after) is not None)
-
-    def settle(self, picks: Picks) -> Found | None:
-        """The one panel that they all name."""
-        also = [re.compile(phrases.ALSO, re.I).match(self.plain, each.end()) for each in picks]
-        named = _named([*picks, *(more for more in also if more and self.is_label(more))])
-        if len(named) != 1 or not named <= set(self.letters) or any(map(self._is_one_of_several, picks)):
-            return None
-        return Found(self.letters.index(named.pop()), self.origin[picks[0].start("letter")])
-
-    def _is_one_of_several(self, pick: re.Match[str]) -> bool:
-        at = pick.start("letter")
-        return self.precedes(phrases.ONE_OF_SEVERAL, at) and not self.precedes(phrases.SET_AGAINST, at)
-
-    def _is_meant(self, pick: re.Match[str]) -> bool:
-        """Not supposed, denied, asked or mentioned in passing."""
-        opens_a_sentence = pick[0][0] in ".!\n"
-        doubted = not opens_a_sentence and self.precedes(phrases.DOUBT, pick.start())
-        asked = self.plain.startswith("?", pick.end())
-        return not (doubted or asked or self.precedes(phrases.ASIDE, pick.start("letter")))
-
-    def last_word(self, picks: Picks) -> Picks:
-        """Those that are meant, and not corrected later."""
-        meant = sorted(filter(self._is_meant, picks), key=re.Match.end)
-        for place in reversed(range(1, len(meant))):
-            if self._between(phrases.CORRECTION, meant[place - 1], meant[place]):
-                return meant[place:]
-        return meant
-
-    def rethought(self, choice: re.Match[str], picks: Picks) -> Picks:
-        return [each for each in picks if self._between(phrases.CHANGE_OF_MIND, choice, each)]
-
-    def _between(self, pattern: str, first: re.Match[str], second: re.Match[str]) -> bool:
-        return re.search(pattern, self.plain[first.end() : second.start("letter")], re.I) is not None
+def find_answer(reply: str, positions: int) -> Answer | None:
+    """Return the one letter that the reply marks as its answer, or None if it marks none or several."""
+    start = max((end.end() for end in _THINKING_ENDS.finditer(reply)), default=0)
+    if _THINKING_STARTS.search(reply, start):
+        return None
+    letters = [alone] if (alone := _ONE_LETTER.fullmatch(reply, start)) else _marked_letters(reply, start, positions)
+    named = {letter["letter"].upper() for letter in letters}
+    if len(named) != 1 or not named <= set(LETTERS[:positions]):
+        return None
+    return Answer(LETTERS.index(named.pop()), letters[0].start("letter"))
 
 
-def _named(picks: Picks) -> set[str]:
-    return {each["letter"].upper() for each in picks}
+def _marked_letters(reply: str, start: int, positions: int) -> list[re.Match[str]]:
+    """Return the letter at each mark, or none at all if some mark is in doubt."""
+    letters, letter = [], None
+    for mark in _MARK.finditer(reply, start):
+        if letter := _MARKED_LETTER.match(reply, mark.end()):
+            rest = _REST_OF_MARK.match(reply, letter.end(), letter.end() + _NEARBY)
+            assert rest is not None
+            others = set(re.findall(r"\b[A-Z]\b", rest[0])) & set(LETTERS[:positions]) - {letter["letter"].upper()}
+            before = reply[max(start, mark.start() - _NEARBY) : mark.start()] if mark[0].lower().endswith("is") else ""
+            if others or "?" in rest[0] or _SUPPOSED.search(before):
+                return []
+            letters.append(letter)
+    # The last mark has the last word, even if that is "none of them".
+    return letters if letter and not _TAKEN_BACK.search(reply, letter.end()) else []
 
 
-def find_answer(reply: str, paradigm: str, positions: int) -> Found | None:
-    """A final answer outweighs a stated one, and that a verdict in other words, but for a change of mind."""
-    text = _Text(reply, positions)
-    last_line = [
-        each for each in text.picks(phrases.LAST_LINE) if not text.precedes(r"(?m)^\(?\w\W*\n\Z", each.start() + 1)
-    ]
-    tiers = [
-        text.picks(phrases.FINAL),
-        [*text.picks(*phrases.STATED), *last_line],
-        [*text.picks(*phrases.VERDICTS[paradigm]), *_bare_letters(text)],
-    ]
-    for place, tier in enumerate(tiers):
-        if standing := text.last_word(tier):
-            weaker = [each for later in tiers[place + 1 :] for each in later]
-            if revised := text.last_word(text.rethought(standing[-1], weaker)):
-                return text.settle(revised)
-            doubts = _named(text.rethought(standing[-1], text.picks(phrases.PICK))) - _named(standing)
-            return None if doubts else text.settle(standing)
-    return None
-
-
-def _bare_letters(text: _Text) -> Picks:
-    """A letter that opens the reply or has a line to itself. A reply that goes through the panels has those too."""
-    if len(_named(alone := text.picks(phrases.ALONE))) == 1:
-        return alone
-    if len(_named(text.picks(phrases.PICK))) == 1:
-        return text.picks(phrases.FIRST_WORD, phrases.FIRST_BEFORE_A_PAUSE)
-    return text.picks(phrases.FIRST_WORD) if len(text.picks(phrases.ITEM)) <= 1 else []
-
-
-def letter_scores(reply: Reply, choice: int, paradigm: str, *, positions: int) -> Floats | None:
-    """Each letter's log probability at the token that gave the answer, if the server listed them."""
+def letter_scores(reply: Reply, choice: int, positions: int) -> Floats | None:
+    """Return each letter's log probability at the token that gave the answer, if the server listed them."""
     # The tokens may include reasoning that the text leaves out.
-    found = find_answer("".join(token.text for token in reply.tokens), paradigm, positions)
-    if found is None or found.position != choice:
+    answer = find_answer("".join(token.text for token in reply.tokens), positions)
+    if answer is None or answer.position != choice:
         return None
     ends = np.cumsum([len(token.text) for token in reply.tokens])
-    token = reply.tokens[int(np.searchsorted(ends, found.at, side="right"))]
+    token = reply.tokens[int(np.searchsorted(ends, answer.offset, side="right"))]
     if token.least is None:
         return None
     # A lower-case "a" is far more often the article than a panel.

@@ -1,16 +1,28 @@
-"""Replies, kept as they arrive, since each was paid for."""
+"""A chat model's reply to one question, and what it cost."""
 
-from contextlib import suppress
+from __future__ import annotations
 
-from filelock import FileLock
 from pydantic import BaseModel
-
-from bench.api.files import cache_dir, digest, write_atomic
-from bench_chat.address import Address
-from bench_chat.settings import ChatSettings
 
 HIGHER_LIMITS = (4096, 16384)
 """For a reply that the server's own limit cut off."""
+
+
+class Usage(BaseModel):
+    requests: int = 0
+    tokens_in: int = 0
+    tokens_out: int = 0
+
+    def add(self, other: Usage) -> None:
+        self.requests += other.requests
+        self.tokens_in += other.tokens_in
+        self.tokens_out += other.tokens_out
+
+    def __str__(self) -> str:
+        requests = f"{self.requests:,} request" if self.requests == 1 else f"{self.requests:,} requests"
+        if not (self.tokens_in or self.tokens_out):
+            return f"{requests}, whose tokens the server does not count"
+        return f"{requests}, {self.tokens_in:,} tokens in and {self.tokens_out:,} out"
 
 
 class Token(BaseModel):
@@ -24,19 +36,33 @@ class Token(BaseModel):
 class Reply(BaseModel):
     text: str
     cut_off: bool = False
+    withheld: str = ""
+    """The server's words, if a content filter or a limit of its own kept the reply back."""
     limit: int | None = None
     """The most tokens that it was allowed. None is the server's own limit."""
     tokens: list[Token] = []
     tokens_in: int = 0
     tokens_out: int = 0
     served_as: str = ""
+    follow_up: Reply | None = None
+    """What the model said when it was asked for the letter alone."""
+    spent: Usage | None = None
+    """What every attempt at this question took, follow-ups included. Release 0.2.0 did not record it."""
+
+    @property
+    def usage(self) -> Usage:
+        return self.spent or Usage(requests=1, tokens_in=self.tokens_in, tokens_out=self.tokens_out)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.text.strip() or self.cut_off or self.withheld)
 
     def is_whole(self, limit: int | None) -> bool:
-        """Whether it ended by itself, and would have under that limit."""
+        """Return whether it ended by itself, and would have under that limit."""
         return not self.cut_off and self.tokens_out <= (limit or self.tokens_out)
 
     def higher_limit(self, wanted: int | None) -> int | None:
-        """The limit under which to ask again, if that could help. A user's own limit is never exceeded."""
+        """Return the limit under which to ask again, if that could help. A user's own limit is never exceeded."""
         if not self.cut_off:
             return None
         # Where it stopped short of a limit that we chose, the server has a lower one of its own.
@@ -44,24 +70,3 @@ class Reply(BaseModel):
             return None
         reached = self.limit or self.tokens_out
         return next((limit for limit in ([wanted] if wanted else HIGHER_LIMITS) if limit > reached), None)
-
-
-class Replies:
-    """One file a question. The token limit is no part of the key: a reply that ended by itself holds under any."""
-
-    def __init__(self, address: Address, settings: ChatSettings) -> None:
-        who = digest(address.url, settings.model, settings.sampling, settings.repeat)
-        self.folder = cache_dir("replies") / who[:32]
-
-    def get(self, key: str) -> Reply | None:
-        with suppress(FileNotFoundError, ValueError):
-            return Reply.model_validate_json((self.folder / f"{key}.json").read_bytes())
-        return None
-
-    def put(self, key: str, reply: Reply) -> None:
-        write_atomic(self.folder / f"{key}.json", reply.model_dump_json(exclude_defaults=True))
-
-    def lock(self) -> FileLock:
-        """So that two runs do not pay for the same question. A folder that cannot be written fails here, unpaid."""
-        write_atomic(self.folder / ".writable", "")
-        return FileLock(self.folder / ".lock")

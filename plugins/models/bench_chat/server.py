@@ -1,192 +1,210 @@
-"""One request to the server, within its rate limits, and what each failure means."""
+"""Requests to the server: counted, within its rate limits, and tried again where that can help."""
 
+import json
 import re
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 import openai
 
 import bench
+from bench.api.progress import warn
 from bench_chat.address import Address
-from bench_chat.replies import Reply, Token
+from bench_chat.protocol import Fault, Trouble, encodable, interpret, model_details
+from bench_chat.replies import Reply, Usage
 from bench_chat.settings import ChatSettings
 
 RETRIES_AT_FIRST, RETRIES = 2, 5
 """A server that has never answered is given up sooner."""
+EMPTY_RETRIES = 2
+BACKOFF_SECONDS = 0.5
 PATIENCE_SECONDS = 70
 """How long a server may refuse every request as too many. Most limits count by the minute."""
+TIMEOUT_SHARE = 0.1
+"""Of the replies so far. More timeouts than this stop the run, since each may have been paid for."""
 _TOP_LOGPROBS = (20, 5, 0)
 """OpenAI allows 20, some others 5, and some models none."""
+_PROBE, _PROBE_LIMIT = [{"role": "user", "content": [{"type": "text", "text": "Say OK."}]}], 16
 _IMAGES = r"image|vision|multi-?modal|mmproj"
-_SHORT_TOKEN, _LONGEST_MESSAGE = 6, 300
+_LONGEST_MESSAGE = 300
+_UNREACHED, _TIMED_OUT = 0, -1
+"""In place of a status, where no answer came."""
 
 
 class Refused(bench.BenchError):
     """The server understood the request, and will not take it."""
 
 
+class OutOfQuota(bench.BenchError):
+    """No further request can succeed."""
+
+
 class Server:
     def __init__(self, address: Address, settings: ChatSettings) -> None:
         self.address, self.settings = address, settings
         self.stopped = threading.Event()
-        self.has_answered = False
-        self._top_logprobs, self._limit_name = list(_TOP_LOGPROBS), "max_tokens"
+        self.usage, self.replies, self.timeouts = Usage(), 0, 0
+        self._lock = threading.Lock()
+        self._top_logprobs, self._limit_name = _TOP_LOGPROBS[0], "max_tokens"
         self._answered_at = self._resume_at = time.monotonic()
+        # The library's own retries would be paid for and not counted.
         self._client = openai.OpenAI(
             base_url=address.url,
             api_key=address.key,
             default_headers=address.headers,
             default_query=address.query,
             timeout=openai.Timeout(settings.timeout, connect=3),
-            max_retries=RETRIES_AT_FIRST,
-            http_client=openai.DefaultHttpxClient(event_hooks={"request": [self._wait], "response": [self._note]}),
+            max_retries=0,
         )
 
-    def ask(self, messages: list[Any], limit: int | None) -> Reply:
-        """Never raises with the library's own error attached, since that may hold the key."""
-        began = time.monotonic()
-        while True:
-            limit_name = self._limit_name
-            try:
-                return self._reply(self._request(messages, {limit_name: limit} if limit else {}), limit)
-            except openai.RateLimitError as error:
-                waited = max(time.monotonic(), self._resume_at) - max(began, self._answered_at)
-                if error.code == "insufficient_quota" or waited > PATIENCE_SECONDS or self.stopped.wait(1):
-                    failure = self._failure(error)
-                    break
-            except openai.OpenAIError as error:
-                if not (
-                    isinstance(error, openai.APIStatusError) and self._drops_something(error, limit and limit_name)
-                ):
-                    failure = self._failure(error)
-                    break
-            except ValueError:
-                failure = self._no_completion("its reply is not JSON")
+    def served_name(self) -> str:
+        """Return the name that the server gives its model, for the price of a few tokens."""
+        return self._ask(_PROBE, _PROBE_LIMIT, Usage(), top_logprobs=0).served_as
+
+    def served_details(self, served_name: str) -> dict[str, str]:
+        details = model_details(self._listed(), (self.settings.model, served_name))
+        return {key: self._safe(value) for key, value in details.items()}
+
+    def ask(self, messages: list[Any], limit: int | None, spent: Usage) -> Reply:
+        """Return the model's reply, and add what every attempt took to `spent`."""
+        for attempt in range(EMPTY_RETRIES + 1):
+            self.stopped.wait(BACKOFF_SECONDS * attempt)
+            reply = self._ask(messages, limit, spent, top_logprobs=self._top_logprobs)
+            if not reply.is_empty:
                 break
-        raise failure
+        return reply
 
-    def _request(self, messages: list[Any], options: dict[str, Any]) -> Any:
-        if top := self._top_logprobs[0]:
-            options |= {"logprobs": True, "top_logprobs": top}
-        return self._client.chat.completions.create(
-            model=self.settings.model, messages=messages, **self.settings.sampling, **options
-        )
+    def _ask(self, messages: list[Any], limit: int | None, spent: Usage, *, top_logprobs: int) -> Reply:
+        began, failures, wanted_logprobs = time.monotonic(), 0, top_logprobs
+        while True:
+            options: dict[str, Any] = {self._limit_name: limit} if limit else {}
+            options |= {"logprobs": True, "top_logprobs": top_logprobs} if top_logprobs else {}
+            outcome = self._request(messages, options, spent)
+            if isinstance(outcome, Reply):
+                if top_logprobs < wanted_logprobs:
+                    self._top_logprobs = min(self._top_logprobs, top_logprobs)
+                return self._without_secrets(outcome).model_copy(update={"limit": limit})
+            said, refused = outcome.said.lower(), outcome.trouble is Trouble.REFUSED
+            if refused and "max_tokens" in options and "max_completion_tokens" in said:
+                self._limit_name = "max_completion_tokens"
+            elif top_logprobs and ("logprob" in said or (refused and outcome.status in (400, 403, 422, 501))):
+                top_logprobs = _TOP_LOGPROBS[_TOP_LOGPROBS.index(top_logprobs) + 1] if "top_logprobs" in said else 0
+            elif outcome.trouble is Trouble.RATE_LIMIT and self._has_patience(since=began):
+                self.stopped.wait(2 * BACKOFF_SECONDS)
+            elif outcome.trouble is Trouble.PASSING and self._may_retry(outcome, failures):
+                self.stopped.wait(BACKOFF_SECONDS * 2**failures)
+                failures += 1
+            else:
+                raise self._failure(outcome)
 
-    def _drops_something(self, error: openai.APIStatusError, limit_name: object) -> bool:
-        """Whether a simpler request is worth a try. The first request goes alone, and settles the log probabilities."""
-        said = error.message.lower()
-        if limit_name == "max_tokens" and "max_completion_tokens" in said:
-            self._limit_name = "max_completion_tokens"
-            return True
-        if self.has_answered or not self._top_logprobs[0]:
-            return False
-        if "logprob" in said or error.status_code in (400, 403, 422, 501):
-            del self._top_logprobs[: 1 if "top_logprobs" in said else -1]
-            return True
-        return False
-
-    def _wait(self, _request: Any) -> None:
+    def _request(self, messages: list[Any], options: Mapping[str, Any], spent: Usage) -> Reply | Fault:
+        """Send one request. No error of the library's leaves here, since it may hold the key."""
         while (left := self._resume_at - time.monotonic()) > 0 and not self.stopped.wait(left):
             pass
         if self.stopped.is_set():
-            raise openai.OpenAIError("The run was stopped.")
-
-    def _note(self, response: Any) -> None:
-        """The library makes one request wait as it is told. The others must wait too."""
-        if response.status_code == 429:
-            for header, seconds in (("retry-after", 1), ("retry-after-ms", 0.001)):
-                with suppress(KeyError, ValueError):
-                    wait = min(float(response.headers[header]) * seconds, PATIENCE_SECONDS + 1)
-                    self._resume_at = max(self._resume_at, time.monotonic() + wait)
-
-    def _reply(self, completion: Any, limit: int | None) -> Reply:
-        choice = (getattr(completion, "choices", None) or [None])[0]
-        if getattr(choice, "message", None) is None or choice.finish_reason == "error":
-            raise self._no_completion(
-                str(getattr(completion, "error", None) or getattr(choice, "error", None) or completion)
+            raise bench.BenchError("The run was stopped.")
+        try:
+            response: Any = self._client.chat.completions.with_raw_response.create(
+                model=self.settings.model, messages=messages, **self.settings.sampling, **options
             )
-        if not self.has_answered:
-            self._client, self.has_answered = self._client.with_options(max_retries=RETRIES), True
-        self._answered_at = time.monotonic()
-        content = choice.message.content or choice.message.refusal or ""
-        if isinstance(content, list):  # Some servers give the reasoning and the answer as parts.
-            content = "".join(part.get("text", "") for part in content if part.get("type") == "text")
-        text = self._safe(content)
-        tokens = getattr(choice.logprobs, "content", None) or []
-        return Reply(
-            text=text,
-            cut_off=choice.finish_reason == "length",
-            limit=limit,
-            # Tokens would spell out a secret that the text no longer shows.
-            tokens=[_token(each) for each in tokens] if text == _encodable(content) else [],
-            tokens_in=getattr(completion.usage, "prompt_tokens", None) or 0,
-            tokens_out=getattr(completion.usage, "completion_tokens", None) or 0,
-            served_as=self._safe(completion.model or ""),
-        )
+        except openai.APIStatusError as error:
+            response = error.response
+        except openai.OpenAIError as error:
+            cause = error.__cause__ or error
+            connected = "connect" not in type(cause).__name__.lower()
+            timed_out = connected and isinstance(error, openai.APITimeoutError)
+            self._count(Usage(requests=int(connected)), spent, timeouts=int(timed_out))
+            return Fault(Trouble.PASSING, _TIMED_OUT if timed_out else _UNREACHED, str(cause))
+        outcome, tokens = interpret(response.status_code, response.text)
+        self._count(tokens.model_copy(update={"requests": 1}), spent, replies=int(isinstance(outcome, Reply)))
+        if isinstance(outcome, Fault):
+            self._note_retry_after(response.headers)
+        return outcome
+
+    def _count(self, usage: Usage, spent: Usage, *, replies: int = 0, timeouts: int = 0) -> None:
+        spent.add(usage)
+        with self._lock:
+            self.usage.add(usage)
+            self.replies += replies
+            self.timeouts += timeouts
+            if replies:
+                self._answered_at = time.monotonic()
+
+    def _note_retry_after(self, headers: Mapping[str, str]) -> None:
+        """Make every request wait as long as the server has told one to."""
+        for header, seconds in (("retry-after", 1), ("retry-after-ms", 0.001)):
+            with suppress(KeyError, ValueError), self._lock:
+                wait = min(float(headers[header]) * seconds, PATIENCE_SECONDS + 1)
+                self._resume_at = max(self._resume_at, time.monotonic() + wait)
+
+    def _has_patience(self, *, since: float) -> bool:
+        return max(time.monotonic(), self._resume_at) - max(since, self._answered_at) <= PATIENCE_SECONDS
+
+    def _may_retry(self, fault: Fault, failures: int) -> bool:
+        if failures >= (RETRIES if self.replies else RETRIES_AT_FIRST):
+            return False
+        if fault.status != _TIMED_OUT:
+            return True
+        if not self.replies or self.timeouts > 1 + TIMEOUT_SHARE * self.replies:
+            return False
+        warn(f"a reply took over {self.settings.timeout:g} s and is asked for again. Both may be charged for.")
+        return True
+
+    def _listed(self) -> list[dict[str, Any]]:
+        with suppress(openai.OpenAIError, ValueError, KeyError, TypeError):
+            listing = json.loads(self._client.with_options(timeout=10).models.with_raw_response.list().text)
+            return [entry for entry in listing["data"] if isinstance(entry, dict)]
+        return []
+
+    def _without_secrets(self, reply: Reply) -> Reply:
+        safe = {field: self._safe(getattr(reply, field)) for field in ("text", "served_as")}
+        # Tokens would spell out a secret that the text no longer shows.
+        tokens = reply.tokens if safe["text"] == reply.text else []
+        return reply.model_copy(update={**safe, "withheld": self._quoted(reply.withheld), "tokens": tokens})
 
     def _safe(self, text: str) -> str:
-        return self.address.hide(_encodable(text), short_too=False)
+        return self.address.hide(text, short_too=False)
 
     def _quoted(self, text: str) -> str:
-        return " ".join(self.address.hide(_encodable(text)).split())[:_LONGEST_MESSAGE]
+        return " ".join(self.address.hide(encodable(text)).split())[:_LONGEST_MESSAGE]
 
-    def _no_completion(self, detail: str) -> bench.BenchError:
-        return bench.BenchError(
-            f"{self.address.url} gave no chat completion ({self._quoted(detail)}). OPENAI_BASE_URL usually ends in /v1."
-        )
-
-    def _failure(self, error: openai.OpenAIError) -> bench.BenchError:
-        url, model = self.address.url, self.settings.model
-        if isinstance(error, openai.APITimeoutError) and "connect" not in type(error.__cause__).__name__.lower():
+    def _failure(self, fault: Fault) -> bench.BenchError:
+        url, said = self.address.url, self._quoted(fault.said)
+        if fault.status == _TIMED_OUT:
             slower = "Give it longer with #timeout=SECONDS, or ask less at once with #parallel=1."
             return bench.BenchError(f"{url} gave no reply within {self.settings.timeout:g} s. {slower}")
-        if not isinstance(error, openai.APIStatusError):
-            why = self._quoted(str(error.__cause__ or error))
-            return bench.BenchError(f"The server at {url} cannot be reached ({why}). Check that it is running.")
-        status = error.status_code
-        said = self._quoted(
-            str(error.body.get("message", error.body)) if isinstance(error.body, dict) else error.message
-        )
-        if status in (401, 403):
-            cause = f"{url} refused the key. Check OPENAI_API_KEY."
-        elif status == 429:
-            cause = f"{url} keeps refusing requests: a rate limit or quota is used up."
-        elif re.search(r"\b(at most|only( supports?)?) (1|one|a single) image", said, re.I):
-            cause = f"{model} takes one image a request, and a task with a sample, such as dmts, sends two."
-        elif re.search(_IMAGES, said.replace(model, ""), re.I) and not self.has_answered:
-            cause = f"{model} does not seem to take images."
-        elif status == 404 or re.search(r"model.*(not found|not exist)|(unknown|invalid|no such) model", said, re.I):
-            cause = f"{url} has no model {model}.{self._offered()}"
-        elif status >= 500 and not self.has_answered:
-            cause = f"{url} failed at the first request. See its log: it may have no model {model}.{self._offered()}"
-        else:
-            cause = f"{url} {'failed' if status >= 500 else 'refused the request'}."
-        return (Refused if status in (400, 413, 422) else bench.BenchError)(f"{cause} It said (HTTP {status}): {said}")
+        if fault.status == _UNREACHED:
+            return bench.BenchError(f"The server at {url} cannot be reached ({said}). Check that it is running.")
+        if fault.status == 200 and fault.trouble is not Trouble.QUOTA:
+            is_other_service = fault.trouble is Trouble.NO_COMPLETION and not self.replies
+            hint = " OPENAI_BASE_URL usually ends in /v1." if is_other_service else ""
+            return bench.BenchError(f"{url} gave no chat completion ({said}).{hint}")
+        message = f"{self._cause(fault, said)} It said (HTTP {fault.status}): {said}"
+        if fault.trouble is Trouble.QUOTA:
+            return OutOfQuota(message)
+        return Refused(message) if fault.status in (400, 413, 422) else bench.BenchError(message)
+
+    def _cause(self, fault: Fault, said: str) -> str:
+        url, model = self.address.url, self.settings.model
+        if fault.trouble is Trouble.QUOTA:
+            return f"The account's quota is used up at {url}."
+        if fault.trouble is Trouble.RATE_LIMIT:
+            return f"{url} keeps refusing requests: a rate limit or quota is used up."
+        if fault.status in (401, 403):
+            return f"{url} refused the key. Check OPENAI_API_KEY."
+        if re.search(r"\b(at most|only( supports?)?) (1|one|a single) image", said, re.I):
+            return f"{model} takes one image a request, and a task with a sample, such as dmts, sends two."
+        if re.search(_IMAGES, said.replace(model, ""), re.I) and not self.replies:
+            return f"{model} does not seem to take images."
+        if fault.status == 404 or re.search(r"model.*not (found|exist)|(unknown|invalid|no such) model", said, re.I):
+            return f"{url} has no model {model}. {self._offered()}"
+        if fault.status >= 500 and not self.replies:
+            return f"{url} failed at the first request. See its log: it may have no model {model}. {self._offered()}"
+        return f"{url} {'failed' if fault.status >= 500 else 'refused the request'}."
 
     def _offered(self) -> str:
-        try:
-            names = [each.id for each in self._client.with_options(max_retries=0, timeout=3).models.list().data]
-        except (openai.OpenAIError, ValueError, AttributeError, TypeError):
-            return " Check that OPENAI_BASE_URL ends in /v1."
-        return f" It offers: {self._quoted(', '.join(names))}."
-
-
-def _encodable(text: str) -> str:
-    """JSON can carry half of a character, and UTF-8 cannot."""
-    return text.encode(errors="replace").decode()
-
-
-def _token(given: Any) -> Token:
-    # JSON has no minus infinity, so some servers send null for it.
-    known = [each for each in [*(given.top_logprobs or []), given] if each.logprob is not None]
-    listed = {_encodable(each.token): max(each.logprob, -1e4) for each in known}
-    short = {text: value for text, value in listed.items() if len(text) <= _SHORT_TOKEN and _is_letter(text)}
-    if len(listed) < 2 or given.logprob is None or not _is_letter(given.token):
-        return Token(text=_encodable(given.token))
-    return Token(text=_encodable(given.token), others=short, least=min(listed.values()))
-
-
-def _is_letter(text: str) -> bool:
-    return len(re.findall(r"[^\W_]", text)) == 1
+        names = ", ".join(str(entry.get("id")) for entry in self._listed())
+        return f"It offers: {self._quoted(names)}." if names else "Check that OPENAI_BASE_URL ends in /v1."

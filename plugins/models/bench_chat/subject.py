@@ -1,135 +1,198 @@
-"""A chat model as a subject: ask what was never answered, and read all the replies."""
+"""A chat model as a subject: find out what is served, and ask it what it has never answered."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING
-
-import numpy as np
+from contextlib import contextmanager
+from functools import partial
 
 import bench
 from bench.api.progress import progress, say, warn
 from bench_chat.address import Address
+from bench_chat.conversation import CUT_OFF, EMPTY, FILTERED, Conversation
+from bench_chat.kept import KeptReplies, ReplyCache, without_path
 from bench_chat.questions import Question, questions_of, wording
-from bench_chat.reading import find_answer, letter_scores
-from bench_chat.replies import Replies, Reply
+from bench_chat.replies import Reply, Usage
+from bench_chat.responses import to_responses
+from bench_chat.server import OutOfQuota, Server
 from bench_chat.settings import ChatSettings
 
-if TYPE_CHECKING:
-    from bench_chat.server import Server
-
-SCORED_SHARE = 0.9
-"""With log probabilities for fewer of the answers than this, none are used."""
+FIRST_FEW = 3
+"""Trials that are asked before the others, to see what a trial costs and whether replies come whole."""
+LONGEST_SPELL = 24
+"""Trials in a row with an empty or cut-off reply. The run then stops, and does not pay for more of the same."""
+_ADVICE = {
+    CUT_OFF: "were cut off by a limit on their length. A higher #max_tokens asks only those again",
+    EMPTY: "were empty. The same command asks only those again",
+    FILTERED: "were kept back by the server, as by a content filter",
+}
 
 
 class ChatSubject(bench.Subject):
     def __init__(self, address: Address, settings: ChatSettings) -> None:
-        self.address, self.settings, self.replies = address, settings, Replies(address, settings)
-        self._paid: list[Reply] = []
+        self.address, self.settings = address, settings
+        self.server, self.cache = Server(address, settings), ReplyCache(address, settings)
+        self._kept: KeptReplies | None = None
+        self._is_confirmed = self._gives_whole_replies = False
         self._failure: bench.BenchError | None = None
-
-    @cached_property
-    def server(self) -> "Server":
-        from bench_chat.server import Server
-
-        return Server(self.address, self.settings)
 
     def wording(self, trials: bench.Trials) -> str:
         return wording(trials)
 
-    def expect(self, blocks: Mapping[str, Sequence[tuple[bench.Trials, bench.Stimuli]]]) -> None:
-        needed = {task: len(self._open([q for b in own for q in questions_of(*b)])) for task, own in blocks.items()}
+    def identify(self, trials: bench.Trials, stimuli: bench.Stimuli) -> Mapping[str, str]:
+        kept = self._replies(questions_of(trials, stimuli))
+        return {"served as": kept.served.called(self.settings.model), "served model": kept.folder.name}
+
+    def expect(self, blocks: Mapping[str, Sequence[tuple[bench.Trials, bench.Stimuli]]]) -> int:
+        questions = {task: [q for block in asked for q in questions_of(*block)] for task, asked in blocks.items()}
+        unfinished = [asked for asked in questions.values() if self._open(asked)]
+        # The first few are the same under any budget, so a run that goes on does not pay for this again.
+        first_few, cost = unfinished[0][:FIRST_FEW] if unfinished else [], Usage()
+        try:
+            self._ask_first_few(first_few)
+        except bench.BenchError:
+            first_few = []  # The task meets this again, and reports it.
+        for conversation in self._conversations(first_few):
+            cost.add(conversation.reply.usage if conversation.reply else Usage())
+        needed = {task: len(self._open(asked)) for task, asked in questions.items()}
         total, parts = sum(needed.values()), ", ".join(f"{task} {count:,}" for task, count in needed.items())
         say(f"{self.settings.model} at {self.address.url}: {total:,} requests are still needed ({parts}).")
+        if total and first_few:
+            rest = Usage(**{name: round(value * total / len(first_few)) for name, value in cost})
+            say(f"{len(first_few)} easy trials took {cost}. At that rate, the rest will take {rest}.")
+        return total
 
     def respond(self, trials: bench.Trials, stimuli: bench.Stimuli) -> bench.Responses:
         questions = questions_of(trials, stimuli)
-        if self._open(questions):
-            with self.replies.lock():
-                self._ask_all(self._open(questions))
-        replies = [self.replies.get(question.key) for question in questions]
-        if not all(replies):
-            raise bench.BenchError(f"Replies were removed from {self.replies.folder} during the run. Run again.")
-        return self._responses(trials, list(filter(None, replies)))
+        self._ask_first_few(questions[:FIRST_FEW])
+        self._ask(questions)
+        self._ask(questions)  # A spell of empty replies may be over by now.
+        conversations = self._conversations(questions)
+        if any(conversation.reply is None for conversation in conversations):
+            raise bench.BenchError(f"Replies were removed from {self.cache.folder} during the run. Run again.")
+        responses = to_responses(trials, conversations)
+        for problem, advice in _ADVICE.items():
+            if responses.facts[problem]:
+                warn(f"{responses.facts[problem]} replies {advice}. They count as no answer.")
+        return responses
 
-    def _open(self, questions: Sequence[Question]) -> list[Question]:
-        distinct = {question.key: question for question in questions}
-        kept = {key: self.replies.get(key) for key in distinct}
-        return [distinct[key] for key, r in kept.items() if r is None or r.higher_limit(self.settings.max_tokens)]
+    def _replies(self, questions: Sequence[Question]) -> KeptReplies:
+        """Return the kept replies of the model that is served, which is found out once."""
+        if self._kept is None:
+            last = self.cache.last_served()
+            self._kept = self._check_what_is_served(last) if last else self._first_contact(questions)
+            name = self._kept.served.called(self.settings.model)
+            if self._is_confirmed and name != without_path(self.settings.model):
+                say(f"{self.address.url} answers for {self.settings.model} with a model that it calls {name}.")
+        return self._kept
 
-    def _ask_all(self, questions: Sequence[Question]) -> None:
-        # What failed before any answer, such as a wrong key, would fail on every task.
-        if self._failure and not self.server.has_answered:
+    def _check_what_is_served(self, last: KeptReplies) -> KeptReplies:
+        try:
+            with self._paying():
+                name = self.server.served_name()
+        except bench.BenchError as error:
+            whose = last.served.called(self.settings.model)
+            warn(f"what is served now could not be checked, so the kept replies of {whose} are used. {error}")
+            self._failure = error if isinstance(error, OutOfQuota) else None
+            return last
+        kept, self._is_confirmed = self.cache.of(name, self.server.served_details(name)), True
+        if kept.folder != last.folder:
+            say(f"Another model is served as {self.settings.model} than the last time. Their replies are kept apart.")
+        return kept
+
+    def _first_contact(self, questions: Sequence[Question]) -> KeptReplies:
+        """With nothing kept, the first trial shows what is served at no extra cost."""
+        with self._paying(), self.cache.lock():
+            for question in questions:
+                reply = self.server.ask(question.messages(), self.settings.max_tokens, spent := Usage())
+                if not reply.withheld:
+                    kept = self.cache.of(reply.served_as, self.server.served_details(reply.served_as))
+                    kept.put(question.key, reply.model_copy(update={"spent": spent}))
+                    self._is_confirmed = True
+                    return kept
+        self._failure = bench.BenchError(
+            f"{self.address.url} kept back every reply to the easy trials: {reply.withheld}"
+        )
+        raise self._failure
+
+    def _conversations(self, questions: Sequence[Question]) -> list[Conversation]:
+        if not questions:
+            return []
+        kept = self._replies(questions)
+        return [Conversation(question, kept.get(question.key), self.settings.max_tokens) for question in questions]
+
+    def _open(self, questions: Sequence[Question]) -> list[Conversation]:
+        distinct = list({question.key: question for question in questions}.values())
+        return [conversation for conversation in self._conversations(distinct) if conversation.is_open]
+
+    def _ask_first_few(self, questions: Sequence[Question]) -> None:
+        """Stop early if not even the first easy trials get a whole reply."""
+        if self._gives_whole_replies or not questions:
+            return
+        self._ask(questions)
+        problems = {conversation.problem for conversation in self._conversations(questions)}
+        if problems in ({CUT_OFF}, {EMPTY}):
+            advice = _ADVICE[problems.pop()]
+            raise bench.BenchError(f"Nothing more is asked, since the replies to the first easy trials {advice}.")
+        self._gives_whole_replies = True
+
+    def _ask(self, questions: Sequence[Question]) -> None:
+        if not self._open(questions):
+            return
+        kept, pool, spell = self._replies(questions), ThreadPoolExecutor(self.settings.parallel), 0
+        with self._paying(), self.cache.lock():
+            self._confirm(kept)
+            waiting = self._open(questions)  # Another run may have asked some while this one waited for the lock.
+            try:
+                with progress(f"asking {self.settings.model}", len(waiting)) as advance:
+                    asked = [pool.submit(one.continued, self.server, partial(self._keep, kept, one)) for one in waiting]
+                    for done in as_completed(asked):
+                        problem = done.result().problem
+                        spell = spell + 1 if problem in (EMPTY, CUT_OFF) else 0
+                        if spell == LONGEST_SPELL:
+                            raise bench.BenchError(f"The replies to {spell} trials in a row {_ADVICE[problem]}.")
+                        advance(1)
+            except KeyboardInterrupt:
+                say("Stopping. Waiting for the replies that are on their way, which are paid for.")
+                raise
+            finally:
+                self.server.stopped.set()
+                pool.shutdown(cancel_futures=True)
+
+    def _confirm(self, kept: KeptReplies) -> None:
+        """Check the server's list before adding to replies whose model could not be checked at the start."""
+        if not self._is_confirmed:
+            if not kept.served.may_be(kept.served.name, self.server.served_details(kept.served.name)):
+                raise bench.BenchError("Another model is served than the one whose replies are kept. Run again.")
+            self._is_confirmed = True
+
+    def _keep(self, kept: KeptReplies, conversation: Conversation, reply: Reply) -> None:
+        newest = reply.follow_up or reply
+        if newest.served_as != kept.served.name and not (newest.withheld or newest.is_empty):
+            raise bench.BenchError(
+                f"The server began to answer as {newest.served_as}, where it had been {kept.served.name}. "
+                "Two models' replies never make one score."
+            )
+        kept.put(conversation.question.key, reply)
+
+    @contextmanager
+    def _paying(self) -> Iterator[None]:
+        """Report what was spent, and remember a failure that every other task would meet too."""
+        if self._failure:
             raise self._failure
-        before, pool = len(self._paid), ThreadPoolExecutor(self.settings.parallel)
+        before = self.server.usage.requests
         self.server.stopped.clear()
         try:
-            with progress(f"asking {self.settings.model}", len(questions)) as advance:
-                alone = int(not self.server.has_answered)
-                for some in (questions[:alone], questions[alone:]):
-                    for done in as_completed([pool.submit(self._ask, question) for question in some]):
-                        done.result()
-                        advance(1)
+            yield
         except bench.BenchError as error:
             kept = " The replies so far are kept, and the same command asks only for the rest."
-            self._failure = bench.BenchError(str(error) + kept * self.server.has_answered)
-            raise self._failure from None
-        except KeyboardInterrupt:
-            say("Stopping. Waiting for the replies that are on their way, which are paid for.")
-            raise
+            failure = type(error)(f"{error}{kept if self.server.replies else ''}")
+            if isinstance(error, OutOfQuota) or not self.server.replies:
+                self._failure = failure
+            raise failure from None
         finally:
-            self.server.stopped.set()
-            pool.shutdown(cancel_futures=True)
-            if len(self._paid) > before:
-                say(f"{self.settings.model}: {_usage(self._paid)} so far in this run.")
-
-    def _ask(self, question: Question) -> None:
-        from bench_chat.server import Refused
-
-        wanted, reply, messages = self.settings.max_tokens, self.replies.get(question.key), question.messages()
-        while (limit := reply.higher_limit(wanted) if reply else wanted) or reply is None:
-            try:
-                reply = self.server.ask(messages, limit)
-                self._paid.append(reply)
-            except Refused:
-                if reply is None or wanted:
-                    raise
-                reply = reply.model_copy(update={"limit": limit})  # The model's context allows no more.
-            self.replies.put(question.key, reply)
-
-    def _responses(self, trials: bench.Trials, replies: Sequence[Reply]) -> bench.Responses:
-        whole = [reply.is_whole(self.settings.max_tokens) for reply in replies]
-        scores, choices = np.full(trials.options.shape, np.nan), []
-        for row, reply in enumerate(replies):
-            found = find_answer(reply.text, trials.paradigm, trials.positions) if whole[row] else None
-            choices.append(found.position if found else None)
-            if (
-                found
-                and (own := letter_scores(reply, found.position, trials.paradigm, positions=trials.positions))
-                is not None
-            ):
-                scores[row] = own
-        texts = [reply.text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd") for reply in replies]
-        responses = bench.Responses.from_choices(trials, choices, text=np.array(texts, dtype=object))
-        scored = np.isfinite(scores[:, 0]).sum() >= max(1, SCORED_SHARE * (responses.choices >= 0).sum())
-        served = Counter(reply.served_as.replace("\\", "/").rpartition("/")[2] for reply in replies)
-        if len(served) > 1:
-            warn(f"the replies come from several models ({', '.join(served)}). To ask afresh, add #repeat=2.")
-        if cut_off := whole.count(False):
-            warn(f"{cut_off} replies were cut off, and count as no answer. A higher #max_tokens asks only those again.")
-        facts = {
-            "cut_off": cut_off,
-            "tokens_in": sum(reply.tokens_in for reply in replies),
-            "tokens_out": sum(reply.tokens_out for reply in replies),
-            "log_probabilities": bool(scored),
-            "served_as": dict(served),
-        }
-        return replace(responses, scores=scores if scored else None, facts=facts)
-
-
-def _usage(replies: Sequence[Reply]) -> str:
-    taken, given = (sum(getattr(reply, part) for reply in replies) for part in ("tokens_in", "tokens_out"))
-    tokens = f"{taken:,} tokens in and {given:,} out" if taken or given else "the server counts no tokens"
-    return f"{len(replies):,} requests, {tokens},"
+            if self.server.usage.requests > before:
+                unknown = f" {self.server.timeouts} timed out, and their tokens are not known."
+                say(
+                    f"{self.settings.model}: {self.server.usage}, so far in this run."
+                    + (unknown if self.server.timeouts else "")
+                )

@@ -13,7 +13,7 @@ from PIL import Image
 import bench
 from bench.api.modules import Tap, require_size
 from bench.api.stages import stages, submodules
-from bench_transformers.tower import ImageEmbedding, image_part, refuse_chat_model
+from bench_transformers.tower import ImageEmbedding, image_part, is_resized, refuse_chat_model
 
 _DECLARE = "Pass bench.Network(module, size, mean, std), with a module that returns the features."
 
@@ -50,7 +50,7 @@ def load_network(path: str, revision: str | None) -> bench.Network:
         saved = [name for name in config.architectures or () if "For" in name or name.endswith("WithProjection")]
         kind: Any = getattr(transformers, saved[0], transformers.AutoModel) if saved else transformers.AutoModel
         model, report = kind.from_pretrained(path, dtype=torch.float32, output_loading_info=True, **asked)
-    net = image_part(model)
+    net = image_part(model, shown.size)
     used = set(map(id, net.state_dict(keep_vars=True).values()))
     needed = {key for key, value in model.state_dict(keep_vars=True).items() if id(value) in used}
     # A mask token is used in training only, and checkpoints for use often lack it.
@@ -61,11 +61,11 @@ def load_network(path: str, revision: str | None) -> bench.Network:
 
 def live_network(model: Any) -> bench.Network:
     refuse_chat_model(model.config)
-    net = image_part(model.cpu().float())
     if not model.name_or_path:
         raise bench.BenchError(f"This module was not loaded by name, so nothing gives its own mean and std. {_DECLARE}")
     with _quietly():
-        return _network(net, preprocessing(model.name_or_path, None))
+        shown = preprocessing(model.name_or_path, None)
+        return _network(image_part(model.cpu().float(), shown.size), shown)
 
 
 def preprocessing(path: str, revision: str | None) -> Preprocessing:
@@ -93,10 +93,8 @@ def preprocessing(path: str, revision: str | None) -> Preprocessing:
 
 
 def _network(net: Any, shown: Preprocessing) -> bench.Network:
-    trained_at = getattr(getattr(net.config, "vision_config", net.config), "image_size", None)
-
     def at_size(side: int) -> bench.Network:
-        embedding = ImageEmbedding(net, resized=side != trained_at).eval()
+        embedding = ImageEmbedding(net, resized=is_resized(net, side)).eval()
         _, features = embedding.choose(require_size(embedding.outputs, side))
         layers = stages(embedding, without="net.")
         if hasattr(net, "visual_projection"):

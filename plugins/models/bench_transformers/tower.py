@@ -5,28 +5,60 @@ import inspect
 from typing import Any
 
 import torch
+import transformers
 from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
 
 import bench
 from bench.api.modules import shallow_copy
 
+_HEADS = ("classifier", "head", "dist_head")
+
 
 def refuse_chat_model(config: Any) -> None:
-    if config.model_type in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES:
+    """Refuse a model that writes text. Its family may also have models that only embed, as BLIP's has."""
+    saved = [getattr(transformers, name, None) for name in config.architectures or ()]
+    only_embeds = bool(saved) and all(kind and not kind.can_generate() for kind in saved)
+    if config.model_type in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES and not only_embeds:
         raise bench.BenchError(
             f"A {config.model_type} model answers in words, and has no one image embedding. "
             "Serve it, and use the spec chat:MODEL."
         )
 
 
-def image_part(model: Any) -> Any:
-    """A copy without what an image's embedding does not use: a classifier, a text tower, a pooler for fine-tuning."""
+def image_part(model: Any, size: int) -> Any:
+    """Return a copy without what an image's embedding does not use, such as a classifier or a text tower."""
     whole = hasattr(model, "get_image_features") or hasattr(model, "visual_projection")
-    net = shallow_copy(model if whole or not _takes_images(model.base_model) else model.base_model)
+    body = _trimmed(model if whole or not _takes_images(model.base_model) else model.base_model)
+    if not _is_classifier(model) or _is_classifier(body):
+        return body
+    # Some classifiers normalise or pool their body's output before they read it.
+    headless = _without_heads(shallow_copy(model))
+    images = torch.randn(1, 3, size, size, generator=torch.Generator().manual_seed(0))
+    with torch.no_grad():
+        pooled, read = (ImageEmbedding(net, resized=is_resized(net, size)).eval()(images) for net in (body, headless))
+    return body if pooled.shape == read.shape and torch.allclose(pooled, read, atol=1e-5) else headless
+
+
+def is_resized(net: Any, size: int) -> bool:
+    return bool(size != getattr(getattr(net.config, "vision_config", net.config), "image_size", None))
+
+
+def _is_classifier(net: Any) -> bool:
+    return "ForImageClassification" in type(net).__name__ and any(hasattr(net, head) for head in _HEADS)
+
+
+def _without_heads(net: Any) -> Any:
+    """Make a classifier's "logits" the vector that it would have classified."""
+    for head in _HEADS if _is_classifier(net) else ():
+        if hasattr(net, head):
+            setattr(net, head, torch.nn.Identity())
+    return net
+
+
+def _trimmed(model: Any) -> Any:
+    net = _without_heads(shallow_copy(model))
     if not _takes_images(net) or net.config.is_encoder_decoder or hasattr(net, "decoder"):
         raise _no_encoder(model)
-    if hasattr(net, "classifier"):  # The model pools for it, so its "logits" become the vector before it.
-        net.classifier = torch.nn.Identity()
     for name, _ in [*net.named_children(), *net.named_parameters(recurse=False)]:
         if name.startswith(("text_", "logit_")):
             delattr(net, name)
@@ -37,11 +69,17 @@ def image_part(model: Any) -> Any:
         net.embeddings = shallow_copy(net.embeddings)
         net.config = net.embeddings.config = copy.deepcopy(net.config)
         net.config.mask_ratio = 0.0
+        if getattr(net.embeddings, "is_mae", False):  # Hiera copied its ratio when it was built, and has a switch.
+            net.embeddings.patch_embeddings = shallow_copy(net.embeddings.patch_embeddings)
+            net.embeddings.is_mae = net.embeddings.patch_embeddings.is_mae = False
     return net
 
 
 def _takes_images(model: Any) -> bool:
-    return "pixel_values" in inspect.signature(model.forward).parameters
+    """Return whether the model can be called with images alone."""
+    takes = inspect.signature(getattr(model, "get_image_features", model.forward)).parameters
+    named = (one for one in takes.values() if one.kind is one.POSITIONAL_OR_KEYWORD and one.name != "pixel_values")
+    return "pixel_values" in takes and all(one.default is not one.empty for one in named)
 
 
 def _no_encoder(model: Any) -> bench.BenchError:
@@ -69,13 +107,24 @@ class ImageEmbedding(torch.nn.Module):
         return embed(pixel_values=images, **options)
 
     def choose(self, outputs: Any) -> tuple[torch.Tensor, str]:
+        """Return one vector an image, and what it is. An output that is anything else is refused."""
+        features, meaning = self._output(outputs)
+        if not isinstance(features, torch.Tensor) or features.ndim < 2 or any(side != 1 for side in features.shape[2:]):
+            raise bench.BenchError(
+                f"What {type(self.net).__name__} gives as {meaning} is not one vector an image. "
+                "Pass a bench.Network, with a module that returns the features that you mean."
+            )
+        return features.flatten(1), meaning
+
+    def _output(self, outputs: Any) -> tuple[Any, str]:
+        if _is_classifier(self.net):
+            return outputs.logits, "the vector before the classifier"
         if getattr(outputs, "image_embeds", None) is not None:
             return outputs.image_embeds, "the image embedding"
-        if getattr(outputs, "pooler_output", None) is not None:
-            dual = hasattr(self.net, "get_image_features")
-            return outputs.pooler_output.flatten(1), "the image embedding" if dual else "the pooled output"
-        if hasattr(self.net, "classifier"):
-            return outputs.logits, "the vector before the classifier"
+        if (pooled := getattr(outputs, "pooler_output", None)) is not None:
+            if self.net.config.model_type == "flava":  # It projects every token, and compares text with the first.
+                return pooled[:, 0], "the image embedding"
+            return pooled, "the image embedding" if hasattr(self.net, "get_image_features") else "the pooled output"
         if (last := getattr(outputs, "last_hidden_state", None)) is None:
             raise _no_encoder(self.net)
         if last.ndim == 3 and any(name.endswith("cls_token") for name, _ in self.net.named_parameters()):

@@ -52,4 +52,6 @@ def acuity(results: Sequence[bench.Result]) -> Figure:
 
 def example() -> Image.Image:
     rng = np.random.default_rng(0)
-    return display([draw(20, 16_000, 110_000, rng=rng), draw(30, 12_000, 100_000, rng=rng)], answer=1)
+    counts, cues = (20, 30), ((16_000, 110_000), (12_000, 100_000))
+    images = [draw(count, area, hull, rng=rng) for count, (area, hull) in zip(counts, cues, strict=True)]
+    return display(images, answer=counts.index(max(counts)))

@@ -52,6 +52,7 @@ class Comparison(bench.ChoiceTask):
         "Emily Sanford's data on tiny numerical differences, in the repository emilysanford1994/TinyDifferences",
     )
     headline = "acuity_match"
+    self_contained = True
     measures = MEASURES
     paradigm = "which_has_more"
     conditions = CONDITIONS

@@ -44,5 +44,6 @@ def times(results: Sequence[bench.Result]) -> Figure:
 
 
 def example() -> Image.Image:
-    options = [draw(programs()[shape]) for shape in ("s19", "s37", "s13", "s68", "s47", "s05")]
-    return after_sample(draw(programs()["s37"], SAMPLE_SCALE), display(options, answer=3))
+    target, shapes = "s37", ("s19", "s37", "s13", "s68", "s47", "s05")
+    options = display([draw(programs()[shape]) for shape in shapes], answer=shapes.index(target))
+    return after_sample(draw(programs()[target], SAMPLE_SCALE), options)

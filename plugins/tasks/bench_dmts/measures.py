@@ -55,6 +55,20 @@ def of_counts(responses: bench.Responses) -> bench.Score:
     return bench.Score({"accuracy": by_delay[str(DELAY)]}, breakdowns=breakdowns)
 
 
+def of_pooled(responses: bench.Responses, margin_ranks: list[float], settings: bench.Settings) -> bench.Score:
+    """Return what pooled responses give, together with the mean rank that a result keeps for each target."""
+    is_main = (responses.table["kind"] == MAIN) & (responses.table["delay"] == DELAY)
+    targets = responses[is_main.to_numpy()].counts(["target"]).set_index("target").sort_index()
+    matched, counted = match_targets(targets.assign(margin_rank=margin_ranks), None, settings), of_counts(responses)
+    return replace(
+        counted,
+        measures={"human_match": matched.human_match, "margin_r": matched.margin_r, **counted.measures},
+        replicates=matched.replicates,
+        units=len(matched.shapes),
+        details={name: matched.shapes[name].tolist() for name in ("choice_ms", "grey")},
+    )
+
+
 def accuracy(counts: pd.DataFrame) -> bench.Measure:
     """The mean over trials, with targets as the sample: a lab's table may show some more often than others."""
     mean = counts["correct"].sum() / counts["trials"].sum()
@@ -71,7 +85,13 @@ def match(responses: bench.Responses, trials: pd.DataFrame | None, settings: ben
         .groupby("target")
         .agg({"margin_rank": "mean", "trials": "sum", "correct": "sum"})
     )
-    known = human.shapes_from(trials)[["choice_ms", "grey"]].join(own, how="inner").dropna()
+    return match_targets(own, trials, settings)
+
+
+def match_targets(targets: pd.DataFrame, trials: pd.DataFrame | None, settings: bench.Settings) -> Match:
+    """Return the match from each target's mean `margin_rank`, and its counts of `trials` and `correct`."""
+    known = human.shapes_from(trials)[["choice_ms", "grey"]].join(targets, how="inner").dropna()
+    overall = targets["correct"].sum() / targets["trials"].sum()
     shapes = known[["margin_rank", "choice_ms", "grey"]]
     if len(known) < human.FEWEST_TARGETS:
         too_few = bench.Measure.undefined(f"only {len(known)} shapes have both a margin and a choice time")
@@ -82,9 +102,9 @@ def match(responses: bench.Responses, trials: pd.DataFrame | None, settings: ben
     theirs = PEOPLE if trials is None or trials["correct"].isna().all() else trials["correct"].mean()
     if theirs <= CHANCE:
         return Match(margin_r, bench.Measure.undefined("the group is not above chance"), shapes)
-    level = stats.level(table["correct"].mean(), CHANCE, theirs)
+    level = stats.level(overall, CHANCE, theirs)
     # A target without a time is in no resample, but counts toward accuracy.
-    shift = table["correct"].mean() - known["correct"].sum() / known["trials"].sum()
+    shift = overall - known["correct"].sum() / known["trials"].sum()
     accuracies = draws @ known["correct"].to_numpy() / (draws @ known["trials"].to_numpy()) + shift
     replicates = resampled * stats.level(accuracies, CHANCE, theirs) + 0.0
     headline = stats.bootstrap(r * level + 0.0, replicates, len(known), undefined=_SAME_MARGIN)

@@ -81,6 +81,7 @@ class MatchToSample(bench.ChoiceTask):
     measures = MEASURES
     paradigm = "match_to_sample"
     dot_products_suffice = True
+    self_contained = True
     conditions = CONDITIONS
     pool_by = ("kind", "delay", "target")
     default_budget = 1632  # 24 a shape.
@@ -126,17 +127,18 @@ class MatchToSample(bench.ChoiceTask):
 
     def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
         from bench_dmts.embeddings import StoredCosines, with_links
-        from bench_dmts.measures import of_counts
+        from bench_dmts.measures import of_counts, of_pooled
 
         responses = self.stored_responses(stored)
-        found = of_counts(responses) if responses.is_pooled else super().recompute(stored, settings)
-        if stored.similarities is None:
-            return found
-        encoder = StoredCosines(stored.similarities)
-        if stored.stimuli and stored.result.setup.decision == "cosine":
+        encoder = None if stored.similarities is None else StoredCosines(stored.similarities)
+        if encoder and stored.stimuli and stored.result.setup.decision == "cosine":
             anew = self.score(encoder, stored.stimuli(), settings)
-            return replace(anew, measures={**anew.measures, **found.measures})
-        return with_links(found, encoder, settings)
+            return replace(anew, measures={**anew.measures, **of_counts(responses).measures})
+        if responses.is_pooled:
+            score = of_pooled(responses, stored.result.details["margin_rank"], settings)
+        else:
+            score = super().recompute(stored, settings)
+        return with_links(score, encoder, settings) if encoder else score
 
     def _relabelled(self, stored: bench.StoredResult, settings: bench.Settings) -> pd.DataFrame:
         assert stored.stimuli is not None

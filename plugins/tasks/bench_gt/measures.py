@@ -78,19 +78,22 @@ def stored_accuracies(result: Result) -> Accuracies:
     )
 
 
-def of_counts(responses: Responses, settings: Settings) -> Score:
-    """The values that pooled responses give. Their intervals need single trials."""
-    counts = responses[(responses.table["class"] != TRAINING).to_numpy()].counts(["class", "concept"])
-    rates = counts["correct"] / counts["trials"]
-    figures = human.by_class(human.published())
-    by_class = {name: Measure(rate) for name, rate in rates.groupby(counts["class"]).mean().items()}
-    measures = {
-        "adult_level": Measure(float(human.level(rates.mean(), _adults(figures, settings)[0]))),
-        "accuracy": Measure(rates.mean()),
-        "class_r": _class_r(by_class, human.profile(figures)[1], who=None),
+def of_counts(responses: Responses, result: Result, settings: Settings) -> Score:
+    """Return the accuracies that pooled responses give, and all that follows from the stored accuracies."""
+    counts = responses.counts(["class", "concept"])
+    rates, is_scored = counts["correct"] / counts["trials"], counts["class"] != TRAINING
+    by_class = {name: Measure(rate) for name, rate in rates[is_scored].groupby(counts["class"]).mean().items()}
+    by_concept = dict(zip(counts["concept"][is_scored], map(Measure, rates[is_scored]), strict=True))
+    derived = beside_people(stored_accuracies(result), responses, settings)
+    details = {
+        "class_of": dict(zip(counts["concept"][is_scored], counts["class"][is_scored], strict=True)),
+        "training": dict(zip(counts["concept"][~is_scored], rates[~is_scored], strict=True)),
     }
-    by_concept = dict(zip(counts["concept"], map(Measure, rates), strict=True))
-    return Score(measures, breakdowns={"accuracy_by_class": by_class, "accuracy_by_concept": by_concept})
+    return Score(
+        {**derived.measures, "accuracy": Measure(rates[is_scored].mean())},
+        breakdowns={"accuracy_by_class": by_class, "accuracy_by_concept": by_concept},
+        details=details | {name: derived.details[name] for name in ("adults", "people")},
+    )
 
 
 def beside_people(found: Accuracies, responses: Responses, settings: Settings) -> Score:

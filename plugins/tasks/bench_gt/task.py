@@ -70,6 +70,7 @@ class GeometryTask(bench.ChoiceTask):
     measures = _MEASURES
     paradigm = "odd_one_out"
     dot_products_suffice = True
+    self_contained = True
     conditions = _CONDITIONS
     pool_by = ("class", "concept", "odd_panel")
     default_budget = 450  # Each odd panel once.
@@ -122,7 +123,9 @@ class GeometryTask(bench.ChoiceTask):
         from bench_gt.measures import of_counts
 
         responses = self.stored_responses(stored)
-        return of_counts(responses, settings) if responses.is_pooled else super().recompute(stored, settings)
+        if not responses.is_pooled:
+            return super().recompute(stored, settings)
+        return of_counts(responses, stored.result, settings)
 
     def people_by_part(self, result: bench.Result) -> dict[str, dict[str, dict[str, float]]]:
         people = result.details.get("people")

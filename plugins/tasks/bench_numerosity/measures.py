@@ -1,5 +1,6 @@
 """Every measure with its interval. In each array of estimates, row 0 is the pool and the rest are its resamples."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -43,9 +44,9 @@ def score(subject: bench.Subject, stimuli: bench.Stimuli, settings: bench.Settin
         if not table["varied_shape"].iloc[rows[0]]
     }
     neural = human.neural_similarity(settings.human)
-    by_set = {name: _effects(one, neural) | {"weber_fraction": _weber_fraction(one)} for name, one in sets.items()}
-    line_set = next((name for name in SET_ONE_NAMES if name in sets), next(iter(sets)))
-    line, line_fits = _number_line(sets[line_set])
+    by_set = {name: effects_of(one, neural) | {"weber_fraction": _weber_fraction(one)} for name, one in sets.items()}
+    line_set = line_set_of(sets)
+    line, line_fits = number_line_of(sets[line_set])
     if settings.quick:
         line_fits = {key: estimate.undefined(NOT_QUICK) for key, estimate in line_fits.items()}
         for found in by_set.values():
@@ -84,7 +85,7 @@ def _unpaired(one: SetResponses) -> str | None:
     return f"no images of {SMALLER[missing[0]]} and {LARGER[missing[0]]} may be paired" if len(missing) else None
 
 
-def _effects(one: SetResponses, neural: pd.DataFrame) -> dict[str, Estimate]:
+def effects_of(one: SetResponses, neural: pd.DataFrame) -> dict[str, Estimate]:
     pairs = one.similarity[:, SMALLER - 1, LARGER - 1]
     recorded = one.similarity[:, neural["n1"].to_numpy() - 1, neural["n2"].to_numpy() - 1]
     found = {
@@ -111,7 +112,11 @@ def _weber_fraction(one: SetResponses) -> Estimate:
     return estimate
 
 
-def _number_line(one: SetResponses) -> tuple[Floats, dict[str, Estimate]]:
+def line_set_of(sets: Mapping[str, SetResponses]) -> str:
+    return next((name for name in SET_ONE_NAMES if name in sets), next(iter(sets)))
+
+
+def number_line_of(one: SetResponses) -> tuple[Floats, dict[str, Estimate]]:
     if reason := _unpaired(one):
         nothing = Estimate(np.full(len(one.similarity), np.nan), one.fewest_images, reason)
         return np.full(len(COUNTS), np.nan), dict.fromkeys(OF_THE_LINE, nothing)

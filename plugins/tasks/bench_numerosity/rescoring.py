@@ -1,4 +1,4 @@
-"""A stored result against another human table, which bears only on `neural_r` and on the figures."""
+"""A stored result measured again: to check it, or against a human table, which bears on `neural_r` alone."""
 
 from dataclasses import replace
 
@@ -7,7 +7,12 @@ import pandas as pd
 
 import bench
 from bench.api import stats
-from bench_numerosity import effects, human
+from bench.api.arrays import Floats
+from bench_numerosity import comparison, human
+from bench_numerosity.design import COUNTS, LARGER, SMALLER
+from bench_numerosity.headline import PARTS
+from bench_numerosity.intervals import Estimate
+from bench_numerosity.measures import BY_SET, SetResponses, effects_of, line_set_of, number_line_of
 
 NO_INTERVAL = "no interval: that takes the embeddings, so run the model again for one"
 
@@ -29,20 +34,44 @@ def rescore(stored: bench.StoredResult, settings: bench.Settings) -> bench.Score
     )
 
 
-def of_mean_similarities(responses: pd.DataFrame) -> dict[str, bench.Measure]:
-    """The effects, as means over the sets. The headline rests on single pairs of images, which are not stored."""
-    by_set = []
-    for _, pairs in responses[responses["n1"] < responses["n2"]].groupby("set"):
-        similarity = 1 - pairs.sort_values(["n1", "n2"])["cosine_distance"].to_numpy()
-        neural = _neural_r(pairs, human.neural_similarity(None)).value
-        by_set.append([effects.distance_r(similarity), effects.size_r(similarity), neural])
-    return dict(
-        zip(
-            ("distance_r", "size_r", "neural_r"),
-            map(bench.Measure, np.array(by_set, dtype=np.float64).mean(axis=0)),
-            strict=True,
-        )
+def recompute(stored: bench.StoredResult) -> bench.Score:
+    """Return the values that the mean similarities give, and the headline that its stored parts give."""
+    result, neural = stored.result, human.neural_similarity(None)
+    sets = {str(name): _as_set_responses(pairs) for name, pairs in stored.responses.groupby("set")}
+    by_set = {name: effects_of(responses, neural) for name, responses in sets.items()}
+    for name, responses in sets.items():
+        # Whether it is defined at all is decided by the resamples, which are not stored.
+        is_defined = result.breakdowns["weber_fraction_by_set"][name].value is not None
+        fraction = comparison.fit_weber_fraction(responses.errors, responses.comparisons)
+        by_set[name]["weber_fraction"] = Estimate(fraction if is_defined else np.array([np.nan]), 0)
+    values = {key: {name: estimates[key].values[0] for name, estimates in by_set.items()} for key in BY_SET}
+    _, line_fits = number_line_of(sets[line_set_of(sets)])
+    parts = np.array([result.measures[name].value for name in PARTS], dtype=np.float64)
+    return bench.Score(
+        measures={"number_sense": bench.Measure(parts.min())}
+        | {key: bench.Measure(np.mean(list(by_name.values()))) for key, by_name in values.items()}
+        | {key: bench.Measure(estimate.values[0]) for key, estimate in line_fits.items()},
+        breakdowns={
+            f"{key}_by_set": {name: bench.Measure(value) for name, value in by_name.items()}
+            for key, by_name in values.items()
+        },
+        details={
+            "similarity": {name: one.similarity[0, SMALLER - 1, LARGER - 1].tolist() for name, one in sets.items()},
+            "weber_by_age": human.weber_by_age(None).to_dict("list"),
+        },
     )
+
+
+def _as_set_responses(pairs: pd.DataFrame) -> SetResponses:
+    """Return one set's stored rows as the responses of the pool itself, with no resamples."""
+
+    def matrix(column: str) -> Floats:
+        values, (a, b) = np.zeros((len(COUNTS), len(COUNTS))), (pairs[["n1", "n2"]].to_numpy() - 1).T
+        values[a, b] = values[b, a] = pairs[column]
+        return values
+
+    errors, comparisons = (matrix(column)[None, SMALLER - 1, LARGER - 1] for column in ("errors", "comparisons"))
+    return SetResponses(1 - matrix("cosine_distance")[None], matrix("image_pairs"), errors, comparisons, 0, False)
 
 
 def _neural_r(pairs: pd.DataFrame, neural: pd.DataFrame) -> bench.Measure:

@@ -102,6 +102,7 @@ class Numerosity(bench.Task):
     )
     sheet_by = "set"
     dot_products_suffice = True
+    self_contained = True
 
     def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
         from bench_numerosity.drawing.pool import draw_pool
@@ -121,9 +122,9 @@ class Numerosity(bench.Task):
         return rescore(stored, settings)
 
     def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
-        from bench_numerosity.rescoring import of_mean_similarities
+        from bench_numerosity.rescoring import recompute
 
-        return bench.Score(of_mean_similarities(stored.responses))
+        return recompute(stored)
 
     def read_stimuli(self, folder: Path, settings: bench.Settings) -> bench.Stimuli:
         from bench_numerosity.own_stimuli import read_folder

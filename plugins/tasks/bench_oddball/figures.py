@@ -45,18 +45,14 @@ def among_groups(results: Sequence[bench.Result]) -> Figure:
         shared = result.breakdowns["shared_r_by_group"].get(among["reference"], _MISSING)
         standing.vlines(accuracy, *plots.series([shared])[1:], color=colour, linewidth=1)
         standing.plot(accuracy, r, "o", color=colour, markersize=5, label=plots.plain(result.model))
-        value, low, high = plots.series([result.breakdowns["condition_r_by_group"][name] for name in groups])
+        value, low, high = plots.series([result.breakdowns["shared_r_by_group"][name] for name in groups])
         at = np.arange(len(groups)) + 0.7 * ((place + 0.5) / len(results) - 0.5)
         matches.vlines(at, low, high, color=colour, linewidth=1)
         matches.plot(at, value, "o", color=colour, markersize=4)
-    if ceilings := results[0].breakdowns.get("ceiling_by_group"):
-        at = np.arange(len(groups), dtype=float)
-        tops = plots.series([ceilings[name] for name in groups])[0]
-        matches.hlines(tops, at - 0.42, at + 0.42, color=plots.PEOPLE, linewidth=1.6, label="the group's ceiling")
     standing.axvline(CHANCE, color=plots.REFERENCE, linestyle=":", label="chance")
     standing.set(xlabel="level: accuracy", ylabel=f"pattern: r with {_label(among['reference'])}", xlim=(0, 1.08))
     standing.set_title(f"On the {among['conditions']} conditions that all groups saw", fontsize=10)
-    matches.set_title("On the conditions that each group saw", fontsize=10)
+    matches.set_title("Which group is each most like, on those conditions?", fontsize=10)
     turned = {"rotation": 30, "ha": "right"} if plots.style().is_narrow else {}
     matches.set_xticks(range(len(groups)), [textwrap.fill(_label(name), 12) for name in groups], **turned)
     matches.set_ylabel("r with the group's errors")
@@ -95,4 +91,5 @@ def errors_by_shape(results: Sequence[bench.Result]) -> Figure:
 def example() -> Image.Image:
     rectangle = variants(references()["rectangle"])
     shown = [(0, 2, 0), (0, 5, 3), (0, 0, 5), (3, 3, 2), (0, 1, 1), (0, 4, 4)]
-    return display([draw(rectangle[v], SCALES[s], ROTATIONS[r]) for v, s, r in shown], answer=3)
+    odd = next(place for place, (variant, _, _) in enumerate(shown) if variant)
+    return display([draw(rectangle[v], SCALES[s], ROTATIONS[r]) for v, s, r in shown], answer=odd)

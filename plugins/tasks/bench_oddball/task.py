@@ -59,7 +59,7 @@ TERMS = {
 }
 BREAKDOWNS = {
     "error_by_shape": "Error rate by shape, from the most regular to the least",
-    "condition_r_by_group": "Correlation with each group's error rates",
+    "shared_r_by_group": "Correlation with each group's error rates, over the conditions that all groups saw",
 }
 
 
@@ -87,11 +87,12 @@ class Oddball(bench.ChoiceTask):
     measures = MEASURES
     paradigm = "odd_one_out"
     dot_products_suffice = True
+    self_contained = True
     conditions = CONDITIONS
     pool_by = tuple(CONDITIONS)
     default_budget = 4400  # 50 a condition.
     trials_a_person = 176
-    curves = ("condition_r", "human_r", "baboon_r", "accuracy", "condition_r_by_group", "shared_r_by_group")
+    curves = ("condition_r", "human_r", "baboon_r", "accuracy", "shared_r_by_group", "condition_r_by_group")
 
     def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
         from bench_oddball.drawing import pool

@@ -36,7 +36,7 @@ def test_compactness_sees_how_many_squares_there_are_and_not_their_size():
     four = picture(*((x, y, 30) for x in (20, 120) for y in (20, 120)))
     near = bench.Subject(compactness(np.stack([one, large, two, four, picture()]))).similarity(range(5))
     assert near[0, 1] == pytest.approx(1, abs=0.01)
-    assert near[1, 2] == pytest.approx(np.exp(-np.log(2) ** 2), abs=0.03)
+    assert near[1, 2] == pytest.approx(np.exp(-(np.log(2) ** 2)), abs=0.03)
     assert near[2, 3] == pytest.approx(near[1, 2], abs=0.03)
     assert near[0, 4] < 0.01
 

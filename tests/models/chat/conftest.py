@@ -17,7 +17,8 @@ def serve(monkeypatch, install, tmp_path):
 
     monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret-key")
     # A port may come round again, with another habit behind it.
-    monkeypatch.setattr("bench_chat.replies.cache_dir", lambda section: tmp_path / "cache" / "bench-v1" / section)
+    monkeypatch.setattr("bench_chat.kept.cache_dir", lambda section: tmp_path / "cache" / "bench-v1" / section)
+    monkeypatch.setattr("bench_chat.server.BACKOFF_SECONDS", 0.001)
     yield start
     for server in started:
         server.close()

@@ -1,5 +1,6 @@
 """Stand-ins with known habits get their known scores."""
 
+import itertools
 import math
 from collections import Counter
 
@@ -56,7 +57,7 @@ def test_a_model_that_finds_the_answer_in_the_png_is_always_right(serve, cli, kn
     for task, own in found.items():
         assert own["level" if task == "colour" else "accuracy"] == 1, task
         assert (own["control_accuracy"], own["unanswered"], own["position_bias"]) == (1, 0, 0), task
-    first_said = run.err.index(f"{len(server.requests)} requests are still needed")
+    first_said = run.err.index(f"{len(server.requests) - 3} requests are still needed")
     assert first_said < run.err.index(f"{100 * len(server.requests):,} tokens in and {2 * len(server.requests)} out")
     assert (found["gt"]["adult_level"], found["comparison"]["acuity_match"]) == (1, 0)
     words = {part["text"] for each in server.requests for part in each.body["messages"][0]["content"] if "text" in part}
@@ -77,7 +78,12 @@ def test_a_model_with_a_favourite_position_scores_chance_and_shows_its_bias(serv
 
 @pytest.mark.parametrize("every", [10, 4])
 def test_an_unreadable_reply_earns_chance_and_too_many_leave_no_score(every, serve, cli):
-    serve(lambda request: "=Don't know\r\0\ud83d" if request.number % every == 0 else odd_hue(request))
+    trials = itertools.count(1)
+
+    def sometimes(request):
+        return "=Don't know\r\0\ud83d" if request.is_follow_up or next(trials) % every == 0 else odd_hue(request)
+
+    serve(sometimes)
     (found,) = cli("run", "-m", "chat:stand-in#parallel=1", "-t", "colour", "--budget=60", "--json").json()
     table = pd.read_csv(found["file"].replace(".json", ".responses.csv"))
     silent = table[table["unanswered"] == 1]

@@ -10,34 +10,31 @@ from functools import partial
 import pytest
 
 import bench
-from bench_chat.reading import Found
+from bench_chat.reading import Answer
 from stand_in import Raw, completion, refusal
 from toys import BENCH, wait_for
 
 RUN = ("run", "-m", "chat:stand-in", "-t", "colour", "--json")
 
 
-@pytest.fixture(autouse=True)
-def _short_waits(monkeypatch):
-    monkeypatch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.001)
-
-
 def asked(server):
-    return [str(request.body["messages"]) for request in server.requests]
+    return [str(request.body["messages"]) for request in server.trials]
 
 
 def test_a_repeat_a_larger_budget_a_new_parser_and_a_cleared_cache_ask_nothing_again(serve, cli, cache, monkeypatch):
     server = serve(lambda _: "A")
     cli(*RUN, "--budget=10")
-    first = len(server.requests)
+    first = len(server.trials)
     assert "0 requests are still needed" in cli(*RUN, "--budget=10", "--force").err
     assert "15 requests are still needed" in cli(*RUN, "--budget=25").err
     cli("cache", "clear")
-    monkeypatch.setattr("bench_chat.subject.find_answer", lambda *_: Found(1, 0))
+    monkeypatch.setattr("bench_chat.responses.find_answer", lambda *_: Answer(1, 0))
     (reread,) = cli(*RUN, "--budget=25", "--out=new").json()
-    assert (len(server.requests), reread["breakdowns"]["choices_by_position"]["B"]["value"]) == (first + 15, 1)
+    assert len(server.trials) == first + 15
+    assert reread["breakdowns"]["choices_by_position"]["B"]["value"] == 1
     cli("cache", "clear", "replies")
-    assert f"{first} requests are still needed" in cli(*RUN, "--budget=10", "--force").err
+    cli(*RUN, "--budget=10", "--force")
+    assert len(server.trials) == 2 * first + 15
 
 
 def test_two_servers_that_use_one_name_share_nothing(serve):
@@ -95,11 +92,11 @@ def test_a_users_own_limit_holds_and_a_higher_one_asks_only_what_was_cut_off(ser
 
     server = serve(thinks)
     low = cli("run", "-m", "chat:stand-in#max_tokens=50#parallel=1", "-t", "colour", "--budget=24", "--json")
-    (found,), before = low.json(), len(server.requests)
+    (found,), before = low.json(), len(server.trials)
     assert (found["measures"]["unanswered"]["value"], "4 replies were cut off" in low.err) == (4 / 24, True)
     assert "4 of the replies were cut off" in found["measures"]["unanswered"]["reason"]
     (high,) = bench.run("chat:stand-in#max_tokens=500", "colour", budget=24)
-    assert (high.measures["unanswered"].value, len(server.requests) - before) == (0, -(-before // 6))
+    assert (high.measures["unanswered"].value, len(server.trials) - before) == (0, -(-before // 6))
 
 
 @pytest.mark.parametrize(
@@ -118,8 +115,9 @@ def test_a_model_that_refuses_log_probabilities_is_asked_for_less_from_then_on(r
 
 def test_a_higher_limit_asks_again_though_the_server_did_not_count_the_hidden_reasoning(serve):
     serve(lambda request: completion("", "length", 3) if request.body["max_tokens"] < 1000 else "B")
-    runs = [bench.run(f"chat:stand-in#max_tokens={limit}", "colour", budget=4)[0] for limit in (200, 8000)]
-    assert [run.measures["unanswered"].value for run in runs] == [1, 0]
+    with pytest.raises(bench.BenchError, match="A higher #max_tokens"):
+        bench.run("chat:stand-in#max_tokens=200", "colour", budget=4)
+    assert bench.run("chat:stand-in#max_tokens=8000", "colour", budget=4)[0].measures["unanswered"].value == 0
 
 
 def test_a_null_log_probability_loses_no_answer(serve):
@@ -141,7 +139,7 @@ def test_no_more_requests_run_at_once_than_the_user_allows(serve):
     def counts(request):
         running.add(request.number)
         most.append(len(running))
-        if 1 <= request.number <= 9:
+        if 3 <= request.number <= 8:
             three.wait()
         running.remove(request.number)
         return "A"
@@ -156,14 +154,14 @@ def test_after_a_rate_limit_no_request_comes_before_its_time(serve):
 
     def limits(request):
         times.append(time.monotonic())
-        if request.number in (1, 2):
+        if request.number in (3, 4):
             both.wait()
-            time.sleep(0.3 * (request.number == 2))
-        return refusal(429, "Slow down", {"Retry-After": "1"}) if request.number == 1 else "A"
+            time.sleep(0.3 * (request.number == 4))
+        return refusal(429, "Slow down", {"Retry-After": "1"}) if request.number == 3 else "A"
 
     serve(limits)
     (result,) = bench.run("chat:stand-in#parallel=2", "colour", budget=4)
-    assert (result.measures["unanswered"].value, min(times[3:]) - times[1] >= 1) == (0, True)
+    assert (result.measures["unanswered"].value, min(times[5:]) - times[3] >= 1) == (0, True)
 
 
 @pytest.mark.parametrize(
@@ -198,7 +196,7 @@ def test_a_wrong_call_fails_at_once_with_its_cause_and_shows_no_secret(
 def test_no_secret_reaches_a_file_or_a_traceback(serve, cache, monkeypatch, tmp_path, capsys):
     server = serve(
         lambda request: (
-            f"A. {request.headers['authorization']}" if request.number < 20 else refusal(401, "sk-very-secret-key")
+            f"Answer: A. {request.headers['authorization']}" if request.number < 20 else refusal(401, "sk-very-secret-key")
         )
     )
     monkeypatch.setenv("BENCH_DEBUG", "1")

@@ -21,7 +21,15 @@ def small(undrawn):
 def test_a_logarithmic_number_line_scores_1(score, pool, arc):
     found = score(arc(np.log(pool.table["count"])), pool)
     got = values(found)
-    for name in ("number_sense", "weber_r", "beyond_cues_r", "varied_shape_r", "ratio_r2", "line_log_r2", "line_order_r"):
+    for name in (
+        "number_sense",
+        "weber_r",
+        "beyond_cues_r",
+        "varied_shape_r",
+        "ratio_r2",
+        "line_log_r2",
+        "line_order_r",
+    ):
         assert got[name] == pytest.approx(1, abs=0.01), name
     assert got["distance_r"] < -0.8
     assert got["size_r"] > 0.3

@@ -13,7 +13,7 @@ import torch.distributed as distributed
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader
 
-from bench.api.devices import pick_device, training_format
+from bench.api.devices import device_of_rank, pick_device, training_format
 from bench.api.errors import BenchError, UsageError
 from bench.api.files import digest
 from bench.api.model import IMAGENET_MEAN, IMAGENET_STD
@@ -48,9 +48,10 @@ class Training:
         self.rank, self.world = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
         if options.recipe.batch % self.world or options.recipe.batch < 2 * self.world:
             raise UsageError(f"--batch must split evenly over {self.world} processes, with 2 or more photos each.")
-        self.device = torch.device(pick_device(options.device))
-        if self.device.type == "cuda" and self.world > 1:
-            self.device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+        local_rank = int(os.environ.get("LOCAL_RANK", 0))
+        name = device_of_rank(options.device, local_rank) if self.world > 1 else pick_device(options.device)
+        self.device = torch.device(name)
+        if self.device.type == "cuda" and self.device.index is not None:  # Pinned memory goes to the current device.
             torch.cuda.set_device(self.device)
         self.classes = class_names(options.data / "train")
         self.photos = Photos(options.data / "train", self.classes, options.size, augment=True)

@@ -39,4 +39,5 @@ def slide(concept: str, answer: int, settings: Settings) -> list[Image.Image]:
 
 
 def example(settings: Settings) -> Image.Image:
-    return display(slide("parallel_lines", 4, settings), answer=4)
+    answer = 4
+    return display(slide("parallel_lines", answer, settings), answer=answer)

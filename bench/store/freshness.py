@@ -1,0 +1,41 @@
+"""What a task's pool and its measures depend on, and so when a stored one still holds.
+
+A task that does not call itself `self_contained` may read any file. It has no keys, and is drawn and measured anew.
+"""
+
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from bench.api.files import digest, folder_digest, source_digest
+from bench.api.task import Settings, Task
+
+_CORE = Path(__file__).parents[1]
+_DRAWING_LIBRARIES = ("numpy", "pandas", "pillow", "scipy", "shapely")
+
+
+def task_key(task: Task) -> str | None:
+    """Return a hash of the task's own package and attributes, if the task says that nothing else of its own matters."""
+    kind = type(task)
+    source = source_digest(kind.__module__, data=True) if vars(kind).get("self_contained") else ""
+    return digest(source, kind.__qualname__, vars(task)) if source else None
+
+
+def pool_key(task: Task, settings: Settings) -> str | None:
+    key = task_key(task)
+    return key and digest(key, _core("api"), _versions(), settings.seed, settings.quick, dict(settings.options))
+
+
+def measures_key(task: Task) -> str | None:
+    key = task_key(task)
+    return key and digest(key, _core("api"), _core("engine"), _core("store"), _versions("scikit-learn"))
+
+
+@cache
+def _core(room: str) -> str:
+    return folder_digest(_CORE / room, "*.py")
+
+
+@cache
+def _versions(*more: str) -> list[str]:
+    return [version(name) for name in (*_DRAWING_LIBRARIES, *more)]
