@@ -44,10 +44,15 @@ def check_answers(model: Model) -> Iterator[Finding]:
     write_atomic(path, png(display([stimuli.image(index) for index in trials.options[0]])))
     yield Finding("is shown a display such as", True, str(path))
     yield Finding("with the instruction", True, one_line(subject.wording(trials)))
-    for text, choice, answer in zip(responses.table.get("text", [""] * TRIALS), choices, trials.answers, strict=True):
-        reply = one_line(text if len(text) <= _LONGEST else f"…{text[-_LONGEST:]}")
+    texts = responses.table.reindex(columns=["text", "follow_up"], fill_value="").to_numpy()
+    for (text, follow_up), choice, answer in zip(texts, choices, trials.answers, strict=True):
+        reply = _quoted(text) + (f" and, asked for the letter alone, {_quoted(follow_up)}" if follow_up else "")
         read = f"read as {LETTERS[choice]}" if choice >= 0 else "read as no answer"
-        yield Finding("replies", True, f'"{reply}", {read}; {LETTERS[answer]} is right')
+        yield Finding("replies", True, f"{reply}, {read}; {LETTERS[answer]} is right")
     answered, right = int((choices >= 0).sum()), int((choices == trials.answers).sum())
     doubt = "" if right == TRIALS else ". These are very easy, so it may not see the images or follow the instruction"
     yield Finding("gives answers that can be read", answered > 0, f"{answered} of {TRIALS}, and {right} right{doubt}")
+
+
+def _quoted(reply: str) -> str:
+    return '"' + one_line(reply if len(reply) <= _LONGEST else f"…{reply[-_LONGEST:]}") + '"'

@@ -18,6 +18,8 @@ from bench.api.trials import Trials
 from bench.engine.registry import registry
 
 TOLERANCE = 1e-5
+INTERVAL = "the interval of "
+"""Stands before the name of a measure whose value was checked, and whose interval was not."""
 NARROWEST = 0.01
 """An interval may be this wide although its resamples do not vary, as when every trial is a tie."""
 MOST_STANDARD_ERRORS = 5
@@ -86,10 +88,7 @@ def short_form_fault(responses: Responses, result: Result, short: Trials) -> str
     single = Responses.from_short_form(short, credit, choices)
     if choices and not _is_marked_right(single, chooses_by_scores=False):
         return "its short form is marked right or wrong against its own choices"
-    kinds = [
-        name for name in (*short.conditions, "delay") if name in single.table and responses.table.get(name) is not None
-    ]
-    kinds = [name for name in kinds if responses.table[name].notna().all()]
+    kinds = [name for name in (*short.conditions, "delay") if name in single.table and name in responses.table]
     some, whole = (counted.counts(kinds).set_index(kinds) for counted in (single, responses))
     rate = (whole["correct"] / whole["trials"]).reindex(some.index)
     error = np.sqrt((some["trials"] * rate * (1 - rate)).sum())
@@ -109,7 +108,7 @@ def differences(result: Result, again: Score, unchecked: set[str]) -> Iterator[s
         elif not _agree(measure, other):
             yield f"{_label(name, part)} is {_printed(measure)}, but its responses give {_printed(other)}"
         elif measure.low is not None and other.low is None:
-            unchecked.add(f"the interval of {name}")
+            unchecked.add(INTERVAL + name)
     for name, value in again.details.items():
         if not _is_close(result.details.get(name), value):
             yield f"its details differ in {name} from what the task and its responses give"

@@ -59,12 +59,17 @@ def verify_folder(folder: Path) -> Verdict:
             passed += not found
             trusted[result.task].update(sorted(unchecked))
             advance(1)
-    on_trust = {
-        task: ", ".join(f"{name} ({count} result{'s' * (count > 1)})" for name, count in names.items())
-        for task, names in trusted.items()
-        if names
-    }
+    counts = Counter(result.task for result in results.values())
+    on_trust = {task: _listed(names, counts[task]) for task, names in trusted.items() if names}
     return Verdict(passed=passed, faults=faults, on_trust=on_trust)
+
+
+def _listed(unchecked: Counter[str], results: int) -> str:
+    """Return the names as a list, with the number of results where it is not all of the task's."""
+    names = [name if count == results else f"{name} (in {count} of {results})" for name, count in unchecked.items()]
+    values = [name for name in names if not name.startswith(checks.INTERVAL)]
+    intervals = [name.removeprefix(checks.INTERVAL) for name in names if name not in values]
+    return "; ".join(filter(None, [", ".join(values), intervals and f"the intervals of {', '.join(intervals)}"]))
 
 
 def departures(result: Result) -> list[str]:

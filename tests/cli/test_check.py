@@ -42,6 +42,17 @@ def test_a_sound_model_passes(spec, cli, install):
     assert cli("check", spec).status == 0
 
 
+@pytest.mark.parametrize("paradigm", ["odd_one_out", "match_to_sample", "which_has_more"])
+def test_an_own_decision_passes_if_it_runs_and_fails_if_not(paradigm, cli, install):
+    def choose(features, *trial):
+        return features[trial[-2] if len(trial) > 1 else trial[0]].sum(axis=-1)
+
+    for name, function in (("sound", choose), ("broken", lambda *_: [1])):
+        install(bench.Model(name, tiny_net, decisions={paradigm: bench.Decision("own", function, lambda: "w")}))
+    assert f"ok   decides in {paradigm}" in cli("check", "sound").out
+    assert f"FAIL decides in {paradigm}" in cli("check", "broken").out
+
+
 def test_a_run_refuses_features_that_depend_on_the_batch(cli, install):
     install(bench.Model("Batch", FAULTS["Batch"][0]))
     run = cli("run", "-m", "Batch", "-t", "bars")

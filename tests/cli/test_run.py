@@ -110,3 +110,12 @@ def test_help_a_repeat_run_and_the_board_import_no_torch(cli, tmp_path):
     assert not {"torch", "bench_dmts.drawing"} & repeat
     assert not {"torch", "numpy"} & imported("--help", cwd=tmp_path)
     assert "torch" not in imported("leaderboard", "--no-published", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "cp1251", "ascii"])
+def test_output_that_is_redirected_under_a_windows_code_page_is_printed(encoding, site, tmp_path):
+    env = site("bars", "from sweep_plugin import *") | {"PYTHONIOENCODING": encoding}
+    for call in (["run", "-m", "pixels", "-t", "bars", "--name=Größe 数"], ["list", "tasks"]):
+        done = command(*call, env=env, cwd=tmp_path, encoding=encoding)
+        assert done.returncode == 0, done.stderr
+        assert "headline" in done.stdout

@@ -106,6 +106,8 @@ def test_forced_vectors_replace_those_of_an_earlier_quick_run(seed):
 
 
 class Some(Bars):
+    self_contained = True
+
     def __init__(self, count):
         super().__init__()
         self.count = count
@@ -121,14 +123,6 @@ def test_one_task_class_built_twice_has_a_pool_each(tmp_path):
     assert len(list(cache_dir("stimuli").glob("*.zip"))) == 2
     with pytest.raises(bench.UsageError, match="Two tasks are called bars"):
         bench.run("pixels", [Some(6), Some(9)])
-
-
-def test_a_new_release_of_any_library_draws_the_pool_again(tmp_path, monkeypatch):
-    for release in ("1.0", "1.0", "2.0"):
-        (tmp_path / release / f"drawing-{release}.dist-info").mkdir(parents=True, exist_ok=True)
-        monkeypatch.syspath_prepend(tmp_path / release)
-        bench.run("pixels", Bars())
-    assert len(list(cache_dir("stimuli").glob("*.zip"))) == 2
 
 
 def test_what_a_model_was_shown_is_in_the_terminal_and_the_dataframe(cli):

@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import bench
+from bench.engine.rescoring import Rescoring
+from bench.store.results import result_files
 from bench_dmts import trials as dmts_trials
 from bench_gt.concepts import CONCEPTS
 from bench_oddball.human import shipped_groups
@@ -129,7 +131,9 @@ def test_the_command_covers_the_published_results_needs_no_torch_and_changes_not
     assert "torch" not in {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert contents().items() > before.items()
     found = pd.read_json(StringIO(run.stdout))
-    assert (len(found), set(found)) == (1 + len(list(PUBLISHED.rglob("gt-*.json"))), set(own))
+    outputs = [result for result in result_files(PUBLISHED, "gt")[0].values() if result.setup.layer is None]
+    assert len(found) == 1 + len(outputs)
+    assert set(found) == set(own)
     assert all((tmp_path / file).is_file() for file in found["file"])
 
 
@@ -167,3 +171,11 @@ def test_a_table_that_has_grown_is_never_taken_for_the_earlier_one(cli, tmp_path
     assert sorted((count, bool(table)) for count, table in labels) == [("12", False), ("24", True), ("24", True)]
     assert cli("rescore", "-t", "gt", "--human=h.csv", "--out=latest", "--no-published").status == 0
     assert "kids; 24 participants" in cli("compare", "pixels", "lowlevel", "-t", "gt", "--results=latest").out
+
+
+def test_published_inner_layers_are_measured_only_on_request_and_a_users_own_always(tmp_path):
+    bench.run("untrained:test_resnet", Colour(), layer=["layer1", None], eager=True, size=32, out=tmp_path / "theirs")
+    rescoring = Rescoring(Colour(), human=None, out=None)
+    folders = [tmp_path / "theirs", tmp_path / "mine"]
+    assert [result.setup.layer for result in rescoring.run(folders)] == [None]
+    assert len(rescoring.run(folders, published_layers=True)) == len(rescoring.run(folders[::-1])) == 2

@@ -130,3 +130,8 @@ def test_an_interruption_that_arrives_as_another_error_still_stops_the_run():
 
     with pytest.raises(KeyboardInterrupt):
         bench.run(Interrupted(), "colour")
+
+
+def test_a_model_that_is_asked_in_words_need_not_also_say_that_it_has_no_embeddings():
+    (result,) = bench.run(bench.Model("asked", Knows, asking={"version": "1"}), "colour", budget=8)
+    assert result.measures["control_accuracy"].value == 1

@@ -1,12 +1,10 @@
 """`bench verify`, and what the suite takes for its own stimuli."""
 
 import shutil
-import subprocess
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from bench.api.identity import code_digest
 from PIL import Image
 
 import bench
@@ -15,12 +13,13 @@ from bench.engine.plan import Plan
 from bench.engine.registry import registry
 from bench.store import attachments
 from bench.store.results import read_result, save_result
-from toys import BENCH, PUBLISHED, ROOT, Knows
+from publishing import publish
+from toys import PUBLISHED, Knows
 
 
 @pytest.fixture
 def submitted(tmp_path):
-    shutil.copytree(next(PUBLISHED.glob("resnet18-a1-*")), tmp_path / "new/resnet")
+    shutil.copytree(next(PUBLISHED.glob("lowlevel-*")), tmp_path / "new/lowlevel")
     return tmp_path / "new"
 
 
@@ -39,12 +38,51 @@ def raised(name):
     }
 
 
+def all_right(result):
+    return {"short_form": "1" * len(result.short_form), "short_form_choices": ""}
+
+
+def other_people(name):
+    def change(result):
+        measures = result.about.measures | {name: replace(result.about.measures[name], people=0.3)}
+        return {"about": result.about.model_copy(update={"measures": measures})}
+
+    return change
+
+
+def without(field, name):
+    return lambda result: {field: {key: value for key, value in getattr(result, field).items() if key != name}}
+
+
+def test_an_encoders_choices_on_the_short_form_are_those_of_a_run_at_that_budget(tmp_path):
+    for name in ("gt", "dmts", "oddball"):
+        task = registry().task(name)
+        (whole,) = bench.run("pixels", task, quick=True)
+        bench.run("pixels", task, quick=True, budget=task.default_budget, out=tmp_path / name)
+        (path,) = (tmp_path / name).rglob("*.json")
+        table, _ = attachments.read(path, read_result(path))
+        assert whole.short_form_choices == "".join(table["choice"].replace("tie", "0"))
+
+
+def test_a_published_inner_layer_is_small_and_its_headline_is_still_checked(cli, tmp_path):
+    bench.run("untrained:test_resnet", "dmts", layer="layer1", eager=True, size=32, out="whole")
+    publish(tmp_path / "whole", tmp_path / "new")
+    assert sum(path.stat().st_size for path in (tmp_path / "new").rglob("*.*")) < 30_000
+    assert cli("verify", "new").status == 0
+    forge(tmp_path / "new", "dmts", raised("human_match"))
+    assert "human_match is" in cli("verify", "new").out
+
+
 def test_honest_results_pass_and_what_cannot_be_confirmed_is_named(submitted, cli):
     bench.run(Knows(0.6), ["gt", "dmts"], budget=140, out=submitted)
     bench.run(lambda pixels: np.ones((len(pixels), 2)), ["gt", "dmts"], name="constant", out=submitted)
     done = cli("verify", submitted)
     assert (done.status, "8 result(s) passed" in done.out) == (0, True), done.out
-    assert "On numerosity, the stored responses cannot confirm number_sense" in done.out
+    (numerosity,) = (line for line in done.out.splitlines() if line.startswith("On numerosity"))
+    for name in ("varied_shape_r", "weber_r", "the resamples", "the intervals of distance_r"):
+        assert name in numerosity
+    assert "at the layer" in done.out
+    assert "trained_on" in done.out
 
 
 @pytest.mark.parametrize(
@@ -54,13 +92,25 @@ def test_honest_results_pass_and_what_cannot_be_confirmed_is_named(submitted, cl
         ("oddball", raised("human_match"), "human_match is"),
         ("dmts", raised("human_match"), "human_match is"),
         ("numerosity", raised("distance_r"), "distance_r is"),
-        (
-            "numerosity",
-            lambda r: {"measures": r.measures | {"number_sense": bench.Measure(0.9)}},
-            "fit its own resamples",
-        ),
+        ("numerosity", raised("number_sense"), "number_sense is"),
+        ("numerosity", raised("ratio_r2"), "ratio_r2 is"),
+        ("numerosity", raised("weber_fraction"), "weber_fraction is"),
+        ("numerosity", raised("line_log_r2"), "line_log_r2 is"),
+        ("gt", raised("concepts_above_chance"), "concepts_above_chance is"),
+        *((task, lambda _: {"units": 500}, "500 as its units") for task in ("gt", "numerosity", "dmts", "oddball")),
+        ("gt", all_right, "right far more or less often"),
+        ("oddball", all_right, "right far more or less often"),
+        ("oddball", lambda r: {"short_form": r.short_form[1:]}, "does not have the task's 4,400 trials"),
+        ("oddball", lambda r: {"short_form_choices": r.short_form_choices[::-1]}, "against its own choices"),
+        ("gt", lambda _: {"short_form": "", "short_form_choices": ""}, "does not have the task's 450 trials"),
+        ("gt", other_people("accuracy"), "for people and for chance on accuracy"),
+        ("gt", lambda r: {"details": r.details | {"adults": 0.4}}, "differ in adults"),
+        ("oddball", lambda r: {"details": r.details | {"shape_errors": {}}}, "differ in shape_errors"),
+        ("dmts", lambda r: {"details": r.details | {"choice_ms": r.details["choice_ms"][::-1]}}, "differ in choice_ms"),
+        ("oddball", without("measures", "search_rsa_r"), "lacks the measure search_rsa_r"),
+        ("oddball", without("breakdowns", "shared_r_by_group"), "lacks shared_r_by_group for baboons"),
         ("gt", lambda r: {"replicates": [r.headline.value] * 1000}, "fit its own resamples"),
-        ("dmts", lambda r: {"replicates": r.replicates[::-1]}, "its resamples are not those"),
+        ("dmts", lambda r: {"replicates": [0.01, *r.replicates[1:]]}, "its resamples are not those"),
         ("oddball", lambda r: {"replicates": r.replicates[::-1]}, "its resamples are not those"),
         (
             "gt",
@@ -133,19 +183,3 @@ def test_stimuli_that_another_platform_rounds_otherwise_rank_and_other_ones_do_n
         == ranks
         == bool(result.provenance.drawn)
     )
-
-
-def test_a_changed_comment_in_the_api_makes_no_result_stale_and_changed_code_does(tmp_path, site):
-    shutil.copytree(ROOT / "bench", tmp_path / "bench")
-    env = site("bars", "from sweep_plugin import *")
-
-    def inputs():
-        call = [*BENCH, "run", "-m", "untrained:test_resnet", "-t", "bars", "--size=32", "--eager"]
-        subprocess.run(call, cwd=tmp_path, env=env, check=True, capture_output=True)
-        return bench.load_results(tmp_path / "results")[0].provenance.inputs
-
-    before, path = inputs(), tmp_path / "bench/api/modules.py"
-    path.write_text("# A comment.\n" + path.read_text().replace("The vector before", "Another docstring on"))
-    assert (inputs(), code_digest(path)) == (before, code_digest(ROOT / "bench/api/modules.py"))
-    path.write_text(path.read_text() + "\nMORE = 1\n")
-    assert inputs() != before

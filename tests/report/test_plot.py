@@ -54,23 +54,16 @@ def test_each_format_has_the_width_asked_for_and_a_name_stays_text(cli, tmp_path
     assert (widths, b"/Type3" in pdf) == (pytest.approx([89 / 25.4] * 3, abs=0.01), False)
 
 
-@pytest.mark.usefixtures("cli", "cache")
-def test_a_model_keeps_its_colour_whatever_the_task_the_company_and_the_order():
-    def colours_in(models, task):
-        drawn = lines(list(bench.plot(models, task).values())[-1])
-        return {model: drawn[model].get_color() for model in models}
+@pytest.mark.usefixtures("layers")
+def test_colours_follow_the_order_of_the_models_and_not_what_was_plotted_before():
+    def colours_in(*models):
+        (figure,) = bench.plot(models, "bars", depth=True).values()
+        return [line.get_color() for label, line in lines(figure).items() if not label.startswith("_")]
 
-    first = colours_in(PUBLISHED, "oddball")
-    assert len(set(first.values())) == 3
-    assert colours_in(PUBLISHED[:0:-1], "gt").items() <= first.items()
-
-
-def test_models_that_were_first_drawn_apart_get_colours_that_differ():
-    names, given = [f"model {place}" for place in range(12)], {}
-    for name in names:
-        given = colours.assign([name], given)
-    assert (len(set(given.values())), colours.assign(names, given)) == (12, given)
-    assert len(set(colours.assign(["a", "b"], {"a": "#0072b2", "b": "#0072b2"}).values())) == 2
+    first = colours_in("a", "$b$ <i>")
+    assert colours_in("$b$ <i>") == first[:1]
+    assert colours_in("a", "$b$ <i>") == colours_in("$b$ <i>", "a") == first
+    assert len(set(colours.in_order([f"model {place}" for place in range(12)]).values())) == 12
 
 
 def test_on_a_board_models_that_meet_in_a_later_figure_have_colours_far_apart():

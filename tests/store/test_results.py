@@ -40,9 +40,9 @@ def test_a_damaged_result_is_named_and_the_others_load(damage, reason, tmp_path)
     save_result(tmp_path, result("good", "one", 0.5), {})
     path = save_result(tmp_path, result("bad", "one", 0.5), {})
     path.write_text(damage(path.read_text()))
-    found, damaged = gather_results([tmp_path])
-    assert [each.model for each in found] == ["good"]
-    assert reason in damaged[path.relative_to(tmp_path).as_posix()]
+    gathered = gather_results([tmp_path])
+    assert [each.model for each in gathered.results] == ["good"]
+    assert reason in gathered.left_out[path.relative_to(tmp_path).as_posix()]
 
 
 def test_a_full_disk_leaves_the_old_file_and_no_scraps(tmp_path, monkeypatch):

@@ -21,6 +21,7 @@ class Bars(bench.Task):
     name = "bars"
     headline = "r"
     paradigm = "odd_one_out"
+    self_contained = True
 
     def __init__(self, name="bars"):
         self.name = name
@@ -92,7 +93,7 @@ class Knows(bench.Subject):
 def tiny_net(seed=0):
     import torch
 
-    with torch.random.fork_rng():
+    with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         layers = [torch.nn.Conv2d(3, 6, 5, 4), torch.nn.BatchNorm2d(6), torch.nn.ReLU(), torch.nn.Dropout(0.5)]
         return torch.nn.Sequential(*layers, torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())

@@ -129,9 +129,9 @@ def _how(row: Row) -> dict[str, str]:
     facts = {
         "name in commands": row.name,
         "spec": row.info.spec or "",
-        "hash of its server and name" if setup.asking else "hash of the weights": row.info.weights[:16],
+        "hash of its server, name and served model" if setup.asking else "hash of the weights": row.info.weights[:16],
         **details,
-        **{name: value for name, value in setup.asking.items() if name != "instruction"},
+        **{name: value for name, value in setup.asking.items() if name not in ("instruction", "served model")},
         **{f"instruction in {task}": r.setup.asking.get("instruction", "") for task, r in row.results.items()},
         "input": f"{setup.size} px; {setup.resize}" if setup.size else "",
         "normalisation": f"mean {list(setup.mean)}, std {list(setup.std)}" if setup.mean and setup.std else "",

@@ -60,7 +60,7 @@ def _trimmed(model: Any) -> Any:
     if not _takes_images(net) or net.config.is_encoder_decoder or hasattr(net, "decoder"):
         raise _no_encoder(model)
     for name, _ in [*net.named_children(), *net.named_parameters(recurse=False)]:
-        if name.startswith(("text_", "logit_")):
+        if name.startswith(("text_", "logit_", "multimodal_")):
             delattr(net, name)
     # Most checkpoints lack this layer's weights, and the library then fills it with random ones.
     if hasattr(getattr(net, "pooler", None), "dense"):

@@ -151,7 +151,13 @@ def test_a_quota_that_is_used_up_stops_every_task_at_once(error, serve, cli):
     "body",
     [
         [{"error": {"code": 400, "message": "The region is not supported", "status": "FAILED_PRECONDITION"}}],
-        {"error": {"code": 400, "message": "Provider returned error", "metadata": {"raw": "The region is not supported"}}},
+        {
+            "error": {
+                "code": 400,
+                "message": "Provider returned error",
+                "metadata": {"raw": "The region is not supported"},
+            }
+        },
     ],
 )
 def test_a_wrapped_error_is_given_in_the_servers_words(body, serve, cli):
@@ -225,7 +231,9 @@ def test_an_unruly_server_gives_the_score_of_a_faultless_one_and_is_charged_for_
     (unruly,) = finished.json()
     assert "quota is used up" in stopped.json()[0]["error"]
     assert len(habit.done) == 14, habit.done
-    assert [first + second for first, second in zip(reported(stopped), reported(finished), strict=True)] == server.counted
+    assert [
+        first + second for first, second in zip(reported(stopped), reported(finished), strict=True)
+    ] == server.counted
 
     expected, table = (pd.read_csv(Path(run["file"]).with_suffix(".responses.csv")) for run in (faultless, unruly))
     filtered = table["problem"] == "filtered"

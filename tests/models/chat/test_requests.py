@@ -196,7 +196,9 @@ def test_a_wrong_call_fails_at_once_with_its_cause_and_shows_no_secret(
 def test_no_secret_reaches_a_file_or_a_traceback(serve, cache, monkeypatch, tmp_path, capsys):
     server = serve(
         lambda request: (
-            f"Answer: A. {request.headers['authorization']}" if request.number < 20 else refusal(401, "sk-very-secret-key")
+            f"Answer: A. {request.headers['authorization']}"
+            if request.number < 20
+            else refusal(401, "sk-very-secret-key")
         )
     )
     monkeypatch.setenv("BENCH_DEBUG", "1")

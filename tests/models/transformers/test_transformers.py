@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 import torch
 import transformers as hf
@@ -78,6 +80,22 @@ UNUSUAL = {
         lambda: hf.PoolFormerModel(hf.PoolFormerConfig(**STAGES)),
         lambda m, x: m(x).last_hidden_state.mean((2, 3)),
     ),
+    "a norm before the classifier": (
+        lambda: hf.PoolFormerForImageClassification(hf.PoolFormerConfig(**STAGES)),
+        lambda m, x: m.norm(m.poolformer(x).last_hidden_state).mean((2, 3)),
+    ),
+    "a classifier of two pooled vectors": (
+        lambda: hf.Dinov2ForImageClassification(hf.Dinov2Config(**VISION)),
+        lambda m, x: torch.cat([(tokens := m.dinov2(x).last_hidden_state)[:, 0], tokens[:, 1:].mean(1)], 1),
+    ),
+    "a projection of every token": (
+        lambda: hf.FlavaModel(hf.FlavaConfig(image_config=VISION, text_config=SMALL, multimodal_config=SMALL)),
+        lambda m, x: m.image_projection(m.image_model(x).last_hidden_state[:, 0]),
+    ),
+    "a family that also writes text": (
+        lambda: hf.BlipModel(hf.BlipConfig(**TOWERS)),
+        lambda m, x: m.visual_projection(m.vision_model(x).pooler_output),
+    ),
     "as many tokens as channels": (
         lambda: hf.SiglipVisionModel(hf.SiglipVisionConfig(**VISION | {"hidden_size": 16})),
         lambda m, x: m(x).pooler_output,
@@ -122,6 +140,30 @@ def test_a_masked_autoencoder_sees_the_whole_image(tmp_path):
     saved("mae", tmp_path)
     unmasked = hf.ViTMAEModel.from_pretrained(tmp_path, mask_ratio=0.0)
     assert_same_features(features(f"transformers:{tmp_path}"), unmasked(normalised(32, MEAN, STD))[0][:, 0])
+
+
+def test_a_hiera_that_was_saved_for_pretraining_sees_the_whole_image(tmp_path):
+    config = hf.HieraConfig(embed_dim=8, image_size=[64, 64], depths=[1] * 4, num_query_pool=2, decoder_hidden_size=8)
+    config.update({"decoder_depth": 1, "decoder_num_heads": 1})
+    hf.HieraForPreTraining(config).save_pretrained(tmp_path)
+    hf.ViTImageProcessor(size={"height": 64, "width": 64}, image_mean=MEAN, image_std=STD).save_pretrained(tmp_path)
+    unmasked = hf.HieraModel.from_pretrained(tmp_path)(normalised(64, MEAN, STD)).last_hidden_state
+    assert_same_features(features(f"transformers:{tmp_path}"), unmasked.mean(1))
+    live = hf.HieraForPreTraining.from_pretrained(tmp_path)
+    assert_same_features(features(bench.Model("live", lambda: live)), unmasked.mean(1))
+    assert live.hiera.embeddings.is_mae
+
+
+def test_a_model_that_needs_text_too_or_gives_no_one_vector_is_refused_for_that(tmp_path, monkeypatch):
+    saved("dinov2", tmp_path)
+    monkeypatch.setattr(
+        hf.Dinov2Model, "forward", lambda _, pixel_values, **__: SimpleNamespace(pooler_output=pixel_values)
+    )
+    with pytest.raises(bench.BenchError, match="is not one vector an image"):
+        features(f"transformers:{tmp_path}")
+    hf.BlipForImageTextRetrieval(hf.BlipConfig(**TOWERS)).save_pretrained(tmp_path)
+    with pytest.raises(bench.BenchError, match="BlipForImageTextRetrieval is no plain image encoder"):
+        features(f"transformers:{tmp_path}")
 
 
 def test_a_changed_processor_changes_the_fingerprint_and_the_features(tmp_path):
