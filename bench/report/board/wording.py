@@ -44,8 +44,8 @@ OTHER_PROTOCOLS = (
 JOIN = (
     ("Score your model, in a clone of the project's repository:", "bench run --model SPEC --task all --out new"),
     ("Check the results:", "bench verify new"),
-    ("Move the model's folder to leaderboard/results, and describe the model in models.toml there.", ""),
-    ("Write the pages again, and open a pull request:", "python studies/leaderboard.py --pages"),
+    ("Describe the model in leaderboard/results/models.toml.", ""),
+    ("Publish the results, write the pages again, and open a pull request:", "python studies/leaderboard.py --add new"),
 )
 
 

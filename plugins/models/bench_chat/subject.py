@@ -55,7 +55,8 @@ class ChatSubject(bench.Subject):
             cost.add(conversation.reply.usage if conversation.reply else Usage())
         needed = {task: len(self._open(asked)) for task, asked in questions.items()}
         total, parts = sum(needed.values()), ", ".join(f"{task} {count:,}" for task, count in needed.items())
-        say(f"{self.settings.model} at {self.address.url}: {total:,} requests are still needed ({parts}).")
+        needs = "1 request is" if total == 1 else f"{total:,} requests are"
+        say(f"{self.settings.model} at {self.address.url}: {needs} still needed ({parts}).")
         if total and first_few:
             rest = Usage(**{name: round(value * total / len(first_few)) for name, value in cost})
             say(f"{len(first_few)} easy trials took {cost}. At that rate, the rest will take {rest}.")

@@ -2,6 +2,8 @@
 
 import copy
 import inspect
+import re
+from contextlib import ExitStack
 from typing import Any
 
 import torch
@@ -11,7 +13,7 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_
 import bench
 from bench.api.modules import shallow_copy
 
-_HEADS = ("classifier", "head", "dist_head")
+_HEAD = re.compile(r"\w*(classifier|head|fc)")
 
 
 def refuse_chat_model(config: Any) -> None:
@@ -32,11 +34,22 @@ def image_part(model: Any, size: int) -> Any:
     if not _is_classifier(model) or _is_classifier(body):
         return body
     # Some classifiers normalise or pool their body's output before they read it.
-    headless = _without_heads(shallow_copy(model))
-    images = torch.randn(1, 3, size, size, generator=torch.Generator().manual_seed(0))
-    with torch.no_grad():
-        pooled, read = (ImageEmbedding(net, resized=is_resized(net, size)).eval()(images) for net in (body, headless))
-    return body if pooled.shape == read.shape and torch.allclose(pooled, read, atol=1e-5) else headless
+    return body if not _heads(model) or _is_read_as_it_is(body, model, size) else _without_heads(model)
+
+
+@torch.no_grad()
+def _is_read_as_it_is(body: Any, classifier: Any, size: int) -> bool:
+    images, read = torch.randn(1, 3, size, size, generator=torch.Generator().manual_seed(0)), []
+    with ExitStack() as hooks:
+        for name in {name for head in _heads(classifier) for name in (head, head.partition(".")[0])}:
+            part = classifier.get_submodule(name)
+            hooks.enter_context(part.register_forward_pre_hook(lambda _, given: read.append(given[0].flatten(1))))
+        ImageEmbedding(classifier, resized=is_resized(classifier, size)).eval().outputs(images)
+    try:
+        pooled = ImageEmbedding(body, resized=is_resized(body, size)).eval()(images)
+    except bench.BenchError:
+        return False
+    return any(pooled.shape == vector.shape and torch.allclose(pooled, vector) for vector in read)
 
 
 def is_resized(net: Any, size: int) -> bool:
@@ -44,19 +57,28 @@ def is_resized(net: Any, size: int) -> bool:
 
 
 def _is_classifier(net: Any) -> bool:
-    return "ForImageClassification" in type(net).__name__ and any(hasattr(net, head) for head in _HEADS)
+    return "ForImageClassification" in type(net).__name__
 
 
-def _without_heads(net: Any) -> Any:
-    """Make a classifier's "logits" the vector that it would have classified."""
-    for head in _HEADS if _is_classifier(net) else ():
-        if hasattr(net, head):
-            setattr(net, head, torch.nn.Identity())
+def _heads(net: Any) -> list[str]:
+    """Return the names of a classifier's layers that give one value a class."""
+    linear = {name: part for name, part in net.named_modules() if isinstance(part, torch.nn.Linear)}
+    # A distilled model has two, and an inner layer may have as many outputs by chance.
+    return [name for name, part in linear.items() if _HEAD.match(name) and part.out_features == net.config.num_labels]
+
+
+def _without_heads(model: Any) -> Any:
+    """Return a copy whose "logits" are the vector that it would have classified."""
+    net = shallow_copy(model)
+    for name in _heads(model) if _is_classifier(model) else ():
+        top = name.partition(".")[0]
+        setattr(net, top, copy.deepcopy(getattr(net, top)))
+        net.set_submodule(name, torch.nn.Identity())
     return net
 
 
 def _trimmed(model: Any) -> Any:
-    net = _without_heads(shallow_copy(model))
+    net = _without_heads(model)
     if not _takes_images(net) or net.config.is_encoder_decoder or hasattr(net, "decoder"):
         raise _no_encoder(model)
     for name, _ in [*net.named_children(), *net.named_parameters(recurse=False)]:
@@ -118,7 +140,7 @@ class ImageEmbedding(torch.nn.Module):
 
     def _output(self, outputs: Any) -> tuple[Any, str]:
         if _is_classifier(self.net):
-            return outputs.logits, "the vector before the classifier"
+            return outputs[0], "the vector before the classifier"
         if getattr(outputs, "image_embeds", None) is not None:
             return outputs.image_embeds, "the image embedding"
         if (pooled := getattr(outputs, "pooler_output", None)) is not None:

@@ -1,6 +1,6 @@
 """Do the 95% intervals hold the value that a fresh pool of the same size gives on average?
 
-`NUMEROSITY_POOLS=100 pytest -s` on this file prints the coverage table of the manual, from all the sets.
+`NUMEROSITY_POOLS=100 pytest -s` on this file prints the coverage tables of the manual.
 """
 
 import os
@@ -40,7 +40,7 @@ def simulate(score, undrawn, mixed, number, pools, sets):
 def test_intervals_cover(score, undrawn, mixed, monkeypatch, number):
     if not POOLS:
         monkeypatch.setattr(comparison, "ROUNDS", 2)
-    found = simulate(score, undrawn, mixed, number, POOLS or 40, (*SETS, BARS) if POOLS else SETS[:1])
+    found = simulate(score, undrawn, mixed, number, POOLS or 40, SETS if POOLS else SETS[:1])
     print(f"\nnumber signal {number}\n{found.round(3)}")
     # Without a number signal, the few Weber fractions that are defined are false alarms.
     found = found.drop(index=[] if number else ["weber_fraction", "weber_fraction_by_set"], errors="ignore")
