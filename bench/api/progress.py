@@ -5,7 +5,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -32,10 +32,14 @@ def warn(message: str) -> None:
 
 
 def confirm(question: str) -> bool:
-    """Wait for a yes if someone sits at the terminal. A script cannot answer, so it goes on."""
+    """Wait for a yes if someone sits at the terminal. Where nobody can answer, go on."""
     if not (sys.stdin and sys.stdin.isatty()):
         return True
-    console.print(f"{printable(question)} [y/N] ", end="")
+    prompt = f"{printable(question)} [y/N] "
+    console.print(prompt, end="")
+    if not sys.stderr.isatty():  # Messages go to a log, where nobody would see the question.
+        with suppress(OSError):
+            os.write(sys.stdin.fileno(), prompt.encode())
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 

@@ -1,7 +1,6 @@
 """Scoring every pairing, so that one failure stops nothing else."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from bench.api.errors import BenchError, UsageError, pass_on_interruption
@@ -41,6 +40,7 @@ class Runner:
         self._source: SubjectSource | None = None
         self._paid_sources: dict[int, SubjectSource] = {}
         """Those that have said what they cost. They keep their count of it, and what they found out on the way."""
+        self._unannounced: dict[tuple[int, str], BaseException] = {}
         self._load_error: BaseException | None = None
         self._scored: dict[str, Result] = {}
 
@@ -94,15 +94,19 @@ class Runner:
             raise BenchError("Nothing more was asked. Start small with --budget N, or give --yes to go on unasked.")
 
     def _announce(self, assignment: Assignment) -> int:
-        """Return the paid requests that a subject expects. A fault here is met again, and reported, in `score`."""
+        """Return the paid requests that a subject expects. A task whose cost is unknown fails, and is not asked."""
         source, blocks, requests = self._source_of(assignment), {}, None
         assert isinstance(source, OwnAnswers)
         for task in assignment.tasks:
-            with suppress(*PLUGIN_FAULTS):
+            try:
                 (pairing,) = self._pairings(assignment, task)
                 blocks[task.name] = [] if pairing.stored() else pairing.materials.blocks
-        with suppress(*PLUGIN_FAULTS):
-            requests = source.subject.expect(blocks)
+            except PLUGIN_FAULTS as error:
+                self._unannounced[id(assignment.model), task.name] = error
+        try:
+            requests = source.subject.expect(blocks) if blocks else None
+        except PLUGIN_FAULTS as error:
+            self._unannounced |= {(id(assignment.model), task): error for task in blocks}
         if requests is not None:
             self._paid_sources[id(assignment.model)] = source
         return requests or 0
@@ -161,6 +165,8 @@ class Runner:
         return self._source
 
     def _pairings(self, assignment: Assignment, task: Task) -> list[Pairing]:
+        if error := self._unannounced.get((id(assignment.model), task.name)):
+            raise error
         source = self._source_of(assignment)
         if self._load_error:  # A model that cannot load is tried once, not once a task.
             raise self._load_error

@@ -21,8 +21,6 @@ from bench.store.names import distinct_stems
 from bench.store.results import Failure
 
 MOST_IN_FULL = 6
-_FOLLOWED_GROUPS = ("condition_r_by_group",)
-"""What any choice task gives for the groups of a table of trials."""
 METHOD = (
     "Each curve is fitted by a·epoch^b over the epochs from 1, by least squares. r is the correlation with log epoch, "
     "over n epochs. Epochs are not independent, so there is no p value. Brackets and bands are 95% intervals."
@@ -108,7 +106,9 @@ def write_trajectory(
     for task in tasks:
         if not (own := [result for result in results if result.task == task.name]):
             continue
-        names = [*task.curves, *(name for name in own[0].breakdowns if name in _FOLLOWED_GROUPS)]
+        names = [*task.curves]
+        if "shared_r_by_group" not in names:
+            names.append("condition_r_by_group")  # Any choice task gives this for the groups of a table of trials.
         curves, drawn = curves_of(own, names, known=known), 0
         every += curves
         for block in _section(task, own, curves, human=human, at=at):

@@ -3,6 +3,8 @@
 A task that does not call itself `self_contained` may read any file. It has no keys, and is drawn and measured anew.
 """
 
+import json
+from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -18,7 +20,11 @@ def task_key(task: Task) -> str | None:
     """Return a hash of the task's own package and attributes, if the task says that nothing else of its own matters."""
     kind = type(task)
     source = source_digest(kind.__module__, data=True) if vars(kind).get("self_contained") else ""
-    return digest(source, kind.__qualname__, vars(task)) if source else None
+    try:
+        attributes = json.dumps(vars(task), default=asdict)
+    except (TypeError, ValueError):
+        return None  # Nothing says whether an array or any other object is still the same.
+    return digest(source, kind.__qualname__, attributes) if source else None
 
 
 def pool_key(task: Task, settings: Settings) -> str | None:

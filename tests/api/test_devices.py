@@ -1,5 +1,7 @@
 """These GPUs are stand-ins: none of this has met a real one."""
 
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -82,6 +84,15 @@ def test_the_parent_of_a_sweep_touches_no_gpu_and_each_worker_sees_only_its_own(
     cli("run", "-m", "a", "-m", "b", "-t", "bars", "--size=32", "--jobs=2", f"--device={asked}")
     assert sorted(started) == ["3", "5"]
     assert touched == []
+
+
+def test_a_worker_hides_the_other_gpus_before_it_loads_torch():
+    script = (
+        "import os, sys; from bench.engine.plan import Plan; from bench.executors import processes;"
+        "seen = lambda _: print(os.environ['CUDA_VISIBLE_DEVICES'], 'torch' in sys.modules, flush=True);"
+        "processes.pick_device = seen; processes._start(Plan(), 1, '5')"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "5 False\n"
 
 
 def test_training_on_mps_keeps_the_contiguous_format():

@@ -3,11 +3,13 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image
 
 import bench
 from bench.api.files import cache_dir
+from bench.store.freshness import task_key
 from toys import ROOT, Bars, command
 
 pytestmark = pytest.mark.usefixtures("cache")
@@ -67,6 +69,13 @@ def test_a_self_contained_task_is_drawn_and_measured_once_whatever_else_is_insta
     monkeypatch.setattr("bench.store.freshness._versions", lambda *_: ["a new release of Pillow"])
     bench.run("pixels", Counted(), out=tmp_path / "results")
     assert (Counted.drawn, Counted.scored) == (2, 2)
+
+
+def test_a_task_that_holds_an_array_is_never_taken_to_be_unchanged():
+    task = Counted()
+    assert task_key(task) is not None
+    task.angles = np.arange(2000)
+    assert task_key(task) is None
 
 
 def test_changed_code_for_kappa_measures_again_and_neither_draws_nor_embeds_again(tmp_path, site):

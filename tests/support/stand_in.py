@@ -94,6 +94,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.habit, self.requests, self.lock = habit, [], threading.Lock()
         self.served_as, self.listing = "stand-in", [{"id": "stand-in"}, {"id": "other"}]
+        self.probed = "OK"
         self.counted = [0, 0, 0]
         """Its own bill: the requests, and the tokens in and out."""
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
@@ -123,7 +124,7 @@ class _Handler(BaseHTTPRequestHandler):
             request = Request(body, {k.lower(): v for k, v in self.headers.items()}, len(self.server.requests))
             self.server.requests.append(request)
             self.server.counted[0] += 1
-        answer = "OK" if request.is_probe else self.server.habit(request)
+        answer = self.server.probed if request.is_probe else self.server.habit(request)
         raw = answer if isinstance(answer, Raw) else completion(answer)
         if isinstance(raw.body, dict) and "choices" in raw.body:
             raw = Raw(raw.status, {"model": self.server.served_as} | raw.body, raw.headers)

@@ -57,13 +57,13 @@ class Conversation:
 
     def _replies(self, server: Server, messages: list[Any], reply: Reply | None, spent: Usage) -> Iterator[Reply]:
         """Yield a reply, and then one under each higher limit for as long as it is cut off."""
-        from bench_chat.server import Refused
+        from bench_chat.server import TooLong
 
         while self._is_worth_asking(reply):
             limit = (reply and reply.higher_limit(self.max_tokens)) or self.max_tokens
             try:
                 reply = server.ask(messages, limit, spent)
-            except Refused as refusal:
+            except TooLong as refusal:
                 if reply and reply.cut_off and not self.max_tokens:
                     reply = reply.model_copy(update={"limit": limit})  # The model's context allows no more.
                 elif len(messages) > 1:  # A long first reply can leave no room for the follow-up.

@@ -10,8 +10,8 @@ from bench_chat.replies import Reply, Token, Usage
 
 _ENDED = {"stop", "eos", "eos_token", "end_turn", "stop_sequence"}
 _CUT_OFF = {"length", "max_tokens", "model_length"}
-_FILTERED_REPLY = ("content_filter", "refusal", "safety")
-_FILTERED_REQUEST = re.compile(r"content_filter|content_policy_violation|flagged_input|moderation", re.I)
+_FILTERED_REPLY = ("content_filter", "refusal", "safety", "sensitive", "prohibited", "recitation", "blocklist")
+_FILTERED_REQUEST = re.compile(r"content.filter|content.policy|flagged|moderation", re.I)
 _SHORT_TOKEN = 6
 
 

@@ -21,14 +21,14 @@ _MARK = re.compile(
 _MARKED_LETTER = re.compile(
     _LETTER + r"(?![^\W_]|[-'\N{RIGHT SINGLE QUOTATION MARK}.][^\W_]|[^\S\n]+(?!because\b|since\b)[^\W_])", re.I
 )
-_REST_OF_MARK = re.compile(r"[^.!?\n]*\??(?:[^\n]*\n\W*[A-Z]\b(?! [a-z]))?")
-"""The rest of the sentence, and a letter that opens the next line, as in a list of the panels."""
+_PANEL = re.compile(r"\b[A-Z]\b|(?<=\()[a-z](?=\))")
+_END_OF_LINE = re.compile(r"(?:[^\w\n]|_|</answer>)*\n")
 _SUPPOSED = re.compile(r"(?:\b(?:if|whether|unless|suppose|might|not)|n['\u2019]t)\b[^.!?,\n]*\Z", re.I)
 """Words after which "the answer is" makes no claim."""
 _TAKEN_BACK = re.compile(r"\b(?:wait|actually)\b", re.I)
 _THINKING_STARTS, _THINKING_ENDS = (re.compile(rf"[<\[◁]{end}think(?:ing)?[>\]▷]", re.I) for end in ("", "/"))
 _NEARBY = 200
-"""Characters. Nothing is searched further from a mark, so that reading takes linear time."""
+"""Characters. Nothing is searched further back from a mark, so that reading takes linear time."""
 
 
 @dataclass(frozen=True)
@@ -55,15 +55,23 @@ def _marked_letters(reply: str, start: int, positions: int) -> list[re.Match[str
     letters, letter = [], None
     for mark in _MARK.finditer(reply, start):
         if letter := _MARKED_LETTER.match(reply, mark.end()):
-            rest = _REST_OF_MARK.match(reply, letter.end(), letter.end() + _NEARBY)
-            assert rest is not None
-            others = set(re.findall(r"\b[A-Z]\b", rest[0])) & set(LETTERS[:positions]) - {letter["letter"].upper()}
             before = reply[max(start, mark.start() - _NEARBY) : mark.start()] if mark[0].lower().endswith("is") else ""
-            if others or "?" in rest[0] or _SUPPOSED.search(before):
+            if _SUPPOSED.search(before) or reply.startswith("?", letter.end()):
                 return []
             letters.append(letter)
     # The last mark has the last word, even if that is "none of them".
-    return letters if letter and not _TAKEN_BACK.search(reply, letter.end()) else []
+    return letters if letter and _stands(letter, positions) else []
+
+
+def _stands(letter: re.Match[str], positions: int) -> bool:
+    """Return whether what follows the last marked letter leaves it as the answer.
+
+    Other panels may be named only below a line that the mark and its letter end, as in an explanation.
+    """
+    rest = letter.string[letter.end() :]
+    others = {name.upper() for name in _PANEL.findall(rest)} & set(LETTERS[:positions]) - {letter["letter"].upper()}
+    ends_its_line = "\n" not in letter[0] and _END_OF_LINE.match(rest)
+    return not others or bool(ends_its_line and not _TAKEN_BACK.search(rest))
 
 
 def letter_scores(reply: Reply, choice: int, positions: int) -> Floats | None:

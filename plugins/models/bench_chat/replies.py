@@ -59,7 +59,8 @@ class Reply(BaseModel):
 
     def is_whole(self, limit: int | None) -> bool:
         """Return whether it ended by itself, and would have under that limit."""
-        return not self.cut_off and self.tokens_out <= (limit or self.tokens_out)
+        # Some services do not count a model's thinking against the limit.
+        return not self.cut_off and (limit is None or min(self.tokens_out, self.limit or self.tokens_out) <= limit)
 
     def higher_limit(self, wanted: int | None) -> int | None:
         """Return the limit under which to ask again, if that could help. A user's own limit is never exceeded."""

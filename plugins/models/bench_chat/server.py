@@ -29,13 +29,14 @@ _TOP_LOGPROBS = (20, 5, 0)
 """OpenAI allows 20, some others 5, and some models none."""
 _PROBE, _PROBE_LIMIT = [{"role": "user", "content": [{"type": "text", "text": "Say OK."}]}], 16
 _IMAGES = r"image|vision|multi-?modal|mmproj"
+_TOO_LONG = r"context|too (long|large)|max\w*.tokens"
 _LONGEST_MESSAGE = 300
 _UNREACHED, _TIMED_OUT = 0, -1
 """In place of a status, where no answer came."""
 
 
-class Refused(bench.BenchError):
-    """The server understood the request, and will not take it."""
+class TooLong(bench.BenchError):
+    """The request, with the reply that it allows, does not fit the model's context."""
 
 
 class OutOfQuota(bench.BenchError):
@@ -185,7 +186,8 @@ class Server:
         message = f"{self._cause(fault, said)} It said (HTTP {fault.status}): {said}"
         if fault.trouble is Trouble.QUOTA:
             return OutOfQuota(message)
-        return Refused(message) if fault.status in (400, 413, 422) else bench.BenchError(message)
+        is_too_long = fault.status == 413 or (fault.status in (400, 422) and re.search(_TOO_LONG, said, re.I))
+        return TooLong(message) if is_too_long else bench.BenchError(message)
 
     def _cause(self, fault: Fault, said: str) -> str:
         url, model = self.address.url, self.settings.model

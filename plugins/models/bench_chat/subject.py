@@ -1,8 +1,9 @@
 """A chat model as a subject: find out what is served, and ask it what it has never answered."""
 
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 import bench
@@ -18,8 +19,8 @@ from bench_chat.settings import ChatSettings
 
 FIRST_FEW = 3
 """Trials that are asked before the others, to see what a trial costs and whether replies come whole."""
-LONGEST_SPELL = 24
-"""Trials in a row with an empty or cut-off reply. The run then stops, and does not pay for more of the same."""
+RECENT = 24
+"""If most of this many new trials get an empty or cut-off reply, the run does not pay for more of the same."""
 _ADVICE = {
     CUT_OFF: "were cut off by a limit on their length. A higher #max_tokens asks only those again",
     EMPTY: "were empty. The same command asks only those again",
@@ -57,10 +58,11 @@ class ChatSubject(bench.Subject):
         total, parts = sum(needed.values()), ", ".join(f"{task} {count:,}" for task, count in needed.items())
         needs = "1 request is" if total == 1 else f"{total:,} requests are"
         say(f"{self.settings.model} at {self.address.url}: {needs} still needed ({parts}).")
-        if total and first_few:
-            rest = Usage(**{name: round(value * total / len(first_few)) for name, value in cost})
-            say(f"{len(first_few)} easy trials took {cost}. At that rate, the rest will take {rest}.")
-        return total
+        if not (total and first_few):
+            return total
+        rest = Usage(**{name: round(value * total / len(first_few)) for name, value in cost})
+        say(f"{len(first_few)} easy trials took {cost}. At that rate, the rest will take {rest}.")
+        return rest.requests
 
     def respond(self, trials: bench.Trials, stimuli: bench.Stimuli) -> bench.Responses:
         questions = questions_of(trials, stimuli)
@@ -80,40 +82,61 @@ class ChatSubject(bench.Subject):
         """Return the kept replies of the model that is served, which is found out once."""
         if self._kept is None:
             last = self.cache.last_served()
-            self._kept = self._check_what_is_served(last) if last else self._first_contact(questions)
+            self._kept = self._check_what_is_served(last, questions) if last else self._first_contact(questions)
             name = self._kept.served.called(self.settings.model)
             if self._is_confirmed and name != without_path(self.settings.model):
                 say(f"{self.address.url} answers for {self.settings.model} with a model that it calls {name}.")
         return self._kept
 
-    def _check_what_is_served(self, last: KeptReplies) -> KeptReplies:
+    def _check_what_is_served(self, last: KeptReplies, questions: Sequence[Question]) -> KeptReplies:
+        name = None
+        with suppress(bench.BenchError), self._paying():
+            name = self.server.served_name()
+        self._forget_failure()
         try:
-            with self._paying():
-                name = self.server.served_name()
+            # A server may refuse so small a request, or send it to another model. Only a trial settles that.
+            kept = self._confirmed(name) if name == last.served.name else self._first_contact(questions)
         except bench.BenchError as error:
+            self._forget_failure()
+            self._check_the_list(last)
             whose = last.served.called(self.settings.model)
             warn(f"what is served now could not be checked, so the kept replies of {whose} are used. {error}")
-            self._failure = error if isinstance(error, OutOfQuota) else None
             return last
-        kept, self._is_confirmed = self.cache.of(name, self.server.served_details(name)), True
         if kept.folder != last.folder:
             say(f"Another model is served as {self.settings.model} than the last time. Their replies are kept apart.")
         return kept
 
     def _first_contact(self, questions: Sequence[Question]) -> KeptReplies:
-        """With nothing kept, the first trial shows what is served at no extra cost."""
+        """Find out what is served by asking the first trial, whose reply is needed anyway if none is kept."""
         with self._paying(), self.cache.lock():
             for question in questions:
                 reply = self.server.ask(question.messages(), self.settings.max_tokens, spent := Usage())
                 if not reply.withheld:
-                    kept = self.cache.of(reply.served_as, self.server.served_details(reply.served_as))
-                    kept.put(question.key, reply.model_copy(update={"spent": spent}))
-                    self._is_confirmed = True
+                    kept = self._confirmed(reply.served_as)
+                    if kept.get(question.key) is None:
+                        kept.put(question.key, reply.model_copy(update={"spent": spent}))
                     return kept
-        self._failure = bench.BenchError(
-            f"{self.address.url} kept back every reply to the easy trials: {reply.withheld}"
-        )
+        url = self.address.url
+        self._failure = bench.BenchError(f"{url} kept back every reply to the easy trials: {reply.withheld}")
         raise self._failure
+
+    def _confirmed(self, name: str) -> KeptReplies:
+        details, self._is_confirmed = self.server.served_details(name), True
+        kept = self.cache.of(name, details)
+        if kept.served.details and not details:
+            warn(f"the server's list of models could not be had, so only its name says that this is still {name}.")
+        return kept
+
+    def _check_the_list(self, kept: KeptReplies) -> None:
+        """Refuse replies that the server's list shows to be another model's, where no request could show that."""
+        if not kept.served.may_be(kept.served.name, self.server.served_details(kept.served.name)):
+            raise bench.BenchError(
+                "The server now lists another model than the one whose replies are kept. Run again once it answers."
+            )
+
+    def _forget_failure(self) -> None:
+        if not isinstance(self._failure, OutOfQuota):
+            self._failure = None
 
     def _conversations(self, questions: Sequence[Question]) -> list[Conversation]:
         if not questions:
@@ -139,18 +162,31 @@ class ChatSubject(bench.Subject):
     def _ask(self, questions: Sequence[Question]) -> None:
         if not self._open(questions):
             return
-        kept, pool, spell = self._replies(questions), ThreadPoolExecutor(self.settings.parallel), 0
+        kept, pool = self._replies(questions), ThreadPoolExecutor(self.settings.parallel)
+        recent: deque[str] = deque(maxlen=RECENT)
+        errors: list[bench.BenchError] = []
+
+        def ask(conversation: Conversation) -> Conversation:
+            try:
+                return conversation.continued(self.server, partial(self._keep, kept, conversation))
+            except bench.BenchError as error:
+                errors.append(error)
+                self.server.stopped.set()  # At once, or this thread would pay for its next question.
+                raise errors[0] from None
+
         with self._paying(), self.cache.lock():
-            self._confirm(kept)
+            if not self._is_confirmed:
+                self._check_the_list(kept)
             waiting = self._open(questions)  # Another run may have asked some while this one waited for the lock.
             try:
                 with progress(f"asking {self.settings.model}", len(waiting)) as advance:
-                    asked = [pool.submit(one.continued, self.server, partial(self._keep, kept, one)) for one in waiting]
+                    asked = {pool.submit(ask, conversation): conversation for conversation in waiting}
                     for done in as_completed(asked):
                         problem = done.result().problem
-                        spell = spell + 1 if problem in (EMPTY, CUT_OFF) else 0
-                        if spell == LONGEST_SPELL:
-                            raise bench.BenchError(f"The replies to {spell} trials in a row {_ADVICE[problem]}.")
+                        if asked[done].reply is None:  # Those that are asked again would all look like a spell.
+                            recent.append(problem)
+                        if problem in (EMPTY, CUT_OFF) and (lost := recent.count(problem)) > RECENT / 2:
+                            raise bench.BenchError(f"{lost} of the last {len(recent)} replies {_ADVICE[problem]}.")
                         advance(1)
             except KeyboardInterrupt:
                 say("Stopping. Waiting for the replies that are on their way, which are paid for.")
@@ -159,16 +195,12 @@ class ChatSubject(bench.Subject):
                 self.server.stopped.set()
                 pool.shutdown(cancel_futures=True)
 
-    def _confirm(self, kept: KeptReplies) -> None:
-        """Check the server's list before adding to replies whose model could not be checked at the start."""
-        if not self._is_confirmed:
-            if not kept.served.may_be(kept.served.name, self.server.served_details(kept.served.name)):
-                raise bench.BenchError("Another model is served than the one whose replies are kept. Run again.")
-            self._is_confirmed = True
-
     def _keep(self, kept: KeptReplies, conversation: Conversation, reply: Reply) -> None:
         newest = reply.follow_up or reply
         if newest.served_as != kept.served.name and not (newest.withheld or newest.is_empty):
+            other = self.cache.of(newest.served_as, {})
+            if newest is reply and other.get(conversation.question.key) is None:
+                other.put(conversation.question.key, reply)
             raise bench.BenchError(
                 f"The server began to answer as {newest.served_as}, where it had been {kept.served.name}. "
                 "Two models' replies never make one score."

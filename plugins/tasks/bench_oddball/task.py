@@ -92,7 +92,7 @@ class Oddball(bench.ChoiceTask):
     pool_by = tuple(CONDITIONS)
     default_budget = 4400  # 50 a condition.
     trials_a_person = 176
-    curves = ("condition_r", "human_r", "baboon_r", "accuracy", "shared_r_by_group", "condition_r_by_group")
+    curves = ("condition_r", "human_r", "baboon_r", "accuracy", "shared_r_by_group")
 
     def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
         from bench_oddball.drawing import pool

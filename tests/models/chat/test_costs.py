@@ -7,6 +7,7 @@ import io
 import os
 import random
 import re
+import select
 import sys
 import threading
 import time
@@ -17,6 +18,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from bench.api.progress import confirm
 from stand_in import Raw, completion, refusal
 
 RUN = ("run", "-m", "chat:stand-in", "-t", "colour", "--json")
@@ -25,6 +27,8 @@ FILTERS = [
     refusal(400, "Your input image may contain content that is not allowed", code="content_policy_violation"),
     Raw(200, {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}),
     refusal(403, "The input was flagged", code=403, metadata={"reasons": ["x"], "flagged_input": "..."}),
+    refusal(400, "Invalid prompt: your prompt was flagged as potentially violating our policy", code="invalid_prompt"),
+    refusal(400, "Output blocked by content filtering policy"),
 ]
 
 
@@ -70,6 +74,32 @@ def test_a_few_requests_a_script_and_yes_do_not_wait(serve, cli, types, monkeypa
     assert cli(*RUN, "--budget=120").status == 0
 
 
+def test_follow_ups_count_toward_the_requests_that_need_a_yes(serve, cli, types):
+    serve(lambda request: "A" if request.is_follow_up else "Hard to say.")
+    types("no\n")
+    assert "Send 38 requests?" in cli(*RUN, "--budget=10").err
+
+
+def test_a_task_whose_cost_could_not_be_told_is_not_asked(serve, cli, types):
+    server = serve(lambda request: "" if request.number == 0 else refusal(503, "Busy") if request.number < 7 else "A")
+    types("no\n")
+    assert "Busy" in cli(*RUN).json()[0]["error"]
+    assert len(server.requests) == 7
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_the_question_reaches_the_terminal_when_messages_go_to_a_log(monkeypatch):
+    keyboard, terminal = os.openpty()
+    with open(terminal) as stdin, open(keyboard, "r+b", buffering=0) as user:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        user.write(b"y\n")
+        assert confirm("Send 9 requests?")
+        shown = b""
+        while b"[y/N]" not in shown and select.select([user], [], [], 10)[0]:
+            shown += user.read(100)
+    assert b"Send 9 requests?" in shown
+
+
 def test_the_requests_of_several_models_count_together(serve, cli, types):
     serve(lambda _: "A")
     types("no\n")
@@ -95,7 +125,7 @@ def test_a_model_that_is_always_cut_off_is_found_on_the_first_few_trials_and_eve
 def test_a_model_that_is_cut_off_only_on_the_real_trials_is_stopped_too(serve, cli):
     server = serve(lambda request: "A" if request.number < 12 else completion("", "length", 50))
     run = cli("run", "-m", "chat:stand-in#max_tokens=50#parallel=1", "-t", "colour", "--json")
-    assert "24 trials in a row were cut off" in run.json()[0]["error"]
+    assert "13 of the last 13 replies were cut off" in run.json()[0]["error"]
     assert len(server.requests) < 100
 
 

@@ -48,6 +48,27 @@ def test_a_follow_up_that_gives_no_letter_leaves_the_trial_unanswered(again, ser
     assert {len(request.body["messages"]) for request in server.trials} == {1, 3}
 
 
+def test_a_follow_up_that_fails_for_another_reason_is_no_answer_and_is_asked_again(serve, cli):
+    no_credit = refusal(400, "Your credit balance is too low")
+    server = serve(lambda request: no_credit if request.is_follow_up else PROSE if request.number > 11 else "A")
+    assert "credit balance" in cli(*RUN, "--budget=8").json()[0]["error"]
+    server.habit = lambda request: "C" if request.is_follow_up else PROSE
+    assert share(cli(*RUN, "--budget=8").json()[0], "C") == 1
+
+
+def test_scattered_trials_that_stay_empty_do_not_keep_a_task_from_its_score(serve, cli):
+    serve(lambda request: "" if int(request.question, 16) % 6 == 0 and request.number > 11 else "B")
+    for _ in range(2):
+        assert 24 / 240 < cli(*RUN, "--budget=240").json()[0]["measures"]["unanswered"]["value"] < 0.2
+
+
+def test_a_reply_that_ended_by_itself_under_the_users_limit_is_whole_however_long_it_thought(serve):
+    answer = completion("B")
+    answer.body["usage"]["total_tokens"] = 1000
+    serve(lambda _: answer)
+    assert bench.run("chat:stand-in#max_tokens=200", "colour", budget=4)[0].measures["unanswered"].value == 0
+
+
 @pytest.mark.parametrize("ending", ["abort", None, "error"])
 def test_a_reply_that_broke_off_is_no_reply_and_is_asked_again(ending, serve, cli):
     seen = set()
@@ -69,7 +90,7 @@ def test_empty_replies_are_asked_again_by_the_same_command(serve, cli):
     server.habit = lambda _: " "
     spell = cli(*RUN, "--budget=24")
     assert spell.json()[0]["measures"]["unanswered"]["reason"] == "4 of the replies were empty"
-    assert "24 trials in a row were empty" in cli(*RUN, "--budget=300").json()[0]["error"]
+    assert "13 of the last 13 replies were empty" in cli(*RUN, "--budget=300").json()[0]["error"]
     server.habit = lambda _: "B"
     assert cli(*RUN, "--budget=24").json()[0]["measures"]["unanswered"]["value"] == 0
 
@@ -117,7 +138,7 @@ def test_two_models_behind_one_name_never_make_one_score(swap, serve, cli):
 
     server.listing, server.served_as, paid = [listing], "stand-in", len(server.trials)
     assert share(cli(*RUN, "--budget=8", "--force").json()[0], "A") == 1
-    assert len(server.trials) == paid
+    assert len(server.trials) == paid + (swap is swap_the_name)
 
 
 def test_what_a_restart_changes_and_a_list_that_fails_cost_nothing(serve, cli):
@@ -128,6 +149,21 @@ def test_what_a_restart_changes_and_a_list_that_fails_cost_nothing(serve, cli):
         assert cli(*RUN, "--budget=8", "--force").status == 0
     assert len(server.trials) == len({request.question for request in server.trials})
     assert [request.body["max_tokens"] for request in server.requests if request.is_probe] == [16, 16]
+
+
+@pytest.mark.parametrize(
+    "probed",
+    [refusal(400, "The output limit was reached"), Raw(200, completion("OK").body | {"model": "a model for text"})],
+)
+def test_where_a_small_request_does_not_show_what_is_served_one_trial_does(probed, serve, cli):
+    server = serve(lambda _: "A")
+    server.probed = probed
+    cli(*RUN, "--budget=8")
+    paid, server.habit = len(server.trials), lambda _: "B"
+    assert share(cli(*RUN, "--budget=8", "--force").json()[0], "A") == 1
+    assert len(server.trials) == paid + 1
+    swap_the_name(server)
+    assert share(cli(*RUN, "--budget=8").json()[0], "B") == 1
 
 
 def test_a_model_that_is_swapped_during_a_run_stops_it(serve, cli):

@@ -122,7 +122,7 @@ def test_two_processes_under_torchrun_learn_what_one_does(train, cli, tmp_path):
 def test_the_development_study_trains_scores_and_draws(photos, cli, tmp_path, monkeypatch):
     recipe = "test_resnet --epochs=1 --batch=8 --device=cpu"
     monkeypatch.setattr(development, "RECIPES", {development.MAIN: recipe})
-    monkeypatch.setattr(development, "SCORED", {development.MAIN: "0-1"})
+    monkeypatch.setattr(development, "KEPT", {development.MAIN: "0-1"})
     monkeypatch.setattr(development, "FOLLOWED", {"dmts": development.FOLLOWED["dmts"]})
     monkeypatch.setattr(development, "FIGURES", {"matching": [("accuracy", "dmts", "accuracy", "")]})
     monkeypatch.setattr(development, "command", cli)
