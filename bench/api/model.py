@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
     from bench.api.arrays import Indices, Pixels
     from bench.api.responses import Responses
-    from bench.api.result import Result
     from bench.api.spec import Spec
 
 DEFAULT_SIZE = 224
@@ -133,10 +132,10 @@ class ModelFamily(ABC):
         """Specs to search and to suggest."""
         return ()
 
-    def read_replies(self, result: Result, responses: Responses) -> Indices | None:
+    def read_replies(self, model: str, responses: Responses) -> Indices | None:
         """Return the choices that the stored replies give, from 0 and -1 for none, so that `bench verify` can check.
 
-        Return None for a result that is not of this family's models.
+        `model` is the name that the plugin gave. Return None if that is not one of this family's.
         """
         return None
 

@@ -60,7 +60,7 @@ def response_fault(responses: Responses, result: Result, task: ChoiceTask, dealt
     if not _is_marked_right(responses, chooses_by_scores=not result.setup.asking):
         return "its responses are marked right or wrong against their own choices"
     for _, family in registry().provided(ModelFamily):
-        choices = family.read_replies(result, responses)
+        choices = family.read_replies(result.subject.spec or result.model, responses)
         if choices is not None and not np.array_equal(choices, responses.choices):
             trial = table["trial"].iloc[int((choices != responses.choices).argmax())]
             return f"its choice on trial {trial} is not what the stored reply says"

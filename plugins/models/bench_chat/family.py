@@ -42,11 +42,10 @@ class ChatModels(bench.ModelFamily):
             )
         ]
 
-    def read_replies(self, result: bench.Result, responses: bench.Responses) -> Indices | None:
+    def read_replies(self, model: str, responses: bench.Responses) -> Indices | None:
         from bench_chat.responses import read_again
 
-        # A user may have given the model any name.
-        if not (result.subject.spec or result.model).startswith(PREFIX) or responses.options is None:
+        if not model.startswith(PREFIX) or responses.options is None:
             return None
         return read_again(responses, responses.options.shape[1])
 

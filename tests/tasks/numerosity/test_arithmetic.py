@@ -37,16 +37,19 @@ def test_means_are_over_all_admissible_pairs_of_distinct_images(undrawn, one, ru
         assert means[row, a, b] == pytest.approx(np.average(unit @ unit.T, weights=weight), abs=1e-12)
 
 
-def test_the_headline_follows_its_definition(undrawn, mixed):
+@pytest.mark.parametrize("more", [(), ("compactness",)])
+def test_the_headline_follows_its_definition(undrawn, mixed, more):
     rng = np.random.default_rng(0)
     images = undrawn(rng).table.sample(90, random_state=0)
     # Cues that tie by design would tie here only as far as rounding allows.
     images[["area", "perimeter", "hull", "item_area"]] *= rng.uniform(0.99, 1.01, (90, 4))
     unit, weights = bench.Subject(mixed(images, rng, 1)).unit, np.stack([np.ones(90), rng.integers(0, 3, 90)])
-    found = cue_control.control_cues(unit, images, weights, rng=rng)
+    images["compactness"] = images["perimeter"] ** 2 / images["area"]
+    names = ("area", "perimeter", "hull", "item_area", *more)
+    found = cue_control.control_cues(unit, images, weights, cues=names, rng=rng)
 
     i, j = np.triu_indices(90, 1)
-    columns = [images[name].to_numpy() for name in ("count", "area", "perimeter", "hull", "item_area")]
+    columns = [images[name].to_numpy() for name in ("count", *names)]
     ratios = [stats.rankdata(np.abs(np.log(column[i] / column[j])).round(12)) for column in columns]
     ranked = np.column_stack(
         [stats.rankdata((unit[i] * unit[j]).sum(axis=1)), -ratios[0], *ratios[1:], np.ones(len(i))]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from bench.api.images import fit_square
-from bench_numerosity.design import SETS
+from bench_numerosity.design import BARS, SETS
 from bench_numerosity.drawing.pool import Display
 
 AWKWARD = r"_$\bad{$"
@@ -49,11 +49,11 @@ def test_the_number_line_is_drawn_at_each_epoch(task, results):
     assert list(figure.axes[0].lines[2].get_xdata()) == results[0].details["number_line"]["positions"]
 
 
-def test_the_example_shows_every_set(task):
+def test_the_example_shows_six_sets_and_ends_with_the_bars(task):
     sheet, side, gap = np.asarray(task.example()), 224, 6
-    for place, (one, count) in enumerate(zip(SETS, (3, 7, 5, 2, 9, 4), strict=True)):
+    for place, (one, count) in enumerate(zip((*SETS[1:], BARS), (7, 5, 2, 9, 4, 3), strict=True)):
         top, left = gap + np.array(divmod(place, 3)) * (side + gap)
-        drawn = fit_square(Display(one, count, 12).draw(task.settings()), side)
+        drawn = fit_square(Display(one, count, 22 if one == BARS else 12).draw(task.settings()), side)
         np.testing.assert_array_equal(sheet[top : top + side, left : left + side], drawn)
 
 
