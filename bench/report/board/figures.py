@@ -26,7 +26,7 @@ from bench.report.pictures import fit_for_print, png
 from bench.store.freshness import task_key
 from bench.store.names import distinct_stems, slug
 
-MOST_MODELS, MOST_SERIES = 6, 3
+MOST_MODELS, MOST_SERIES = 6, 4
 PHONE_INCHES, PHONE_DPI = 3.3, 210
 _EXAMPLE = (720, 480)
 Shown = dict[str, str]
@@ -128,9 +128,11 @@ def _of_the_ranking(ranking: Ranking, pictures: Pictures) -> list[_Job]:
 
 
 def _over_depth(ranking: Ranking, order: Sequence[Row]) -> dict[str, list[Result]]:
-    """The sweeps of the best models that have one."""
+    """Return the sweeps of the best models, beside an untrained net's, which shows what depth alone gives."""
     own = {row.network: row for row in (*order, *ranking.trained, *ranking.variants) if row.layers}
-    networks = list(dict.fromkeys([*own, *(layer.network for layer in ranking.layers)]))[:MOST_MODELS]
+    untrained = [network for network, row in own.items() if row.info.baseline][:1]
+    trained = dict.fromkeys(row.network for row in (*own.values(), *ranking.layers) if not row.info.baseline)
+    networks = [*trained][: MOST_MODELS - len(untrained)] + untrained
     by_task: dict[str, list[Result]] = {task: [] for task in ranking.tasks}
     for network in networks:
         rows = [*filter(None, [own.get(network)]), *(layer for layer in ranking.layers if layer.network == network)]

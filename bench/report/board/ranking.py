@@ -119,6 +119,11 @@ class Ranking:
         self.contenders = [each for each in self.rows if not (each.info.trained_on or each.conditions)]
         self._baseline_rows = [each for each in self.contenders if each.info.baseline]
 
+    @property
+    def listed_layers(self) -> list[Row]:
+        """The inner layers that the pages list. Those of checkpoints are many, and give way to any others."""
+        return ([row for row in self.layers if row.info.series is None] or self.layers)[: 3 * MOST_LISTED]
+
     def columns_of(self, task: str) -> list[Column]:
         """A task's measures, with the headline first."""
         about = self.tasks[task]

@@ -97,10 +97,11 @@ def _apart(ranking: Ranking, level: str, depth: Shown) -> Iterator[str]:
         yield from _pictures(depth)
         rows = [
             [markdown(e.title), *(_cell(ranking.cell(e, c)) for c in columns)]
-            for e in ranking.layers[: 2 * MOST_LISTED]
+            for e in ranking.listed_layers
         ]
         table = markdown_table(["Layer", *(markdown(column.title) for column in columns)], rows)
         yield f"<details><summary>The layers' scores</summary>\n\n{table}\n\n</details>"
+        yield wording.unlisted_layers(ranking)
     if gaps := ranking.gaps():
         yield "Missing here:\n\n" + "\n".join(f"- *{markdown(gap)}*" for gap in gaps)
 

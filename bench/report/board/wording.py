@@ -59,6 +59,11 @@ def ties(place: Place) -> str:
     return f"rank{'' if place.ties.isdecimal() else 's'} {place.ties}"
 
 
+def unlisted_layers(ranking: Ranking) -> str:
+    count = len(ranking.layers) - len(ranking.listed_layers)
+    return f"The CSV has {count:,} more inner layers, such as those of checkpoints." if count else ""
+
+
 def lead(ranking: Ranking) -> str:
     """Who leads, and whether that is established."""
     column = ranking.headlines[0]

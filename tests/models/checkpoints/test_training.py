@@ -130,7 +130,9 @@ def test_the_development_study_trains_scores_and_draws(photos, cli, tmp_path, mo
     development.score(tables=tmp_path / "tables")
     development.report(tables=tmp_path / "tables", images=tmp_path / "images")
     curves = pd.read_csv(tmp_path / "tables" / "curves.csv").set_index(["measure", "epoch"])["value"]
-    last = max(bench.load_results(), key=lambda result: result.subject.epoch)
+    outputs = [result for result in bench.load_results() if result.setup.layer is None]
+    assert len(bench.load_results()) > len(outputs) == 2
+    last = max(outputs, key=lambda result: result.subject.epoch)
     assert curves["human_match", 1] == pytest.approx(last.headline.value, abs=1e-3)
     assert curves["validation_accuracy", 1] == pd.read_csv(f"tables/{development.MAIN}/log.csv")["val_accuracy"][1]
     assert (tmp_path / "images" / "development-matching.png").exists()
