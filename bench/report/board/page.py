@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from bench.report.board import wording
 from bench.report.board.contents import Board, link_of
 from bench.report.board.figures import Pictures
-from bench.report.board.ranking import MOST_LISTED, Cell, Column, Place, Ranking
+from bench.report.board.ranking import Cell, Column, Place, Ranking
 from bench.report.board.views import view_path
 from bench.report.text import number
 
@@ -77,7 +77,7 @@ def page(board: Board, pictures: Pictures) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {"number": number, "unranked": Place, "spelt": wording.spelt}
-    environment.globals |= {"bar": _bar, "link_of": link_of, "wording": wording, "most_listed": MOST_LISTED}
+    environment.globals |= {"bar": _bar, "link_of": link_of, "wording": wording}
     return environment.get_template("index.html").render(
         board=board, main=board.main, pictures=pictures, data=_data(board)
     )
