@@ -115,7 +115,7 @@ def power_law(curve: Curve) -> Fit:
     b = float(minimize_scalar(residual, bounds=(start - step, start + step), options={"xatol": 1e-10}).x)
     _, low, high = series([point for epoch, point in zip(curve.epochs, curve.points, strict=True) if epoch in x])
     notes = {
-        "flat within its intervals": low.max() <= high.min(),
+        "flat within its intervals, from epoch 1": low.max() <= high.min(),
         "changes sign, which a power law cannot": y.min() < 0 < y.max(),
         "the exponent is at the search's limit": abs(b) >= _EXPONENTS[-1],
     }

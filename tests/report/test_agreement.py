@@ -1,5 +1,7 @@
 """Every command shows the same result, and what it says of that result is true."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +14,7 @@ from bench.report.groups import likeness
 from bench.store.results import save_result
 from bench_gt.concepts import CONCEPTS
 from fakes import result
-from toys import Bars, Colour, Knows
+from toys import ROOT, Bars, Colour, Knows
 
 
 @pytest.fixture
@@ -134,3 +136,14 @@ def test_a_published_series_has_a_trajectory(cli, tmp_path):
     run = cli("trajectory", "resnet50-imagenette", "-t", "dmts", "--out=curves")
     assert run.status == 0, run.err
     assert pd.read_csv(tmp_path / "curves" / "curves.csv")["epoch"].unique().tolist() == [0, 1, 2, 4, 8, 11, 15, 22]
+
+
+def test_the_study_of_development_gives_the_verdicts_that_bench_trajectory_does(cli, tmp_path):
+    assert cli("trajectory", "resnet50-imagenette", "-t", "gt", "--out=curves").status == 0
+    fits = pd.read_csv(tmp_path / "curves" / "fits.csv", keep_default_na=False).query("measure == 'accuracy_by_class'")
+    verdicts = {
+        fit.part: "flat" if "flat" in fit.note else "grows" if float(fit.b) > 0 else "falls"
+        for fit in fits.itertuples()
+    }
+    page = (ROOT / "docs" / "development-study.md").read_text(encoding="utf-8")
+    assert dict(re.findall(r"^\| ([^|]+) \| [^|]+ \| (grows|falls|flat) \|$", page, re.MULTILINE)) == verdicts

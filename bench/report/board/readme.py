@@ -95,10 +95,7 @@ def _apart(ranking: Ranking, level: str, depth: Shown) -> Iterator[str]:
     if ranking.layers:
         yield f"{level} {wording.LAYERS[0]}\n\n{wording.LAYERS[1]}"
         yield from _pictures(depth)
-        rows = [
-            [markdown(e.title), *(_cell(ranking.cell(e, c)) for c in columns)]
-            for e in ranking.listed_layers
-        ]
+        rows = [[markdown(e.title), *(_cell(ranking.cell(e, c)) for c in columns)] for e in ranking.listed_layers]
         table = markdown_table(["Layer", *(markdown(column.title) for column in columns)], rows)
         yield f"<details><summary>The layers' scores</summary>\n\n{table}\n\n</details>"
         yield wording.unlisted_layers(ranking)
