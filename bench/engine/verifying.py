@@ -69,7 +69,8 @@ def _listed(unchecked: Counter[str], results: int) -> str:
     names = [name if count == results else f"{name} (in {count} of {results})" for name, count in unchecked.items()]
     values = [name for name in names if not name.startswith(checks.INTERVAL)]
     intervals = [name.removeprefix(checks.INTERVAL) for name in names if name not in values]
-    return "; ".join(filter(None, [", ".join(values), intervals and f"the intervals of {', '.join(intervals)}"]))
+    parts = [", ".join(values), f"the intervals of {', '.join(intervals)}" if intervals else ""]
+    return "; ".join(filter(None, parts))
 
 
 def departures(result: Result) -> list[str]:
