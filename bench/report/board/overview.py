@@ -14,7 +14,7 @@ from bench.report.board.rows import best_baselines
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_MODELS, MOST_BASELINES = 12, 3
+MOST_MODELS, MOST_BASELINES = 12, 4
 CAPTION = "Each test's score, with its 95% interval"
 
 
