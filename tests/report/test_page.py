@@ -153,7 +153,7 @@ def test_a_models_view_begins_beside_people_and_its_comparison_is_that_of_the_co
         "Error rate by shape",
         "baboons: 0.",
         "Across the layers",
-        "the baselines get: lowlevel 0.11",
+        "the baselines get: compactness 0.14, lowlevel 0.11",
         "224 px",
     ):
         assert words in page.inner_text("#model")
