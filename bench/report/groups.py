@@ -14,12 +14,16 @@ class Likeness:
 def likeness(result: Result) -> Likeness | None:
     """Return the breakdown by which every table and figure sets this result beside its groups, if it has groups."""
     headline = result.about.headline
-    offered = {
-        "shared_r_by_group": "The correlation with each group's error rates, over the conditions that all groups saw",
-        f"{headline}_by_group": f"The headline, {headline}, measured against each group",
-        "human_match_by_group": "The correlation with each group's error rates, scaled down as the model's accuracy "
-        "falls from that group's to chance",
-    }
-    if headline == "human_match":
-        offered["human_match_by_group"] = "The headline, human_match, measured against each group"
-    return next((Likeness(name, caption) for name, caption in offered.items() if result.breakdowns.get(name)), None)
+    offered = (
+        Likeness(
+            "shared_r_by_group",
+            "The correlation with each group's error rates, over the conditions that all groups saw",
+        ),
+        Likeness(f"{headline}_by_group", f"The headline, {headline}, measured against each group"),
+        Likeness(
+            "human_match_by_group",
+            "The correlation with each group's error rates, scaled down as the model's accuracy falls from that "
+            "group's to chance",
+        ),
+    )
+    return next((measure for measure in offered if result.breakdowns.get(measure.breakdown)), None)

@@ -56,6 +56,10 @@ class KeptReplies:
     def put(self, key: str, reply: Reply) -> None:
         write_atomic(self.folder / f"{key}.json", reply.model_dump_json(exclude_defaults=True))
 
+    def put_if_new(self, key: str, reply: Reply) -> None:
+        if self.get(key) is None:
+            self.put(key, reply)
+
 
 class ReplyCache:
     """All that is kept for one address, model name and set of sampling settings."""

@@ -45,9 +45,9 @@ class ChatSubject(bench.Subject):
 
     def expect(self, blocks: Mapping[str, Sequence[tuple[bench.Trials, bench.Stimuli]]]) -> int:
         questions = {task: [q for block in asked for q in questions_of(*block)] for task, asked in blocks.items()}
-        unfinished = [asked for asked in questions.values() if self._open(asked)]
+        unfinished = next((asked for asked in questions.values() if self._open(asked)), [])
         # The first few are the same under any budget, so a run that goes on does not pay for this again.
-        first_few, cost = unfinished[0][:FIRST_FEW] if unfinished else [], Usage()
+        first_few, cost = unfinished[:FIRST_FEW], Usage()
         try:
             self._ask_first_few(first_few)
         except bench.BenchError:
@@ -113,8 +113,7 @@ class ChatSubject(bench.Subject):
                 reply = self.server.ask(question.messages(), self.settings.max_tokens, spent := Usage())
                 if not reply.withheld:
                     kept = self._confirmed(reply.served_as)
-                    if kept.get(question.key) is None:
-                        kept.put(question.key, reply.model_copy(update={"spent": spent}))
+                    kept.put_if_new(question.key, reply.model_copy(update={"spent": spent}))
                     return kept
         url = self.address.url
         self._failure = bench.BenchError(f"{url} kept back every reply to the easy trials: {reply.withheld}")
@@ -199,8 +198,8 @@ class ChatSubject(bench.Subject):
         newest = reply.follow_up or reply
         if newest.served_as != kept.served.name and not (newest.withheld or newest.is_empty):
             other = self.cache.of(newest.served_as, {})
-            if newest is reply and other.get(conversation.question.key) is None:
-                other.put(conversation.question.key, reply)
+            if newest is reply:
+                other.put_if_new(conversation.question.key, reply)
             raise bench.BenchError(
                 f"The server began to answer as {newest.served_as}, where it had been {kept.served.name}. "
                 "Two models' replies never make one score."
