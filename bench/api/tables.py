@@ -13,7 +13,7 @@ from bench.kit.cells import Table as Table
 from bench.kit.declarations import Declarations
 from bench.kit.headers import Header, closeness, find_header, option, refuse_near_misses
 from bench.kit.headers import fold as fold
-from bench.kit.spreadsheets import read_sheets
+from bench.kit.spreadsheets import Sheet, read_sheets
 
 Layout = tuple[Sequence[str], Sequence[str]]
 """A layout names the columns that a table must have, and those that it may have."""
@@ -103,12 +103,21 @@ def _rows(header: Header, layout: Layout, declared: Declarations, *, one_of_many
         columns |= {("kept", column): every[spelling.index(column)]} if column in spelling else {}
     if one_of_many:
         by_sheet = [fold(ours) for ours, theirs in declared.columns.items() if fold(theirs) == SHEET]
-        # A group's name is stored in results, so a sheet that is named after its one participant is no group.
-        ids = set(columns.get(("read", "participant"), ())) - {""}
-        if not by_sheet and not (len(ids) == 1 and label_key(min(ids)) in label_key(sheet.name)):
-            by_sheet = ["group"]
+        if not by_sheet and "group" in layout[1] and "group" not in names:
+            ids = set(columns.get(("read", "participant"), ())) - {""}
+            by_sheet = ["group"] if "participant" not in layout[1] or _is_a_group(sheet, ids) else []
         columns = {("read", name): sheet.name for name in by_sheet if name in layout[1]} | columns
     return pd.DataFrame(columns | {(SHEET, ""): sheet.name}, dtype=object)
+
+
+def _is_a_group(sheet: Sheet, ids: set[str]) -> bool:
+    """Return whether a sheet's name is a group's. Results store those, so a person's must never be taken for one."""
+    if len(ids) < 2 and not any(label_key(one) in label_key(sheet.name) for one in ids):
+        raise BenchError(
+            f"{sheet.path}: the sheet {sheet.name} may hold a group or one person. "
+            f"Add {option('--column', 'group', SHEET)} or {option('--column', 'participant', SHEET)}."
+        )
+    return len(ids) > 1
 
 
 def _refuse_unknown_titles(path: Path, headers: Sequence[Header], declared: Declarations) -> None:

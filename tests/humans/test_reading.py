@@ -350,3 +350,14 @@ def test_a_sheet_that_is_named_after_its_participant_is_no_group(workbook):
     people = CLEAN.drop(columns="group").groupby("participant")
     path = workbook(**{f"sub-{name}": rows for name, rows in people})
     assert list(people_in(path, ODDBALL).groups) == ["people"]
+
+
+def test_sheets_that_may_be_people_never_become_groups_unasked(workbook):
+    people = CLEAN.groupby(["group", "participant"])
+    rows = [part.drop(columns=["group", "participant"]) for _, part in people][:2]
+    path = workbook(**{"Ann Lee": rows[0], "Bo Diaz": rows[1]})
+    with pytest.raises(bench.UsageError, match="--column group=sheet or --column participant=sheet"):
+        people_in(path, ODDBALL)
+    as_people = people_in(path, ODDBALL, columns={"participant": "sheet"}).groups
+    assert {name: group.participants for name, group in as_people.items()} == {"people": 2}
+    assert list(people_in(path, ODDBALL, columns={"group": "sheet"}).groups) == ["Ann Lee", "Bo Diaz"]
