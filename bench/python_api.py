@@ -1,4 +1,4 @@
-"""The commands as Python functions."""
+"""These functions are the commands' twins in Python."""
 
 from __future__ import annotations
 
@@ -17,20 +17,19 @@ from bench.api.subject import Subject
 from bench.api.task import Task
 from bench.encoding.features import Features
 from bench.encoding.loading import live_model
-from bench.encoding.options import DEFAULT, EncodingOptions, layers_of
+from bench.encoding.options import DEFAULT, EncodingOptions
 from bench.engine.participants import read_participants
-from bench.engine.plan import Plan, named_specs, styles_of
+from bench.engine.plan import Plan, single_runs
 from bench.engine.registry import registry
 from bench.engine.rescoring import Rescoring
 from bench.engine.runner import Runner, distinct
-from bench.kit.declarations import Declarations
 from bench.kit.progress import say
 from bench.kit.torch_state import seeded
 from bench.results import Results
 from bench.store import model_facts
 from bench.store.collection import Collection
 from bench.store.entries import runs_of
-from bench.store.results import Failure, Outcome, gather_results, result_folders
+from bench.store.results import Failure, Outcome, gather_results
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,56 +88,23 @@ def run(
     `layer` is a name, `all`, or a list of names in which None stands for the default features.
     In a training loop, `recipe`, `run` and `epoch` say which checkpoint of which run a live model is.
     """
-    asked = _listed(tasks)
+    tasks = _listed(tasks)
     models = model if isinstance(model, list | tuple) else [model]
     if (run, epoch) != (None, None) and len(models) > 1:
         raise UsageError("`run` and `epoch` describe one model, so give one model in each call.")
     if (run, epoch) != (None, None) and isinstance(models[0], str):
         raise UsageError("`run` and `epoch` are for live models. A spec has its own, as in resnet50@ep45#seed=1.")
-    specs = {spec: named_specs([spec], [name] if name else None) for spec in models if isinstance(spec, str)}
-    plan = Plan(
-        out=_path(out),
-        encoding=EncodingOptions(
-            layers=layers_of(layer),
-            pool=pool,
-            size=size,
-            precision=precision,
-            distance=distance,
-            device=device,
-            batch=batch,
-            eager=eager,
-        ),
-        seed=seed,
-        quick=quick,
-        budget=budget,
-        styles=styles_of(style),
-        recipe=recipe,
-        stimuli=_path(stimuli),
-        human=_path(human),
-        declared=Declarations.of(columns, keep, ignore, reference),
-        options=options or {},
-        force=force,
-        trials=trials,
-        yes=yes,
-        named=frozenset(_names(asked)),
-        names={spec: given for _, names in specs.values() for spec, given in names.items()},
-    )
-    runner, chosen = Runner(plan), plan.tasks(asked)
-    runner.begin(chosen)
-    assignments, failures = [], []
+    wanted: list[str | Model] = []
+    specs: dict[str, str | None] = {}
+    for one in models:
+        runs = single_runs(one, name or None) if isinstance(one, str) else {}
+        wanted += [spec for spec in runs if spec not in specs]
+        wanted += [] if runs else [_in_training(_as_model(one, name), name or recipe, run, epoch)]
+        specs |= runs
+    runner = Runner(plan := Plan.of(locals(), specs=specs, named=frozenset(_names(tasks))))
+    runner.begin(chosen := plan.tasks(tasks))
     with seeded():
-        for candidate in models:
-            if isinstance(candidate, str):
-                resolved, broken = runner.resolve(specs[candidate][0], chosen)
-                assignments += resolved
-                failures += broken
-            else:
-                assignments.append(
-                    runner.assign(
-                        plan.named_model(_in_training(_as_model(candidate, name), name or recipe, run, epoch), None),
-                        chosen,
-                    )
-                )
+        assignments, failures = runner.resolve(wanted, chosen)
         runner.confirm_cost(assignments)
         return _results([*failures, *runner.run(assignments)])
 
@@ -158,18 +124,14 @@ def rescore(
     published_layers: bool = False,
 ) -> Results:
     """Measure stored responses again, as `bench rescore` does. Results are saved only with `out`."""
-    declared = Declarations.of(columns, keep, ignore, reference)
-    plan = Plan(out=_path(out), human=_path(human), declared=declared, stimuli=_path(stimuli))
-    rescoring = Rescoring(plan.task(*_listed(task)), plan)
-    folders = result_folders(_path(results), registry().suite().published if published else None)
-    return _results(rescoring.run(folders, published_layers=published_layers))
+    plan, folders = Plan.of(locals()), registry().result_folders(results, published=published)
+    return _results(Rescoring(plan.task(*_listed(task)), plan).run(folders, published_layers=published_layers))
 
 
 def participants(task: str | Task, files: str | Path, *, stimuli: str | Path | None = None) -> pd.DataFrame:
-    """A row for each trial of the participants who count, with their ids, as `bench participants` writes it."""
-    plan = Plan(human=Path(files), stimuli=_path(stimuli))
-    plan.check([chosen := plan.task(*_listed(task))])
-    return read_participants(chosen, plan).table()
+    """Return a row for each trial of the participants who count, with their ids, as `bench participants` does."""
+    plan = Plan.of(locals(), human=files)
+    return read_participants(plan.task(*_listed(task)), plan).table()
 
 
 def compare(
@@ -271,18 +233,14 @@ def _mistakes(
 
 
 def resolve(spec: str) -> Sequence[Model]:
-    """The models that a spec stands for, for a plugin that builds on another's model."""
+    """Return the models that a spec stands for, for a plugin that builds on another's model."""
     return registry().models(spec)
 
 
 def embed(model: Model, stimuli: Stimuli, device: str = "auto") -> Vectors:
-    """A model's default features for any pool, through the cache and the fast path."""
+    """Return a model's default features for any pool, through the cache and the fast path."""
     features = Features(model, EncodingOptions(device=device), adopt=registry().adopt)
     return features.of(stimuli, f"embedding with {model.name}")[DEFAULT]
-
-
-def _path(path: str | Path | None) -> Path | None:
-    return None if path is None else Path(path)
 
 
 def _listed(one_or_more: Any) -> list[Any]:
@@ -299,7 +257,7 @@ def _stored(folder: str | Path | None, budget: int | None, tasks: Any) -> tuple[
 
     Such a folder stands for the results on its table and pictures as they are now.
     """
-    folders = result_folders(_path(folder), registry().suite().published)
+    folders = registry().result_folders(folder)
     gathered = gather_results(folders)
     results = [result for result in gathered.results if budget in (None, result.protocol.budget)]
     if budget and not results:

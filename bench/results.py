@@ -5,10 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bench.api.errors import BenchError
 from bench.api.result import Result
 from bench.engine.registry import registry
-from bench.store.results import DEFAULT_FOLDER, gather_results
+from bench.store.results import gather_results
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +45,5 @@ def load_results(folder: str | Path | None = None, *, published: bool = False) -
 
     A damaged file is named in a warning and left out.
     """
-    yours, board = Path(folder or DEFAULT_FOLDER), registry().suite().published if published else None
-    if not yours.is_dir() and (folder or not board):
-        raise BenchError(f"{yours} is not a folder.")
-    return Results(gather_results([board, yours] if board else [yours]).results)
+    folders = registry().result_folders(folder if published else folder or "results", published=published)
+    return Results(gather_results(folders).results)

@@ -71,5 +71,5 @@ def search(task: bench.Task) -> pd.DataFrame:
 
 if __name__ == "__main__":
     print(f"{len(list(formulas()))} formulas")
-    for task in registry().tasks(registry().suite().tasks):
+    for task in map(registry().task, registry().suite().tasks):
         print(search(task).to_string(index=False, float_format="%.3f"), flush=True)

@@ -12,7 +12,7 @@ from bench_suite import DATA
 
 if __name__ == "__main__":
     standards = {}
-    for task in registry().tasks([*registry().suite().tasks, "comparison", "triangles"]):
+    for task in map(registry().task, [*registry().suite().tasks, "comparison", "triangles"]):
         pool = prepare(task, Plan()).stimuli
         standards[task.name] = {"version": task.version, "headline": task.headline, "stimuli": pool.digest()}
         np.save(DATA / f"{task.name}.npy", sketch(pool).astype("<i4"))

@@ -33,15 +33,6 @@ def nearest(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {', '.join(names[match] for match in close)}?" if close else ""
 
 
-def pass_on_interruption(error: BaseException) -> None:
-    """Stop the run if an error came from Ctrl-C, which can break a library's own clean-up and arrive as that."""
-    behind = error.__context__
-    while behind is not None:
-        if isinstance(behind, KeyboardInterrupt):
-            raise KeyboardInterrupt from None
-        behind = behind.__context__
-
-
 def explain(error: BaseException) -> str:
     """Return the cause of any error, without a traceback."""
     if isinstance(error, BenchError):

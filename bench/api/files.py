@@ -6,13 +6,17 @@ import json
 import os
 import sys
 import time
+import tomllib
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import platformdirs
+
+from bench.api.errors import UsageError
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
 _SCRAPS_AFTER_SECONDS = 3600
@@ -69,6 +73,13 @@ def write_atomic(path: Path, content: str | bytes) -> None:
     """Write a whole file or none of it. Text is UTF-8, with its newlines as given."""
     with atomic(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except ValueError as error:
+        raise UsageError(f"{path} is not valid TOML in UTF-8: {error}. Text goes between quotes.") from error
 
 
 def folder_name(folder: Path) -> str:

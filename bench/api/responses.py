@@ -23,7 +23,7 @@ TIED = "tie"
 """This is the `choice` of a trial on which several options had the best score."""
 COUNTS = ["trials", "correct", "unanswered"]
 _OPTIONAL_COLUMNS = ("participant", "rt_ms", "text", "follow_up", "problem")
-_OWN_COLUMNS = {"trial", "sample", "delay", "answer", "choice", "chance", "participant", "rt_ms", "text", *COUNTS}
+COLUMNS = {"trial", "sample", "delay", "answer", "choice", "chance", "participant", "rt_ms", "text", *COUNTS}
 
 
 def share_credit(scores: ArrayLike) -> Floats:
@@ -189,7 +189,7 @@ def _table(trials: Trials, scores: Floats, more: dict[str, ArrayLike]) -> pd.Dat
 
     if unknown := sorted(more.keys() - set(_OPTIONAL_COLUMNS)):
         raise BenchError(f"Responses may carry {', '.join(_OPTIONAL_COLUMNS)}, but not {unknown[0]}.")
-    reserved = {*_OWN_COLUMNS, *more}
+    reserved = {*COLUMNS, *more}
     if taken := [c for c in trials.conditions if c in reserved or re.fullmatch(r"(option|score)_\d+", str(c))]:
         raise BenchError(f"A condition cannot be called '{taken[0]}', which is a column of every table of responses.")
     shares, every, unanswered = share_credit(scores), np.arange(len(trials)), np.isnan(scores[:, 0])

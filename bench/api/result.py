@@ -138,9 +138,9 @@ class TaskInfo(_Record):
     resampled: str = "the stimuli"
 
     @classmethod
-    def of(cls, task: Any, measures: Mapping[str, MeasureInfo]) -> Self:
+    def of(cls, task: Any, measures: Mapping[str, MeasureInfo], resampled: str | None = None) -> Self:
         words = {"title": task.title or task.name, "summary": task.summary, "caveat": task.caveat}
-        return cls(**words, headline=task.headline, measures=dict(measures), resampled=task.resampled)
+        return cls(**words, headline=task.headline, measures=dict(measures), resampled=resampled or task.resampled)
 
 
 class Provenance(_Record):

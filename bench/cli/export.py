@@ -1,18 +1,37 @@
-"""`bench experiment` and `bench participants`."""
+"""These commands write a task's stimuli, its experiment, and what the participants answered."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from bench.api.errors import UsageError
+import bench
 from bench.cli import options as o
 
-TaskName = Annotated[str, Argument(metavar="TASK")]
+
+def stimuli(
+    task: o.TaskName,
+    *,
+    out: Annotated[Path, Option(metavar="DIR", help="Where the files go.")],
+    quick: o.Quick = False,
+    seed: o.Seed = 0,
+    option: o.TaskOptions = None,
+) -> None:
+    """Write a task's stimuli as PNGs, with manifest.csv and contact sheets."""
+    from bench.engine.materials import prepare
+    from bench.kit.progress import say
+    from bench.report.sheets import write_stimuli
+
+    plan = o.plan_of(locals())
+    chosen = plan.task(task)
+    pool = prepare(chosen, plan).stimuli
+    write_stimuli(pool, chosen.sheet_by, out)
+    say(f"Wrote {len(pool):,} images, manifest.csv and sheets/ to {out}.")
 
 
 def experiment(
-    task: TaskName,
+    task: o.TaskName,
     *,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to open or to host.")],
     budget: Annotated[
@@ -30,30 +49,20 @@ def experiment(
     ] = None,
 ) -> None:
     """Write a task as a web page for people, from the same trials and pixels that models get."""
-    from bench.api.choice import ChoiceTask
     from bench.engine.materials import prepare
-    from bench.engine.plan import Plan
-    from bench.engine.registry import registry
     from bench.experiment.export import export
 
-    chosen = registry().task(task)
-    if not isinstance(chosen, ChoiceTask):
-        raise UsageError(f"{task} measures embeddings, and has no trials that a person could answer.")
-    plan = Plan(out=out, seed=seed, quick=quick, budget=budget, stimuli=stimuli, options=o.key_values(option))
-    plan.check([chosen])
-    export(prepare(chosen, plan), out, each=each, jspsych=jspsych)
+    plan = o.plan_of(locals())
+    export(prepare(plan.task(task), plan), out, each=each, jspsych=jspsych)
 
 
 def participants(
-    task: TaskName,
+    task: o.TaskName,
     files: Annotated[Path, Argument(metavar="DIR", help="The participants' files, or JATOS's export.")],
     *,
     stimuli: o.TheirStimuli = None,
 ) -> None:
     """Print one CSV of the participants who count, with each trial's conditions and right answer."""
-    import sys
-
-    from bench import python_api
     from bench.api.tables import to_csv
 
-    sys.stdout.buffer.write(to_csv(python_api.participants(task, files, stimuli=stimuli)).encode())
+    sys.stdout.buffer.write(to_csv(bench.participants(task, files, stimuli=stimuli)).encode())

@@ -1,11 +1,12 @@
-"""`bench list` and `bench check`."""
+"""`bench list` and `bench check` show what is installed."""
 
 from typing import Annotated
 
 import typer
 
+from bench.cli.options import Spec
+
 listing = typer.Typer(no_args_is_help=True, help="List models, tasks, plugins or a model's layers.")
-Spec = Annotated[str, typer.Argument(metavar="SPEC")]
 
 
 @listing.command()

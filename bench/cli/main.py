@@ -1,4 +1,4 @@
-"""The entry point: every command, and errors as one clear line."""
+"""This is the entry point, which gathers the commands and prints any error as one clear line."""
 
 import atexit
 import gc
@@ -7,34 +7,54 @@ import os
 import signal
 import sys
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from bench.api.errors import UsageError, explain
-from bench.cli import cache, inspect, people, publish, score, stored, train
-from bench.cli.once import Once
+from bench.cli import cache, export, inspect, score, stored
+
+
+def refuse_repeats(command: Any, context: Any, arguments: list[str]) -> None:
+    """Refuse two values for an option that takes one, since only the last would count."""
+    given = command.make_parser(context).parse_args(list(arguments))[2]
+    for option in given:
+        if given.count(option) > 1 and not (option.multiple or option.is_flag or option.count):
+            raise UsageError(f"{option.opts[0]} takes one value, but is given {given.count(option)} times.")
+
+
+class Once(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        refuse_repeats(self, ctx, args)
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (
-    score.run,
-    stored.rescore,
-    stored.compare,
-    stored.plot,
-    publish.leaderboard,
-    publish.verify,
-    score.trajectory,
-):
+for command in (score.run, stored.rescore, stored.compare, stored.plot, stored.leaderboard, stored.verify):
     app.command(cls=Once)(command)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(
-    train.train
-)
-app.command()(inspect.check)
-app.command(cls=Once)(publish.stimuli)
-app.command(cls=Once)(people.experiment)
-app.command(cls=Once)(people.participants)
+for other in (score.trajectory, inspect.check, export.stimuli, export.experiment, export.participants):
+    app.command(cls=Once)(other)
 app.add_typer(inspect.listing, name="list")
 app.add_typer(cache.app, name="cache")
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)
+def train(context: typer.Context) -> None:
+    """Train a checkpoint series or a relational net. See `bench train NAME --help`."""
+    from bench.api.hooks import Trainer
+    from bench.engine.registry import registry
+
+    if not context.args or context.args[0].startswith("-"):
+        offers = "".join(f"\n  - {trainer.summary}" for _, trainer in registry().provided(Trainer))
+        usage = f"Usage: bench train NAME [OPTIONS]\n\nNAME is one of:{offers}\n\nSee `bench train NAME --help`."
+        if context.args != ["--help"]:
+            raise UsageError(f"The name comes first.\n{usage}")
+        print(usage)
+        return
+    command = typer.main.get_command(registry().trainer(context.args[0]).command())
+    refuse_repeats(command, typer.Context(command, resilient_parsing=True), context.args)
+    command(context.args, prog_name="bench train")
 
 
 @app.callback(invoke_without_command=True)

@@ -1,15 +1,20 @@
-"""Options that several commands share."""
+"""These options are shared by several commands, and become a plan."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from bench.api.errors import UsageError
-from bench.kit.declarations import Declarations
+
+if TYPE_CHECKING:
+    from bench.engine.plan import Plan
 
 TASK, PEOPLE, MODEL, SPEED, SLURM = "The task", "Your people", "The model", "Speed", "Slurm"
 
+TaskName = Annotated[str, Argument(metavar="TASK")]
+Spec = Annotated[str, Argument(metavar="SPEC")]
 Tasks = Annotated[list[str], Option("--task", "-t", metavar="NAME", help="A task, a folder, or all. May be repeated.")]
 Quick = Annotated[bool, Option("--quick", help="A small fixed subset of the stimuli.", rich_help_panel=TASK)]
 Budget = Annotated[
@@ -60,15 +65,20 @@ Eager = Annotated[bool, Option("--eager", help="Use plain torch, not the fast pa
 Jobs = Annotated[int, Option(min=1, help="Spread models over this many processes, and GPUs.", rich_help_panel=SPEED)]
 
 
-def key_values(pairs: list[str] | None, flag: str = "--option") -> dict[str, str]:
+def plan_of(arguments: Mapping[str, Any], **given: Any) -> "Plan":
+    """Return the plan for a command's arguments. Those of the form KEY=VALUE become mappings, as in Python."""
+    from bench.engine.plan import Plan
+
+    columns, options = (_one_value_each(arguments.get(name), f"--{name}") for name in ("column", "option"))
+    keep = _value_lists(arguments.get("keep"), "--keep")
+    return Plan.of(arguments, columns=columns, options=options, keep=keep, **given)
+
+
+def _one_value_each(pairs: list[str] | None, flag: str) -> dict[str, str]:
     values = _value_lists(pairs, flag)
     if twice := [key for key in values if len(set(values[key])) > 1]:
         raise UsageError(f"{flag} {twice[0]} takes one value, but is given {' and '.join(values[twice[0]])}.")
     return {key: given[0] for key, given in values.items()}
-
-
-def declared(reference: str | None, column: Columns, keep: Keep, ignore: Ignore) -> Declarations:
-    return Declarations.of(key_values(column, "--column"), _value_lists(keep, "--keep"), ignore, reference)
 
 
 def _value_lists(pairs: list[str] | None, flag: str) -> dict[str, list[str]]:

@@ -2,19 +2,15 @@
 
 import sys
 from contextlib import redirect_stdout
-from enum import StrEnum
+from itertools import zip_longest
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Option
 
+from bench.api.errors import UsageError
 from bench.cli import options as o
-
-
-class Executor(StrEnum):
-    local = "local"
-    slurm = "slurm"
 
 
 def run(
@@ -58,8 +54,8 @@ def run(
     eager: o.Eager = False,
     jobs: o.Jobs = 1,
     executor: Annotated[
-        Executor, Option(help="slurm submits one job array.", rich_help_panel=o.SLURM)
-    ] = Executor.local,
+        Literal["local", "slurm"], Option(help="slurm submits one job array.", rich_help_panel=o.SLURM)
+    ] = "local",
     partition: Annotated[str | None, Option(rich_help_panel=o.SLURM)] = None,
     time: Annotated[int, Option(min=1, help="Minutes a job.", rich_help_panel=o.SLURM)] = 60,
     memory: Annotated[float, Option(min=0.1, help="GB a job.", rich_help_panel=o.SLURM)] = 8,
@@ -67,48 +63,20 @@ def run(
     cpus: Annotated[int, Option(min=1, help="Cores a job.", rich_help_panel=o.SLURM)] = 2,
 ) -> None:
     """Score models on tasks. Exits with 1 if a pairing failed, and 2 for a wrong call."""
-    from bench.encoding.options import EncodingOptions, layers_of
-    from bench.engine.plan import Plan, named_specs, styles_of
+    from bench.engine.plan import single_runs
     from bench.engine.registry import registry
     from bench.executors.slurm import Resources
     from bench.executors.sweep import sweep
     from bench.report.outcomes import report
 
-    specs, names = named_specs(model, name)
-    plan = Plan(
-        out=out,
-        encoding=EncodingOptions(
-            layers=layers_of(layer),
-            pool=pool,
-            size=size,
-            precision=precision,
-            distance=distance,
-            device=device,
-            batch=batch,
-            eager=eager,
-        ),
-        seed=seed,
-        quick=quick,
-        budget=budget,
-        stimuli=stimuli,
-        human=human,
-        declared=o.declared(reference, column, keep, ignore),
-        options=o.key_values(option),
-        force=force,
-        trials=trials,
-        yes=yes,
-        styles=styles_of(style),
-        names=names,
-        recipe=recipe,
-        named=frozenset(map(registry().task_name, task)),
-    )
-    resources = Resources(
-        partition=partition, minutes=time, memory_gb=memory, gpus=gpus, cpus=cpus, at_once=jobs if jobs > 1 else None
-    )
+    if name and len(name) != len(model):
+        raise UsageError(f"There are {len(model)} model(s) and {len(name)} name(s). Give one --name for each --model.")
+    specs = dict(run for pair in zip_longest(model, name or ()) for run in single_runs(*pair).items())
+    plan = o.plan_of(locals(), specs=specs, named=frozenset(map(registry().task_name, task)))
+    slurm = Resources(partition=partition, minutes=time, memory_gb=memory, gpus=gpus, cpus=cpus, at_once=jobs)
     # Whatever a plugin prints must not land in the JSON.
     with redirect_stdout(sys.stderr):
-        slurm = resources if executor == Executor.slurm else None
-        outcomes = sweep(plan, specs, plan.tasks(task), workers=jobs, slurm=slurm)
+        outcomes = sweep(plan, plan.tasks(task), workers=jobs, slurm=slurm if executor == "slurm" else None)
     raise typer.Exit(report(outcomes, out, as_json=json, published=registry().suite().published))
 
 
@@ -144,8 +112,6 @@ def trajectory(
 ) -> None:
     """Follow a series over its epochs, scoring what is missing: a CSV, a summary and figures."""
     from bench.api.spec import Epochs
-    from bench.encoding.options import EncodingOptions, layers_of
-    from bench.engine.plan import Plan
     from bench.engine.registry import registry
     from bench.executors.series import follow_series
     from bench.kit.progress import say
@@ -154,21 +120,8 @@ def trajectory(
     from bench.report.trajectory import write_trajectory
     from bench.store.names import slug
 
-    layers = layers_of([layer, None] if layer == "all" else layer)
-    plan = Plan(
-        out=results,
-        encoding=EncodingOptions(
-            layers=layers, pool=pool, size=size, precision=precision, distance=distance, device=device
-        ),
-        seed=seed,
-        quick=quick,
-        budget=budget,
-        stimuli=stimuli,
-        human=human,
-        declared=o.declared(reference, column, keep, ignore),
-        options=o.key_values(option),
-        named=frozenset(map(registry().task_name, task)),
-    )
+    layers = [layer, None] if layer == "all" else layer
+    plan = o.plan_of(locals(), out=results, layer=layers, named=frozenset(map(registry().task_name, task)))
     tasks, chosen = plan.tasks(task), Epochs.parse(at) if at else None
     followed = follow_series(plan, spec, tasks, workers=jobs)
     print_failures(followed.failures)

@@ -1,4 +1,4 @@
-"""`bench rescore`, `bench compare` and `bench plot`, which read stored results and load no model."""
+"""These commands read stored results, and load no model."""
 
 import sys
 from contextlib import redirect_stdout
@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+import bench
 from bench.cli import options as o
 
 
@@ -29,16 +30,13 @@ def rescore(
     json: o.Json = False,
 ) -> None:
     """Measure stored responses again: against other people, or under a newer version of the task."""
-    from bench.engine.plan import Plan
     from bench.engine.registry import registry
     from bench.engine.rescoring import Rescoring
     from bench.report.outcomes import report
-    from bench.store.results import result_folders
 
-    folders = result_folders(results, registry().suite().published if published else None)
-    out = out or folders[-1]
+    folders = registry().result_folders(results, published=published)
+    plan = o.plan_of(locals(), out=(out := out or folders[-1]))
     with redirect_stdout(sys.stderr):
-        plan = Plan(out=out, human=human, declared=o.declared(reference, column, keep, ignore), stimuli=stimuli)
         outcomes = Rescoring(plan.task(task), plan).run(folders, published_layers=published_layers)
     raise typer.Exit(report(outcomes, out, as_json=json, brief=True))
 
@@ -54,12 +52,10 @@ def compare(
     json: o.Json = False,
 ) -> None:
     """The paired difference between two models' headlines, with its interval."""
-    from bench import python_api
     from bench.report.terminal import print_comparisons
 
-    print_comparisons(
-        python_api.compare(first, second, task or "all", results=results, budget=budget, layer=layer), as_json=json
-    )
+    comparisons = bench.compare(first, second, task or "all", results=results, budget=budget, layer=layer)
+    print_comparisons(comparisons, as_json=json)
 
 
 def plot(
@@ -75,8 +71,42 @@ def plot(
     budget: o.StoredBudget = None,
 ) -> None:
     """Figures for a paper, from stored results: the depth curves, and each task's own."""
-    from bench import python_api
 
-    python_api.plot(
+    bench.plot(
         model, task, out=out, depth=depth, mistakes=mistakes, figure=figure, width=width, results=results, budget=budget
     )
+
+
+def leaderboard(
+    results: o.OwnResults = None,
+    *,
+    out: Annotated[Path, Option(metavar="DIR", help="The board's folder.")] = Path("leaderboard"),
+    published: Annotated[bool, Option(help="Show the published results beside yours.")] = True,
+    check: Annotated[bool, Option("--check", help="Write nothing; fail if the pages are out of date.")] = False,
+) -> None:
+    """Write the board: Markdown, a web page, CSV and LaTeX."""
+    from bench.api.task import Task
+    from bench.engine.registry import registry
+    from bench.kit.progress import say
+    from bench.report.board.publish import check_board, gather, write_board
+    from bench.report.terminal import print_board
+
+    tasks = {task.name: task for _, task in registry().provided(Task)}
+    board = gather(registry().result_folders(results, published=published), registry().suite(), tasks)
+    if check:
+        faults = check_board(board, out)
+        say("\n".join(faults) or f"{out} matches its results.")
+        raise typer.Exit(int(bool(faults)))
+    write_board(board, out)
+    print_board(board)
+    say(f"Wrote {out / 'README.md'} and {out / 'index.html'}.")
+
+
+def verify(folder: Annotated[Path, Argument(metavar="DIR", help="A folder of results.")]) -> None:
+    """Check results against the suite, and measure their responses again. Exits with 1 if any is at fault."""
+    from bench.engine.verifying import verify_folder
+    from bench.kit.progress import printable
+
+    report, all_passed = verify_folder(folder)
+    print(printable("\n".join(report)))
+    raise typer.Exit(int(not all_passed))

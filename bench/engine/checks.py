@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import repeat
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from bench.api import compliance
 from bench.api.arrays import Floats
-from bench.api.choice import ChoiceTask
 from bench.api.measures import Measure
 from bench.api.model import ModelFamily
 from bench.api.responses import Responses, share_credit
@@ -44,8 +41,7 @@ def description_faults(result: Result, task: Task) -> Iterator[str]:
 
 def response_fault(responses: Responses, result: Result, materials: Materials) -> str | None:
     """Return how the stored responses contradict the trials that the task deals, or themselves."""
-    table, task, dealt = responses.table, materials.task, materials.trials
-    assert isinstance(task, ChoiceTask)
+    table, task, dealt = responses.table, materials.choice_task, materials.trials
     if result.provenance.trials not in (None, materials.trials_digest):
         return "it answered other trials than the task deals"
     # A subject with no memory is spared the longer delays.
@@ -101,11 +97,6 @@ def _short_form_fault(responses: Responses, result: Result, short: Trials) -> st
     if abs(some["correct"].sum() - (some["trials"] * rate).sum()) > MOST_STANDARD_ERRORS * error + 1:
         return "its short form is right far more or less often than its responses are"
     return None
-
-
-def is_same_table(stored: pd.DataFrame, again: pd.DataFrame | None) -> bool:
-    """Return whether two tables of responses give each row the same credit."""
-    return again is not None and len(stored) == len(again) and np.allclose(stored["correct"], again["correct"])
 
 
 def differences(result: Result, again: Score, unchecked: set[str]) -> Iterator[str]:
@@ -179,11 +170,8 @@ def _is_close(stored: Any, again: Any, tolerance: float = TOLERANCE) -> bool:
         is_alike = isinstance(stored, Mapping) and stored.keys() == again.keys()
         return is_alike and all(_is_close(stored[key], value, tolerance) for key, value in again.items())
     if isinstance(again, list | tuple):
-        return (
-            isinstance(stored, list)
-            and len(stored) == len(again)
-            and all(map(_is_close, stored, again, repeat(tolerance)))
-        )
+        is_alike = isinstance(stored, list) and len(stored) == len(again)
+        return is_alike and all(_is_close(a, b, tolerance) for a, b in zip(stored, again, strict=True))
     if isinstance(again, float | int) and isinstance(stored, float | int):
         return abs(stored - again) <= tolerance * max(1, abs(again))
     return bool(stored == again)

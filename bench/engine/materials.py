@@ -37,10 +37,17 @@ class Materials:
 
     @classmethod
     def named_by(cls, protocol: Protocol, task: Task, humans: HumanData | None = None) -> Materials:
-        """Return the materials of a stored result, on the task's own stimuli."""
-        task, humans = _against(task, humans)
+        """Return the materials of a protocol, such as a stored result's, on the task's own stimuli."""
+        # A task from a folder takes a lab's people in place of its own.
+        if humans and (changed := task.against(humans)) is not task:
+            task, humans = changed, changed.humans()
         settings = task.settings(protocol.seed, protocol.quick, humans, budget=protocol.budget, **protocol.options)
-        return cls(task=task, settings=settings, protocol=protocol, pool=cache(partial(draw, task, settings)))
+        return cls(task=task, settings=settings, protocol=protocol, pool=cache(partial(_draw, task, settings)))
+
+    @property
+    def choice_task(self) -> ChoiceTask:
+        assert isinstance(self.task, ChoiceTask)
+        return self.task
 
     @property
     def stimuli(self) -> Stimuli:
@@ -63,8 +70,7 @@ class Materials:
 
     @cached_property
     def trials(self) -> Trials:
-        assert isinstance(self.task, ChoiceTask)
-        return self.task.trials(self.stimuli, self.settings)
+        return self.choice_task.trials(self.stimuli, self.settings)
 
     @cached_property
     def trials_digest(self) -> str:
@@ -73,77 +79,68 @@ class Materials:
     @cached_property
     def short_form(self) -> Trials:
         """Return the trials of the default budget, which chat models and participants meet."""
-        assert isinstance(self.task, ChoiceTask)
-        return self.trials.short_form(
-            self.task.default_budget, self.task.balanced_over(), self.settings.rng("short form")
-        )
+        task = self.choice_task
+        return self.trials.short_form(task.default_budget, task.balanced_over(), self.settings.rng("short form"))
 
     @cached_property
     def instructed(self) -> Materials:
         """Return the materials for a subject that is asked in words, which gets catch trials and always a budget."""
-        assert isinstance(self.task, ChoiceTask)
-        budget = self.settings.budget or self.task.default_budget
+        budget = self.settings.budget or self.choice_task.default_budget
         settings = replace(self.settings, budget=budget, instructed=True)
         return replace(self, settings=settings, protocol=self.protocol.model_copy(update={"budget": budget}))
 
     @cached_property
     def blocks(self) -> list[tuple[Trials, Stimuli]]:
         """Return what such a subject is asked: the catch trials, which no budget changes, and then the trials."""
-        assert isinstance(self.task, ChoiceTask)
-        catch = self.task.easy_trials(self.trials, self.stimuli, CATCH_TRIALS, rng=self.settings.rng("controls"))
+        catch = self.easy_trials(self.trials, CATCH_TRIALS, "controls")
         return [catch, (self.trials.without_longer_delays(), self.stimuli)]
+
+    def easy_trials(self, like: Trials, count: int, purpose: str) -> tuple[Trials, Stimuli]:
+        return self.choice_task.easy_trials(like, self.stimuli, count, rng=self.settings.rng(purpose))
 
 
 def prepare(task: Task, plan: Plan, humans: HumanData | None = None) -> Materials:
     """Return a task's materials, with its stimuli read or drawn. `humans` are the people of `--human`."""
-    human = humans.digest if humans else None
-    task, humans = _against(task, humans)
-    options = _options(task, plan)
-    budget = plan.budget if isinstance(task, ChoiceTask) else None
-    settings = task.settings(plan.seed, plan.quick, humans, budget=budget, **options)
+    materials = _planned(task, plan, humans)
     if plan.stimuli:
         with wrong_call():
-            stimuli = task.read_stimuli(plan.stimuli, settings)
+            stimuli = materials.task.read_stimuli(plan.stimuli, materials.settings)
     else:
-        stimuli = draw(task, settings)
-    protocol = Protocol(
-        task_version=str(task.version),
-        stimuli=stimuli.digest(),
-        own_stimuli=plan.stimuli is not None,
-        human=human,
-        data=task.data,
-        seed=plan.seed,
-        quick=plan.quick,
-        options={key: value for key, value in sorted(options.items()) if value != task.options[key][0]},
-        budget=budget,
-    )
+        stimuli = materials.stimuli
+    protocol = materials.protocol.model_copy(update={"stimuli": stimuli.digest()})
     standard, drawn = registry().suite().standards.get(task.name), None
     if standard and protocol.has_default_pool and _is_nearly(standard, protocol, stimuli):
         protocol, drawn = protocol.model_copy(update={"stimuli": standard.stimuli}), protocol.stimuli
-    return Materials(task=task, settings=settings, protocol=protocol, pool=lambda: stimuli, drawn=drawn)
-
-
-def _against(task: Task, humans: HumanData | None) -> tuple[Task, HumanData | None]:
-    """Return the task and the people to use. A task from a folder takes a lab's people in place of its own."""
-    if humans is None or (changed := task.against(humans)) is task:
-        return task, humans
-    return changed, changed.humans()
-
-
-def draw(task: Task, settings: Settings) -> Stimuli:
-    """Return the task's pool, from the cache if the task says that it depends on nothing out of sight."""
-    key = pool_key(task, settings)
-    return cached_pool(key, lambda: task.stimuli(settings)) if key else task.stimuli(settings)
+    return replace(materials, protocol=protocol, pool=lambda: stimuli, drawn=drawn)
 
 
 def is_undrawn(task: Task, plan: Plan) -> bool:
     """Return whether the task draws a pool that would be cached, and is not yet."""
-    key = pool_key(task, task.settings(plan.seed, plan.quick, None, budget=None, **_options(task, plan)))
+    key = pool_key(task, _planned(task, plan).settings)
     return key is not None and not (plan.stimuli or task.data or archive_path("stimuli", key).exists())
 
 
-def _options(task: Task, plan: Plan) -> dict[str, str]:
-    return {key: value for key, value in plan.options.items() if key in task.options}
+def _planned(task: Task, plan: Plan, humans: HumanData | None = None) -> Materials:
+    """Return the materials before the pool is made, when their protocol does not yet have its hash."""
+    options = {key: value for key, value in sorted(plan.options.items()) if value in task.options.get(key, ())[1:]}
+    protocol = Protocol(
+        task_version=str(task.version),
+        stimuli="",
+        own_stimuli=plan.stimuli is not None,
+        human=humans.digest if humans else None,
+        data=task.data,
+        seed=plan.seed,
+        quick=plan.quick,
+        options=options,
+        budget=plan.budget if isinstance(task, ChoiceTask) else None,
+    )
+    return Materials.named_by(protocol, task, humans)
+
+
+def _draw(task: Task, settings: Settings) -> Stimuli:
+    """Return the task's pool, from the cache if the task says that it depends on nothing out of sight."""
+    key = pool_key(task, settings)
+    return cached_pool(key, lambda: task.stimuli(settings)) if key else task.stimuli(settings)
 
 
 def _is_nearly(standard: Standard, protocol: Protocol, stimuli: Stimuli) -> bool:

@@ -27,26 +27,20 @@ CONTROLS = 8
 
 
 def control_trials(materials: Materials, like: Trials) -> tuple[Trials, Stimuli]:
-    assert isinstance(materials.task, ChoiceTask)
-    return materials.task.easy_trials(
-        like, materials.stimuli, CONTROLS, rng=materials.settings.rng("people's controls")
-    )
+    return materials.easy_trials(like, CONTROLS, "people's controls")
 
 
 def study_of(materials: Materials, dealt: Trials | None = None) -> dict[str, str]:
     """Return what each participant's file says of its trials, in values that no spreadsheet takes for numbers."""
-    task, protocol = materials.task, materials.protocol
-    assert isinstance(task, ChoiceTask)
+    task, protocol = materials.choice_task, materials.protocol
     dealt = dealt or task.deal(materials.stimuli, materials.settings)
-    flags = {"quick": 1} if protocol.quick else {}
+    pictures = digest(protocol.stimuli, dealt.digest(), control_trials(materials, dealt)[0].answers.tolist())
+    settings = {"seed": protocol.seed} | ({"quick": 1} if protocol.quick else {})
     return {
         "task": task.name,
         "task_version": f"v{protocol.task_version}",
-        "stimuli": "s"
-        + digest(protocol.stimuli, dealt.digest(), control_trials(materials, dealt)[0].answers.tolist())[:15],
-        "protocol": urlencode(
-            {"seed": protocol.seed, **flags, **{f"option.{k}": v for k, v in protocol.options.items()}}
-        ),
+        "stimuli": f"s{pictures[:15]}",
+        "protocol": urlencode(settings | {f"option.{key}": value for key, value in protocol.options.items()}),
     }
 
 
@@ -59,21 +53,18 @@ class Participants:
 
     def trials(self) -> pd.DataFrame:
         """Return the trials that count in the measures, in the layout of `HumanData.trials`."""
-        assert isinstance(self.materials.task, ChoiceTask)
-        frame = self.responses[self.materials.task.scored(self.responses.table)].to_frame()
+        frame = self.responses[self.materials.choice_task.scored(self.responses.table)].to_frame()
         frame = frame.astype({"choice": object}).astype({"choice": int})
         return frame.astype(dict.fromkeys(frame.select_dtypes("category"), object))
 
     def table(self) -> pd.DataFrame:
         """Return a row for each trial, as a lab would make it."""
-        task, table = self.materials.task, self.responses.table
-        assert isinstance(task, ChoiceTask)
+        task, table = self.materials.choice_task, self.responses.table
         first = table[["participant", "group", "age"]]
         rest = table.drop(columns=[*first, "trials", "unanswered", "chance"]).astype({"correct": int})
         task_columns = task.trial_columns(self.responses, self.materials.stimuli)
-        return pd.concat(
-            [first, rest.drop(columns=task_columns.columns, errors="ignore"), task_columns], axis=1
-        ).dropna(axis=1, how="all")
+        rest = rest.drop(columns=task_columns.columns, errors="ignore")
+        return pd.concat([first, rest, task_columns], axis=1).dropna(axis=1, how="all")
 
 
 def read_participants(task: Task, plan: Plan) -> Participants:

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import Any, Self
 
 from bench.api.choice import ChoiceTask
 from bench.api.errors import UsageError, nearest
-from bench.api.model import Model
 from bench.api.task import Task
-from bench.encoding.options import EncodingOptions
+from bench.encoding.options import EncodingOptions, layers_of
 from bench.engine.registry import registry
 from bench.kit.declarations import Declarations
 from bench.kit.progress import say
@@ -20,7 +19,7 @@ from bench.store.recipes import SEED
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """A plan has the options of `bench run`, apart from the models, the tasks and where the work is done."""
+    """A plan has the options of `bench run`, apart from the tasks themselves and where the work is done."""
 
     out: Path | None = None
     encoding: EncodingOptions = field(default_factory=EncodingOptions)
@@ -39,35 +38,42 @@ class Plan:
     """Send any number of paid requests without waiting for a yes."""
     named: frozenset[str] = frozenset()
     """These tasks were asked for one by one, and not as `all`."""
-    names: Mapping[str, str] = field(default_factory=dict)
-    """A spec may have a name of the user's own."""
+    specs: Mapping[str, str | None] = field(default_factory=dict)
+    """Each spec names one seed, and may have a name of the user's own."""
     recipe: str | None = None
     """The models are runs of the recipe with this name."""
 
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any], **given: Any) -> Self:
+        """Return the plan for a function's arguments, which have the names of `bench.run`'s, and any `given` fields."""
+        asked = {name: value for name, value in {**arguments, **given}.items() if value is not None}
+        asked |= {name: Path(asked[name]) for name in ("out", "stimuli", "human") if name in asked}
+        asked |= {"layers": layers_of(asked.get("layer")), "styles": _styles(asked.get("style"))}
+        asked["declared"] = Declarations.of(*map(asked.get, ("columns", "keep", "ignore", "reference")))
+        asked["encoding"] = EncodingOptions(**_fields_of(EncodingOptions, asked))
+        return cls(**_fields_of(cls, asked))
+
     def tasks(self, asked: Iterable[str | Task], *, quietly: bool = False) -> list[Task]:
         """Return the tasks for names and folders. Without `--human`, what is declared is about a folder's own table."""
-        chosen: dict[str, Task] = {}
-        for name in dict.fromkeys(asked):
-            declared = Declarations() if self.human else self.declared
-            for task in [name] if isinstance(name, Task) else registry().tasks([name], declared):
-                if chosen.setdefault(task.name, task) is not task:
-                    raise UsageError(f"Two tasks are called {task.name}. Give each its own name.")
+        declared, chosen = Declarations() if self.human else self.declared, dict[str, Task]()
+        listed = (name for given in asked for name in (registry().task_names() if given == "all" else [given]))
+        for one in dict.fromkeys(listed):
+            task = one if isinstance(one, Task) else registry().task(one, declared)
+            if chosen.setdefault(task.name, task) is not task:
+                raise UsageError(f"Two tasks are called {task.name}. Give each its own name.")
         for note in () if quietly else (note for task in chosen.values() for note in task.notes):
             say(note)
         return list(chosen.values())
 
     def task(self, asked: str | Task) -> Task:
-        """Return the one task for a command that takes no more."""
+        """Return the one task of a command that takes no more, and refuse a wrong call."""
         # Asked for one task, the registry refuses `all` as it would any unknown name.
-        return self.tasks([asked if isinstance(asked, Task) or asked != "all" else registry().task(asked)])[0]
+        self.check(tasks := self.tasks([registry().task("all") if asked == "all" else asked]))
+        return tasks[0]
 
     def expected(self, tasks: Iterable[Task]) -> list[Task]:
         """Return the tasks that were named or are the suite's. Of the rest, `all` means those that a model can take."""
         return [task for task in tasks if task.name in {*self.named, *registry().suite().tasks}]
-
-    def named_model(self, model: Model, name: str | None) -> Model:
-        """Return the model under the name and in the recipe that the user gave it."""
-        return replace(model.renamed(name) if name else model, recipe=self.recipe or model.recipe)
 
     def check(self, tasks: Sequence[Task]) -> None:
         """Refuse a wrong call before any work is done."""
@@ -81,11 +87,12 @@ class Plan:
                 raise UsageError(f"None of these tasks has an option '{key}'.{nearest(key, known)}")
             if bad := [values for values in takers if value not in values]:
                 raise UsageError(f"--option {key} is one of {', '.join(bad[0])}, not '{value}'.")
-        if not all(name.strip() and name.isprintable() for name in self.names.values()):
+        names = [name for name in self.specs.values() if name is not None]
+        if not all(name.strip() and name.isprintable() for name in names):
             raise UsageError("--name takes a line of text.")
         if self.recipe is not None and not re.fullmatch(r"[^\s@#]([^@#]*[^\s@#])?", self.recipe):
             raise UsageError("--recipe takes a name without @ or #, which mean an epoch and a seed.")
-        if len(set(self.names.values())) < len(self.names):
+        if len(set(names)) < len(names):
             raise UsageError("Two models have the same --name. Give each its own.")
         if self.seed < 0:
             raise UsageError("--seed must be 0 or more.")
@@ -114,20 +121,18 @@ class Plan:
             raise UsageError(f"--out {self.out} must be a folder, but a file is in the way.")
 
 
-def named_specs(specs: Sequence[str], names: Sequence[str] | None) -> tuple[list[str], dict[str, str]]:
-    """Return a spec for each seed that the specs ask for, and the user's name for each spec that has one."""
-    if names and len(names) != len(specs):
-        raise UsageError(f"There are {len(specs)} model(s) and {len(names)} name(s). Give one --name for each --model.")
-    single: dict[str, str | None] = {}
-    for spec, name in zip_longest(specs, names or ()):
-        if (seeds := registry().seeds(spec)) is None:
-            single[spec] = name
-        for seed in seeds or ():
-            single[SEED.sub(f"#seed={seed}", spec)] = name and (f"{name}#seed={seed}" if seed else name)
-    return list(single), {spec: name for spec, name in single.items() if name is not None}
+def single_runs(spec: str, name: str | None = None) -> dict[str, str | None]:
+    """Return a spec for each seed that the spec asks for, with the user's name for that run."""
+    if (seeds := registry().seeds(spec)) is None:
+        return {spec: name}
+    return {SEED.sub(f"#seed={seed}", spec): f"{name}#seed={seed}" if name and seed else name for seed in seeds}
 
 
-def styles_of(asked: str | Iterable[str | None] | None) -> tuple[str | None, ...]:
+def _fields_of(kind: Any, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {part.name: values[part.name] for part in fields(kind) if part.name in values}
+
+
+def _styles(asked: str | Iterable[str | None] | None) -> tuple[str | None, ...]:
     """Return the styles in one name or several, with None for the original. `all` is the original and every other."""
     names = [asked] if asked is None or isinstance(asked, str) else list(asked) or [None]
     if unknown := [name for name in names if name not in (None, "all", "original", *STYLES)]:

@@ -1,6 +1,6 @@
 """The registry finds plugins, and looks up their tasks, models and trainers by name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -36,20 +36,9 @@ class Plugin:
         return f"'{self.name}' ({self.origin})" if self.origin else f"'{self.name}'"
 
 
+@dataclass
 class Registry:
-    def __init__(self) -> None:
-        self.plugins: list[Plugin] = []
-
-    def discover(self) -> None:
-        # pluggy's own loader stops at the first broken plugin.
-        for point in sorted(entry_points(group="bench"), key=lambda point: (point.name, point.value)):
-            plugin = Plugin(point.name, f"{point.dist.name} {point.dist.version}" if point.dist else "")
-            try:
-                plugin.items = collect(point.load())
-            except PLUGIN_FAULTS as error:
-                plugin.error = explain(error)
-                warn(f"the plugin {plugin} is skipped: {plugin.error}")
-            self.plugins.append(plugin)
+    plugins: list[Plugin]
 
     def provided(self, kind: Any) -> list[tuple[Plugin, Any]]:
         """Return everything of one class that plugins provide, each with its plugin."""
@@ -58,6 +47,12 @@ class Registry:
     def suite(self) -> Suite:
         suites = self.provided(Suite)
         return _only("the suite", suites) if suites else Suite(())
+
+    def result_folders(self, yours: str | Path | None, *, published: bool = True) -> list[Path]:
+        """Return the published folder and then the user's. Their usual one need not exist, but a named one must."""
+        if yours is not None and not Path(yours).is_dir():
+            raise UsageError(f"There are no results in {yours}, which is not a folder.")
+        return [Path(folder) for folder in (published and self.suite().published, yours or "results") if folder]
 
     def task_names(self) -> list[str]:
         """Return the suite's tasks in its order, and then the others."""
@@ -90,10 +85,6 @@ class Registry:
                 f"There is no task '{name}'.{nearest(name, known)} The tasks: {', '.join(known)}, all, or a folder."
             )
         return _only(f"the task '{name}'", claims)
-
-    def tasks(self, names: Iterable[str], declared: Declarations | None = None) -> list[Task]:
-        wanted = [task for name in names for task in (self.task_names() if name == "all" else [name])]
-        return [self.task(name, declared) for name in dict.fromkeys(wanted)]
 
     def model_names(self) -> list[str]:
         names = [model.name for _, model in self.provided(Model)]
@@ -140,9 +131,8 @@ class Registry:
         if not claims:
             known = self.model_names()
             if spec.base in known and (spec.epochs or spec.parameters):
-                raise UnknownModel(
-                    f"{spec.base} is a single model: it takes no {'@ep' if spec.epochs else '#key=value'}."
-                )
+                suffix = "@ep" if spec.epochs else "#key=value"
+                raise UnknownModel(f"{spec.base} is a single model: it takes no {suffix}.")
             raise UnknownModel(f"There is no model '{text}'.{nearest(text, known)} See `bench list models`.")
         owner: Model | ModelFamily = _only(f"the model '{text}'", claims)
         if isinstance(owner, Model):
@@ -153,12 +143,9 @@ class Registry:
         return owner
 
     def trainer(self, name: str) -> Trainer:
-        offered = [(plugin, trainer, set(trainer.names())) for plugin, trainer in self.provided(Trainer)]
-        claims: list[tuple[Plugin, Trainer]] = [
-            (plugin, trainer) for plugin, trainer, names in offered if name in names
-        ]
+        claims: list[tuple[Plugin, Trainer]] = [claim for claim in self.provided(Trainer) if name in claim[1].names()]
         if not claims:
-            known = sorted(name for _, _, names in offered for name in names)
+            known = sorted(name for _, trainer in self.provided(Trainer) for name in trainer.names())
             raise UsageError(f"Nothing called '{name}' can be trained.{nearest(name, known)}")
         return _only(f"the training of '{name}'", claims)
 
@@ -201,7 +188,13 @@ def _only(what: str, claims: Sequence[tuple[Plugin, T]]) -> T:
 
 @cache
 def registry() -> Registry:
-    """Return the registry of the installed plugins."""
-    installed = Registry()
-    installed.discover()
-    return installed
+    """Return the registry of the installed plugins. pluggy's own loader would stop at the first broken one."""
+    plugins = []
+    for point in sorted(entry_points(group="bench"), key=lambda point: (point.name, point.value)):
+        plugins.append(plugin := Plugin(point.name, f"{point.dist.name} {point.dist.version}" if point.dist else ""))
+        try:
+            plugin.items = collect(point.load())
+        except PLUGIN_FAULTS as error:
+            plugin.error = explain(error)
+            warn(f"the plugin {plugin} is skipped: {plugin.error}")
+    return Registry(plugins)

@@ -35,7 +35,6 @@ class Rescoring:
     """This measures one task's stored results, under its installed version and the people of one plan."""
 
     def __init__(self, task: Task, plan: Plan) -> None:
-        plan.check([task])
         self.task, self.out, self.humans = task, plan.out, read_people(task, plan)
         self._materials: dict[str, Materials] = {}
 

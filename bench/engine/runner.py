@@ -1,10 +1,10 @@
 """The runner scores every pairing, and lets no failure stop the others."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from bench.api.errors import BenchError, UsageError, pass_on_interruption
+from bench.api.errors import BenchError, UsageError
 from bench.api.files import cache_dir, remove_scraps
 from bench.api.model import Model
 from bench.api.result import Result
@@ -22,7 +22,7 @@ MOST_UNCONFIRMED = 1000
 """A run sends this many paid requests without waiting for a yes."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Assignment:
     """An assignment is a model and the tasks that it takes."""
 
@@ -30,6 +30,11 @@ class Assignment:
     tasks: Sequence[Task]
     spec: str | None = None
     """Another process can find the model again by this spec. A live model has none."""
+    source: SubjectSource | None = None
+    is_paid: bool = False
+    """A paid subject's source is kept beyond its turn, since it counts the requests that it has announced."""
+    obstacles: dict[str, str] = field(default_factory=dict)
+    """These errors, by task, kept the model from loading or from saying what the task costs. It is not tried again."""
 
 
 class Runner:
@@ -38,12 +43,7 @@ class Runner:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self._materials: dict[str, list[Materials] | BaseException] = {}
-        self._source: SubjectSource | None = None
-        self._paid_sources: dict[int, SubjectSource] = {}
-        """These sources have said what they cost. They keep their count, and what they learnt on the way."""
-        self._unannounced: dict[tuple[int, str], BaseException] = {}
-        """These errors kept a model from saying what a task costs, by the model's `id` and the task's name."""
-        self._load_error: BaseException | None = None
+        self._current: Assignment | None = None
         self._scored: dict[str, Result] = {}
 
     def begin(self, tasks: Sequence[Task]) -> None:
@@ -66,21 +66,25 @@ class Runner:
                 say(f"{model.name} skips {task.name}: {reason}.")
         return Assignment(model, possible, spec)
 
-    def models(self, spec: str) -> list[Model]:
-        """Return the models behind a spec, under the name that the user gave it."""
-        return [self.plan.named_model(model, self.plan.names.get(spec)) for model in registry().models(spec)]
+    def models(self, wanted: str | Model) -> list[Model]:
+        """Return a live model or those behind a spec, under the name and in the recipe that the user gave."""
+        models = [wanted] if isinstance(wanted, Model) else registry().models(wanted)
+        if isinstance(wanted, str) and (name := self.plan.specs.get(wanted)):
+            models = [model.renamed(name) for model in models]
+        return [replace(model, recipe=self.plan.recipe or model.recipe) for model in models]
 
-    def resolve(self, specs: Sequence[str], tasks: Sequence[Task]) -> tuple[list[Assignment], list[Failure]]:
-        """Return the models behind specs. A wrong spec stops the call, but a broken model fails only its pairings."""
+    def resolve(self, wanted: Iterable[str | Model], tasks: Sequence[Task]) -> tuple[list[Assignment], list[Failure]]:
+        """Assign the tasks to each model. A wrong spec stops the call, but a broken model fails only its pairings."""
         assignments, failures = [], []
-        for spec in dict.fromkeys(specs):
+        for one in wanted:
+            spec = one if isinstance(one, str) else None
             try:
-                assignments += [self.assign(model, tasks, spec) for model in self.models(spec)]
+                assignments += [self.assign(model, tasks, spec) for model in self.models(one)]
             except UsageError:
                 raise
             except PLUGIN_FAULTS as error:
                 reason = cause(error)
-                failures += [Failure(spec, task.name, reason) for task in tasks]
+                failures += [Failure(str(spec), task.name, reason) for task in tasks]
         return assignments, failures
 
     def run(self, assignments: Sequence[Assignment]) -> Iterator[Outcome]:
@@ -103,13 +107,12 @@ class Runner:
                 unanswered = [pairing for pairing in self._pairings(assignment, task) if not pairing.stored()]
                 blocks[task.name] = [block for pairing in unanswered for block in pairing.materials.blocks]
             except PLUGIN_FAULTS as error:
-                self._unannounced[id(assignment.model), task.name] = error
+                assignment.obstacles[task.name] = cause(error)
         try:
             requests = source.subject.expect(blocks) if blocks else None
         except PLUGIN_FAULTS as error:
-            self._unannounced |= {(id(assignment.model), task): error for task in blocks}
-        if requests is not None:
-            self._paid_sources[id(assignment.model)] = source
+            assignment.obstacles |= dict.fromkeys(blocks, cause(error))
+        assignment.is_paid = requests is not None
         return requests or 0
 
     def score(self, assignment: Assignment, task: Task) -> list[Outcome]:
@@ -170,24 +173,21 @@ class Runner:
         return prepared
 
     def _source_of(self, assignment: Assignment) -> SubjectSource:
-        if self._source is None or self._source.model is not assignment.model:
-            self._load_error = None
-            if self._source:
-                self._source.close()
-            known = self._paid_sources.get(id(assignment.model))
-            self._source = known or source_of(assignment.model, self.plan, live=assignment.spec is None)
-        return self._source
+        if (previous := self._current) and previous is not assignment and previous.source and not previous.is_paid:
+            previous.source.close()
+            previous.source = None
+        assignment.source = assignment.source or source_of(assignment.model, self.plan, live=assignment.spec is None)
+        self._current = assignment
+        return assignment.source
 
     def _pairings(self, assignment: Assignment, task: Task) -> list[Pairing]:
-        if error := self._unannounced.get((id(assignment.model), task.name)):
-            raise error
+        if task.name in assignment.obstacles:
+            raise BenchError(assignment.obstacles[task.name])
         source = self._source_of(assignment)
-        if self._load_error:  # A model that cannot load is tried once, not once a task.
-            raise self._load_error
         try:
             layers = source.describe(task)
         except PLUGIN_FAULTS as error:
-            self._load_error = error
+            assignment.obstacles |= dict.fromkeys((task.name for task in assignment.tasks), cause(error))
             raise
         return [
             Pairing(source, described, materials, plan=self.plan)
@@ -205,7 +205,6 @@ class Runner:
 
 
 def _failure(assignment: Assignment, task: Task, error: BaseException, *, layer: str | None = None) -> Failure:
-    pass_on_interruption(error)
     return Failure(assignment.model.name, task.name, cause(error), layer)
 
 

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from bench.api import compliance
 from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError
@@ -44,10 +46,8 @@ def score_subject(materials: Materials, subject: Subject) -> Score:
 
 def with_groups(score: Score, materials: Materials, responses: Responses, *, single: Responses | None) -> Score:
     """Add the match with each group. `single` holds the subject's single trials, as far as they are known."""
-    assert isinstance(materials.task, ChoiceTask)
-    people = set_against(
-        materials.task, responses, materials.settings, single=single, stimuli=materials.protocol.stimuli
-    )
+    task, pool = materials.choice_task, materials.protocol.stimuli
+    people = set_against(task, responses, materials.settings, single=single, stimuli=pool)
     return replace(score, people=people, breakdowns={**score.breakdowns, **people.breakdowns()}) if people else score
 
 
@@ -58,19 +58,14 @@ def completed(score: Score, task: Task, reason: str) -> Score:
 
 def _respond(subject: Subject, trials: Trials, stimuli: Stimuli) -> Responses:
     responses = subject.respond(trials, stimuli)
-    if (
-        not isinstance(responses, Responses)
-        or len(responses) != len(trials)
-        or (responses.table["trial"] != trials.ids).any()
-    ):
+    if not isinstance(responses, Responses) or not np.array_equal(responses.table["trial"], trials.ids):
         raise BenchError("A subject's `respond` must give a bench.Responses for the trials that it was asked.")
     return responses
 
 
 def _with_responses(score: Score, materials: Materials, responses: Responses, *, is_cheap: bool) -> Score:
     """Add the responses as they are stored. Only those that are cheap to get again, or many, are pooled."""
-    task = materials.task
-    assert isinstance(task, ChoiceTask)
+    task = materials.choice_task
     score = replace(score, trials=responses.to_frame, dealt=materials.trials_digest)
     if not task.pool_by or not (is_cheap or len(responses) > MOST_ROWS):
         return replace(score, responses=responses.to_frame())
@@ -83,18 +78,19 @@ def make_result(materials: Materials, score: Score, **fields: Any) -> Result:
     """Return a score as a result. `fields` say who the subject was, and where the numbers came from."""
     task, protocol = materials.task, materials.protocol
     lab = materials.settings.humans if protocol.human else None
-    measures, reference = dict(score.measures), reference_of(materials)
+    measures, reference = dict(score.measures), task.reference
+    if reference and materials.settings.humans:
+        reference = materials.settings.humans.reference or f"published {reference}"
     if lab and reference:
         headline, whose = measures[task.headline], "the table's" if lab.reference else "the"
         said = [headline.reason, f"against {whose} {reference}"]
         measures[task.headline] = replace(headline, reason="; ".join(filter(None, said)))
     checks = {name: info for name, info in compliance.MEASURES.items() if name in measures}
-    about = TaskInfo.of(task, {**task.measures, **checks})
     result = Result(
         task=task.name,
         measures=measures,
         protocol=protocol,
-        about=about.model_copy(update={"resampled": task.sampled(materials.settings)}),
+        about=TaskInfo.of(task, {**task.measures, **checks}, task.sampled(materials.settings)),
         breakdowns={name: dict(parts) for name, parts in score.breakdowns.items()},
         details=dict(score.details),
         units=score.units,
@@ -109,11 +105,3 @@ def make_result(materials: Materials, score: Score, **fields: Any) -> Result:
     )
     # Through JSON, so that a fresh result and a stored one are the same object.
     return Result.model_validate_json(result.model_dump_json())
-
-
-def reference_of(materials: Materials) -> str | None:
-    """Return the name of the people against whom the headline is measured, if it is against any."""
-    published, humans = materials.task.reference, materials.settings.humans
-    if published is None or humans is None:
-        return published
-    return humans.reference or f"published {published}"

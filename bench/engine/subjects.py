@@ -2,7 +2,6 @@
 
 import hashlib
 import pickle
-import typing
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -21,28 +20,6 @@ from bench.engine.plan import Plan
 from bench.engine.registry import registry
 
 
-class SubjectSource(typing.Protocol):
-    """A source gives one model's subjects, for as many tasks as it takes."""
-
-    model: Model
-
-    @property
-    def engine(self) -> str:
-        """Return what computed the last subject's answers."""
-
-    @property
-    def is_new(self) -> bool:
-        """Return whether it is plain, without loading the model, that no stored result can be reused."""
-
-    def describe(self, task: Task) -> list[Description]:
-        """Return a description for each layer that was asked for."""
-
-    def subjects(self, task: Task, stimuli: Stimuli, wanted: Sequence[Description]) -> Iterator[Subject]:
-        """Return a subject for each of those descriptions, in their order."""
-
-    def close(self) -> None: ...
-
-
 class OwnAnswers:
     """This is the source for a model with no embeddings, whose `load` gives the subject itself."""
 
@@ -50,6 +27,7 @@ class OwnAnswers:
 
     def __init__(self, model: Model) -> None:
         self.model = model
+        # Without a complete fingerprint, no stored result can be reused.
         self.is_new = not (model.fingerprint and model.fingerprint_is_complete)
 
     @cached_property
@@ -87,6 +65,10 @@ class OwnAnswers:
 
     def close(self) -> None:
         pass
+
+
+SubjectSource = EncoderSource | OwnAnswers
+"""A source describes one model's subjects, one for each layer, and gives them for as many tasks as it takes."""
 
 
 def source_of(model: Model, plan: Plan, *, live: bool) -> SubjectSource:

@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+import numpy as np
 
 from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError, UsageError
@@ -20,21 +21,13 @@ from bench.store import attachments, model_facts
 from bench.store.results import result_files
 
 ALWAYS_ON_TRUST = (
-    "that the responses came from the model and the weights that are named, at the layer, size and precision that are "
-    "named, and what is said of the model, such as trained_on and baseline"
+    "Taken on trust in every result: that the responses came from the model and the weights that are named, at the "
+    "layer, size and precision that are named, and what is said of the model, such as trained_on and baseline."
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Verdict:
-    passed: int
-    faults: dict[str, list[str]]
-    """Each file has its list of faults."""
-    on_trust: dict[str, str]
-    """For each task, these measures and details rest on more than is stored."""
-
-
-def verify_folder(folder: Path) -> Verdict:
+def verify_folder(folder: Path) -> tuple[list[str], bool]:
+    """Return the report in sentences, and whether every file passed."""
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder.")
     results, damaged = result_files(folder)
@@ -59,8 +52,13 @@ def verify_folder(folder: Path) -> Verdict:
             trusted[result.task].update(sorted(unchecked))
             advance(1)
     counts = Counter(result.task for result in results.values())
-    on_trust = {task: _listed(names, counts[task]) for task, names in trusted.items() if names}
-    return Verdict(passed=passed, faults=faults, on_trust=on_trust)
+    report = [f"FAIL {name}: {'; '.join(problems)}." for name, problems in faults.items()]
+    report += [
+        f"On {task}, the stored responses cannot confirm {_listed(names, counts[task])}."
+        for task, names in trusted.items()
+        if names
+    ]
+    return [*report, ALWAYS_ON_TRUST, f"{passed} result(s) passed, and {len(faults)} file(s) failed."], not faults
 
 
 def _listed(unchecked: Counter[str], results: int) -> str:
@@ -108,6 +106,7 @@ def _faults(path: Path, result: Result, unchecked: set[str]) -> Iterator[str]:
         yield fault
         return
     again = measure_stored(stored, materials, task.recompute)
-    if again.dealt and not checks.is_same_table(table, again.responses):
+    credit = np.array(again.responses["correct"]) if again.dealt and again.responses is not None else None
+    if credit is not None and not (len(credit) == len(table) and np.allclose(table["correct"], credit)):
         yield "its responses are not those that its similarities give"
     yield from checks.differences(result, again, unchecked)

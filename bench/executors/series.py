@@ -10,7 +10,7 @@ from bench.api.result import Result
 from bench.api.spec import Spec
 from bench.api.task import Task
 from bench.encoding.options import ALL, DEFAULT
-from bench.engine.plan import Plan, named_specs
+from bench.engine.plan import Plan, single_runs
 from bench.engine.registry import registry
 from bench.engine.rescoring import Rescoring
 from bench.engine.runner import Runner
@@ -96,7 +96,7 @@ def _series_results(
     try:
         if is_named_recipe:
             raise UnknownModel(f"No run of {name} has epochs and these tasks, under this protocol and set-up.")
-        assignments, failures = runner.resolve(named_specs([f"{name}@{spec.epochs}"], None)[0], tasks)
+        assignments, failures = runner.resolve(single_runs(f"{name}@{spec.epochs}"), tasks)
     except UnknownModel:
         if not (stored := _stored(runner, collection, name, tasks)):
             raise

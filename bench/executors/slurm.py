@@ -27,14 +27,14 @@ QUEUE_SECONDS = 15
 
 @dataclass(frozen=True, kw_only=True)
 class Resources:
-    """What each job asks for."""
+    """Each job asks for these resources. With `at_once` at 1, as many jobs run together as the cluster allows."""
 
-    partition: str | None = None
-    minutes: int = 60
-    memory_gb: float = 8
-    gpus: int = 0
-    cpus: int = 2
-    at_once: int | None = None
+    partition: str | None
+    minutes: int
+    memory_gb: float
+    gpus: int
+    cpus: int
+    at_once: int
 
 
 def check_slurm() -> None:
@@ -59,11 +59,11 @@ def run_on_slurm(plan: Plan, jobs: Sequence[Job], resources: Resources) -> Itera
         time=resources.minutes,
         mem=f"{round(resources.memory_gb * 1024)}M",
         cpus_per_task=resources.cpus,
-        array_parallelism=resources.at_once or len(jobs),
+        array_parallelism=resources.at_once if resources.at_once > 1 else len(jobs),
         signal_delay_s=min(30, resources.minutes * 10),
         setup=[f"export OMP_NUM_THREADS={resources.cpus}"],
-        **({"partition": resources.partition} if resources.partition else {}),
-        **({"gpus_per_node": resources.gpus} if resources.gpus else {}),
+        partition=resources.partition,
+        gpus_per_node=resources.gpus or None,
     )
     try:
         submitted = executor.map_array(SlurmJob(plan, Path.cwd()), jobs)
@@ -85,7 +85,7 @@ def run_on_slurm(plan: Plan, jobs: Sequence[Job], resources: Resources) -> Itera
 
 
 def _queued(array: str) -> bool:
-    """Whether any of the array is left. submitit asks sacct, which a cluster without accounting lacks."""
+    """Return whether any of the array is left. submitit asks sacct, which a cluster without accounting lacks."""
     answer = subprocess.run(["squeue", "--noheader", "--jobs", array], capture_output=True, text=True, check=False)
     return bool(answer.stdout.strip()) if answer.returncode == 0 else "Invalid job id" not in answer.stderr
 
@@ -108,15 +108,12 @@ def _collect(handle: Any, job: Job, plan: Plan) -> list[Outcome]:
 
 
 class _Signalled(BaseException):
-    """Carries what submitit's signal handler raises past the guards that keep one pairing's failure from the rest."""
-
-    def __init__(self, raised: BaseException) -> None:
-        self.raised = raised
+    """This carries what submitit's signal handler raises past the guards that let a run outlive a failed pairing."""
 
 
 @dataclass(frozen=True)
 class SlurmJob:
-    """What runs on a node."""
+    """A node calls this with its job."""
 
     plan: Plan
     folder: Path
@@ -139,7 +136,7 @@ class SlurmJob:
         try:
             return list(runner.run(job.assignments(runner)))
         except _Signalled as signalled:
-            raise signalled.raised from None
+            raise signalled.args[0] from None
         except PLUGIN_FAULTS as error:
             return [job.failure(task, cause(error)) for task in job.tasks]
 

@@ -15,22 +15,20 @@ from bench.kit.progress import say
 from bench.store.results import Failure, Outcome
 
 
-def sweep(
-    plan: Plan, specs: Sequence[str], tasks: Sequence[Task], *, workers: int = 1, slurm: Resources | None = None
-) -> list[Outcome]:
+def sweep(plan: Plan, tasks: Sequence[Task], *, workers: int = 1, slurm: Resources | None = None) -> list[Outcome]:
     """Score every model on every task, and return the outcomes in the order in which they were asked for."""
     runner = Runner(plan)
     runner.begin(tasks)
     if slurm is None:
         plan.encoding.check_device()
         with drawing_ahead(plan, tasks):
-            assignments, failures = runner.resolve(specs, tasks)
+            assignments, failures = runner.resolve(plan.specs, tasks)
             runner.confirm_cost(assignments)
             return [*failures, *run_here(runner, assignments, workers)]
     check_slurm()
     # Training belongs in a job, and not on the login node.
-    untrained = [spec for spec in dict.fromkeys(specs) if not registry().is_ready(spec)]
-    assignments, failures = runner.resolve([spec for spec in specs if spec not in untrained], tasks)
+    untrained = [spec for spec in plan.specs if not registry().is_ready(spec)]
+    assignments, failures = runner.resolve([spec for spec in plan.specs if spec not in untrained], tasks)
     runner.confirm_cost(assignments)
     done, jobs = split(runner, assignments)
     jobs += [Job(spec, tuple(task.address for task in tasks)) for spec in untrained]

@@ -38,13 +38,14 @@ _STUDY, _ASSIGNMENT = "study.js", "const STUDY = "
 
 def export(materials: Materials, folder: Path, *, each: int | None, jspsych: Path | None) -> None:
     task, settings, stimuli = materials.task, materials.settings, materials.stimuli
-    assert isinstance(task, ChoiceTask)
-    trials = task.trials(stimuli, materials.instructed.settings)
+    if not isinstance(task, ChoiceTask):
+        raise UsageError(f"{task.name} measures embeddings, and has no trials that a person could answer.")
+    trials = materials.instructed.trials
     if len(trials) > MOST_TRIALS:
         raise UsageError(f"An experiment holds up to {MOST_TRIALS:,} trials. Give a smaller --budget.")
     program = {file.name: _site(file.name) for file in _SITE.iterdir() if _is_program(file.name)}
     content: dict[str, str | bytes] = {**jspsych_files(jspsych), **program}
-    practice = task.easy_trials(trials, stimuli, PRACTICE, rng=settings.rng("practice"))
+    practice = materials.easy_trials(trials, PRACTICE, "practice")
     blocks = {"practice": practice, "control": control_trials(materials, trials), "main": (trials, stimuli)}
     shares = divide(trials, each or task.trials_a_person, task.balanced_over(), rng=settings.rng("shares"))
     pictures = _Pictures(list(blocks.values()))
@@ -94,7 +95,7 @@ def _site(name: str) -> str:
 
 
 def _edited(folder: Path, task: str) -> list[str]:
-    """The lab's own versions of its two files. They are kept only for the task that they were written for."""
+    """Return which of its two files the lab has edited. They are kept only for the task that they were written for."""
     written = read_ledger(folder, "experiment")
     edited = [
         name
@@ -103,9 +104,8 @@ def _edited(folder: Path, task: str) -> list[str]:
     ]
     before = task
     with suppress(OSError, ValueError, KeyError):
-        before = json.loads((folder / _STUDY).read_text(encoding="utf-8").removeprefix(_ASSIGNMENT).strip(";\n"))[
-            "task"
-        ]
+        study = (folder / _STUDY).read_text(encoding="utf-8")
+        before = json.loads(study.removeprefix(_ASSIGNMENT).strip(";\n"))["task"]
     if before != task:
         raise UsageError(f"{folder} holds an experiment on {before}. Choose another --out.")
     return edited

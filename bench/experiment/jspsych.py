@@ -20,20 +20,18 @@ _NOTICE = f"jsPsych {VERSION}, by Josh de Leeuw and its contributors, under the 
 
 
 def jspsych_files(local: Path | None) -> dict[str, bytes]:
-    """By their paths in an export."""
-    if given := local or os.environ.get(VARIABLE):
-        script, style = _read(Path(given).expanduser())
-    else:
+    """Return jsPsych's files, by their paths in an export."""
+    if not (path := local or os.environ.get(VARIABLE)):
         path = cache_dir("downloads") / ARCHIVE
         registry = os.environ.get("NPM_CONFIG_REGISTRY") or "https://registry.npmjs.org"
         advice = f"Run `npm pack jspsych@{VERSION}` on any machine, and give that file as --jspsych or {VARIABLE}."
         download(f"{registry.rstrip('/')}/jspsych/-/{ARCHIVE}", path, check=_read, advice=advice)
-        script, style = _read(path)
+    script, style = _read(Path(path).expanduser())
     return {"jspsych/jspsych.js": script, "jspsych/jspsych.css": style, "jspsych/NOTICE.txt": _NOTICE.encode()}
 
 
 def _read(path: Path) -> list[bytes]:
-    """From npm's archive, or from the folder that it unpacks to."""
+    """Read the files from npm's archive, or from the folder that it unpacks to."""
     try:
         if path.is_dir():
             contents = [(path / name).read_bytes() for name in _SHA256]

@@ -1,1 +1,1 @@
-"""A task from a lab's folder: its `task.toml`, its table of trials and its pictures."""
+"""A lab's folder is a task, made of its `task.toml`, its table of trials and its pictures."""

@@ -12,7 +12,7 @@ from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError
 from bench.api.files import digest
 from bench.api.measures import Measure
-from bench.api.responses import Responses
+from bench.api.responses import COLUMNS, Responses
 from bench.api.stimuli import Stimuli
 from bench.api.tables import Table, fold
 from bench.api.task import Score, Settings
@@ -32,20 +32,7 @@ INSTRUCTIONS = {
     MATCH_TO_SAMPLE: "Remember the first picture. Which of the next ones matches it?",
     WHICH_HAS_MORE: "Which picture has more?",
 }
-_TAKEN = {
-    *OPTIONS,
-    *ABOUT_A_TRIAL,
-    "trial",
-    "trials",
-    "sample",
-    "delay",
-    "answer",
-    "choice",
-    "correct",
-    "chance",
-    "text",
-}
-_TAKEN |= {"unanswered", "rt_ms", "sample_ms", "follow_up", "problem"}
+_TAKEN = {*OPTIONS, *ABOUT_A_TRIAL, *COLUMNS, "sample_ms", "follow_up", "problem"}
 
 
 class Choices(Study, ChoiceTask):
@@ -102,13 +89,11 @@ class Choices(Study, ChoiceTask):
         """Return a column of positions or files as positions from 0, with -1 for an empty cell."""
         cells, count = table.cells[column], len(self._options)
         numbers = {cell: float(cell) for cell in cells.unique() if re.fullmatch(r"-?[0-9]+(\.0*)?", cell)}
-        number, is_file = (
-            cells.map(numbers).to_numpy(np.float64),
-            displays[:, :count] == self.pictures.rows(cells)[:, None],
-        )
+        number = cells.map(numbers).to_numpy(np.float64)
         table.refuse(number == 0, f"{column} is 0, but positions count from 1. Add 1 to each.")
-        positions: Indices = np.where(is_file.any(axis=1), is_file.argmax(axis=1), np.nan_to_num(number) - 1).astype(
-            np.intp
+        is_file = displays[:, :count] == self.pictures.rows(cells)[:, None]
+        positions: Indices = np.where(
+            is_file.any(axis=1), is_file.argmax(axis=1), np.nan_to_num(number).astype(int) - 1
         )
         if (unknown := ((positions < 0) | (positions >= count)) & ~table.is_blank(column)).any():
             cell = cells.iloc[int(unknown.argmax())]

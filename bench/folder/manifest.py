@@ -1,12 +1,12 @@
 """A folder's `task.toml`."""
 
-import tomllib
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from bench.api.errors import UsageError, nearest
+from bench.api.files import read_toml
 from bench.kit.declarations import Declarations
 
 FILE = "task.toml"
@@ -46,21 +46,17 @@ class Manifest(BaseModel):
 def read_manifest(folder: Path) -> Manifest:
     path = folder / FILE
     try:
-        manifest = Manifest.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+        manifest = Manifest.model_validate(read_toml(path))
     except OSError as error:
-        raise UsageError(
-            f'{folder} is no folder with a {FILE}. That needs one line, such as paradigm = "odd_one_out".'
-        ) from error
+        advice = 'That needs one line, such as paradigm = "odd_one_out".'
+        raise UsageError(f"{folder} is no folder with a {FILE}. {advice}") from error
     except ValidationError as error:
-        fault = error.errors()[0]
-        key, known = str(fault["loc"][0]), Manifest.model_fields
-        if key not in known:
-            raise UsageError(
-                f"{path} has the key '{key}'.{nearest(key, known)} Its keys are {', '.join(known)}."
-            ) from error
-        raise UsageError(f"{path}: {key}: {fault['msg']}.") from error
-    except ValueError as error:
-        raise UsageError(f"{path} is not valid TOML in UTF-8: {error}. Text goes between quotes.") from error
+        fault, known = error.errors()[0], Manifest.model_fields
+        if (key := str(fault["loc"][0])) in known:
+            raise UsageError(f"{path}: {key}: {fault['msg']}.") from error
+        raise UsageError(
+            f"{path} has the key '{key}'.{nearest(key, known)} Its keys are {', '.join(known)}."
+        ) from error
     is_ratings = manifest.paradigm == "similarity"
     if manifest.conditions if is_ratings else manifest.controls:
         raise UsageError(f"{path}: conditions are for choices, and controls are for similarity.")

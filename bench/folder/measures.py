@@ -45,6 +45,11 @@ class Design:
         item: Indices = self._sets[1][rows["trial"].to_numpy()]
         return item
 
+    def moved(self, influence: Floats, rows: pd.DataFrame, settings: Settings) -> Floats:
+        """Return how far a measure moves in each resample, from the influence of each of people's answers on it."""
+        person = rows["participant"].to_numpy()
+        return self.items.deviations(influence, self.item_of(rows), person, settings.rng("resamples"))
+
     @property
     def chance(self) -> float:
         return 1 / self.trials.positions
@@ -83,7 +88,7 @@ def describe(design: Design, *, has_people: bool, has_choices: bool) -> dict[str
 def of_answers(design: Design, responses: Responses, settings: Settings) -> Score:
     """Return the level, and the accuracy overall and in each level of each condition."""
     table = responses.table
-    credit, item = _credit(responses), design.item_of(table)
+    credit, item = table["correct"].to_numpy(np.float64), design.item_of(table)
 
     def accuracy(rows: Indices) -> tuple[Measure, Floats]:
         influence = (credit[rows] - credit[rows].mean()) / len(rows)
@@ -91,14 +96,13 @@ def of_answers(design: Design, responses: Responses, settings: Settings) -> Scor
         return proportion(credit[rows].mean(), moved, len(np.unique(item[rows]))), credit[rows].mean() + moved
 
     overall, resampled = accuracy(np.arange(len(table)))
-    level = (np.array([overall.value, overall.low, overall.high], dtype=np.float64) - design.chance) / (
-        1 - design.chance
-    )
-    breakdowns = {
-        f"accuracy_by_{name}": {str(value): accuracy(rows)[0] for value, rows in _by_level(table[name]).items()}
-        for name in design.trials.conditions
-        if table[name].nunique() <= MOST_LEVELS
-    }
+    ends = np.array([overall.value, overall.low, overall.high], dtype=np.float64)
+    level, breakdowns = (ends - design.chance) / (1 - design.chance), {}
+    for name in design.trials.conditions:
+        if len(rows := table.groupby(name).indices) <= MOST_LEVELS:
+            breakdowns[f"accuracy_by_{name}"] = {
+                str(value): accuracy(rows[value])[0] for value in in_order(table[name])
+            }
     measures = {"level": Measure(level[0], level[1], level[2], n=overall.n), "accuracy": overall}
     return Score(measures, replicates=(resampled - design.chance) / (1 - design.chance), breakdowns=breakdowns)
 
@@ -113,10 +117,10 @@ def match(design: Design, responses: Responses, group: Group, settings: Settings
     if not design.has_answers:
         return _agreement_among_people(design, responses, chosen, group, settings)
     if design.pattern:
-        counts = responses.table.assign(correct=_credit(responses))[responses.table["trial"].isin(rows["trial"])]
+        counts = responses.table[responses.table["trial"].isin(rows["trial"])]
         score = matching.over_conditions(counts, rows, design.pattern, chance=design.chance, settings=settings)
     else:
-        score = _over_items(design, _credit(responses)[rows["place"]], rows, settings)
+        score = _over_items(design, responses.table["correct"].to_numpy(np.float64)[rows["place"]], rows, settings)
     if chosen.empty:
         return score
     agreement = _mean(design, _agrees(responses, chosen), chosen, settings)[0]
@@ -138,22 +142,12 @@ def people_accuracy(design: Design, table: pd.DataFrame, group: Group | None) ->
     return accuracies
 
 
-def _by_level(levels: pd.Series) -> dict[str, Indices]:
-    rows = levels.groupby(levels).indices
-    return {level: rows[level] for level in in_order(levels)}
-
-
 def in_order(levels: pd.Series) -> list[str]:
     """Return a condition's levels, with those that are numbers in the order of their size."""
     distinct = pd.DataFrame({"text": levels.unique()})
     return list(
         distinct.assign(number=pd.to_numeric(distinct["text"], "coerce")).sort_values(["number", "text"])["text"]
     )
-
-
-def _credit(responses: Responses) -> Floats:
-    credit: Floats = responses.table["correct"].to_numpy(np.float64)
-    return credit
 
 
 def _agrees(responses: Responses, rows: pd.DataFrame) -> Floats:
@@ -170,9 +164,8 @@ def _agrees(responses: Responses, rows: pd.DataFrame) -> Floats:
 def _mean(design: Design, values: Floats, rows: pd.DataFrame, settings: Settings) -> tuple[Measure, Floats]:
     """Return the mean of a value from 0 to 1 over people's answers, and each row's influence on it."""
     weights = rows["trials"].to_numpy() / rows["trials"].sum()
-    influence, item = weights * (values - weights @ values), design.item_of(rows)
-    moved = design.items.deviations(influence, item, rows["participant"].to_numpy(), settings.rng("resamples"))
-    return proportion(float(np.clip(weights @ values, 0, 1)), moved, len(np.unique(item))), influence
+    influence, items = weights * (values - weights @ values), len(np.unique(design.item_of(rows)))
+    return proportion(float(np.clip(weights @ values, 0, 1)), design.moved(influence, rows, settings), items), influence
 
 
 def _over_items(design: Design, credit: Floats, rows: pd.DataFrame, settings: Settings) -> Score:
@@ -186,14 +179,9 @@ def _over_items(design: Design, credit: Floats, rows: pd.DataFrame, settings: Se
         reason = matching.NO_PATTERN if n >= matching.FEWEST_CONDITIONS else f"{n} trials are too few"
         return Score(dict.fromkeys(("human_match", "condition_r"), Measure(None, reason=reason, n=n)))
 
-    def moved(influence: Floats) -> Floats:
-        return design.items.deviations(
-            share * influence, item, rows["participant"].to_numpy(), settings.rng("resamples")
-        )
-
     r, influence, slope = correlation_influence(subject, people)
     of_r = influence[point] + slope[point] * (right - people[point])
-    resampled = resampled_correlation(r, moved(of_r))
+    resampled = resampled_correlation(r, design.moved(share * of_r, rows, settings))
     pattern = replace(stats.bootstrap(r, resampled), n=n)
     if people.mean() <= chance:
         return Score({"human_match": Measure(None, reason=matching.NOT_ABOVE_CHANCE, n=n), "condition_r": pattern})
@@ -202,7 +190,7 @@ def _over_items(design: Design, credit: Floats, rows: pd.DataFrame, settings: Se
         return Score({"human_match": zero, "condition_r": pattern}, replicates=np.zeros(stats.REPLICATES))
     ratio = (subject.mean() - chance) / (people.mean() - chance)
     of_level = (credit - subject.mean() - ratio * (right - people.mean())) / n / (people.mean() - chance)
-    replicates = resampled * np.clip(ratio + moved(of_level), 0, 1)
+    replicates = resampled * np.clip(ratio + design.moved(share * of_level, rows, settings), 0, 1)
     headline = replace(stats.bootstrap(r * float(np.clip(round(ratio, 12), 0, 1)) + 0.0, replicates), n=n)
     return Score({"human_match": headline, "condition_r": pattern}, replicates=replicates)
 
@@ -243,8 +231,7 @@ def _agreement_among_people(
     value, both = ((agreement.value or 0) - design.chance) / room, pd.concat([rows, repeated])
 
     def moved(*influence: Floats) -> Floats:
-        person, rng = both["participant"].to_numpy(), settings.rng("resamples")
-        return design.items.deviations(np.concatenate(influence) / room, design.item_of(both), person, rng)
+        return design.moved(np.concatenate(influence) / room, both, settings)
 
     # A resample divides by its own people's agreement, of which at least a twentieth is kept.
     scale = np.maximum(1 + moved(0 * of_agreement, of_among), 0.05)

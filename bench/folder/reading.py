@@ -13,7 +13,6 @@ from bench.kit.declarations import Declarations
 def read_folder(folder: Path, options: Declarations) -> Study:
     """Return a folder's task, with its table and all its pictures checked."""
     manifest = read_manifest(folder)
+    kind = Similarity if manifest.paradigm == "similarity" else Choices
     with wrong_call():
-        return (Similarity if manifest.paradigm == "similarity" else Choices)(
-            folder, manifest, manifest.declared(options)
-        )
+        return kind(folder, manifest, manifest.declared(options))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -17,13 +17,16 @@ from bench.api.measures import Measure
 from bench.api.result import GroupRecord, People, Result, storable
 from bench.api.subject import Subject
 from bench.api.tables import Table
-from bench.api.task import Score, Settings, Task
+from bench.api.task import Score, Settings
 from bench.humans.data import Group
 from bench.humans.matching import ceiling
+from bench.humans.records import with_match
 from bench.humans.resampling import Items, correlation_influence, resampled_correlation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from bench.humans.ratings import RatingsTask
 
 PAIR, RATINGS = ["first", "second"], ("dissimilarity", "similarity")
 FEWEST_PAIRS, BINS = 10, 10
@@ -48,57 +51,43 @@ def dissimilarities(subject: Subject, pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs[PAIR].assign(dissimilarity=apart.round(12).astype(np.float32))
 
 
-@dataclass(frozen=True)
-class _Rated:
-    """These are a group's ratings, each on its rater's own scale from 0 to 1."""
-
-    rows: pd.DataFrame
-    """The columns are `participant`, `trials`, `rating`, and `pair`, which is a row of `means`."""
-    means: pd.DataFrame
-    """Each rated pair has its mean `rating`, and its number of `trials`."""
-
-
 @lru_cache(maxsize=64)
-def _rated(group: Group) -> _Rated:
+def _rated(group: Group) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return a group's ratings, each on its rater's own scale from 0 to 1, and each pair's mean.
+
+    A rating's `pair` is its row among the means.
+    """
     by_rater = group.trials.groupby("participant")["rating"]
     low, high = by_rater.transform("min"), by_rater.transform("max")
     # Someone who gave one rating throughout has no scale, and said nothing.
     rows = group.trials.assign(rating=(group.trials["rating"] - low) / (high - low))[high > low]
     rows = rows.assign(pair=rows.groupby(PAIR).ngroup(), total=rows["rating"] * rows["trials"])
     means = rows.groupby(PAIR, as_index=False)[["total", "trials"]].sum()
-    return _Rated(rows, means.assign(rating=(means["total"] / means["trials"]).round(12)).drop(columns="total"))
+    return rows, means.assign(rating=(means["total"] / means["trials"]).round(12)).drop(columns="total")
 
 
-def measure_ratings(task: Task, pairs: pd.DataFrame, responses: pd.DataFrame, settings: Settings) -> Score:
+def measure_ratings(task: RatingsTask, responses: pd.DataFrame, settings: Settings) -> Score:
     """Return the match with the reference group, and a record of each group of a lab."""
     assert settings.humans
     assert settings.reference
+    groups = settings.humans.groups
     matches = {
-        group: _match(pairs, responses, group, settings)
-        for group in {settings.reference, *settings.humans.groups.values()}
+        group: _match(task.pairs(), responses, group, settings) for group in {settings.reference, *groups.values()}
     }
     score = replace(matches[settings.reference], responses=responses)
     if settings.humans is task.humans() and task.data is None:
         return score
-    records = {
-        name: GroupRecord(
-            participants=group.participants,
-            trials=group.count,
-            accuracy=Measure.undefined("a rating is neither right nor wrong"),
-            ceiling=ceiling_of(group, pairs) if group.participants else None,
-            measures=dict(matches[group].measures),
-            replicates=storable(matches[group].replicates, digits=4),
-        )
-        for name, group in settings.humans.groups.items()
-    }
+    records = {name: with_match(describe(task, group), matches[group]) for name, group in groups.items()}
     people = People(match="human_match", meaning=MEANING, groups=records)
     return replace(score, people=people, breakdowns=people.breakdowns())
 
 
-def ceiling_of(group: Group, pairs: pd.DataFrame) -> Measure:
-    """Return the highest headline that the noise in a group's ratings allows."""
-    rated = _rated(group)
-    return ceiling(rated.rows, ["pair"], "total", controls=_controls(rated.means, pairs))
+@lru_cache(maxsize=64)
+def describe(task: RatingsTask, group: Group) -> GroupRecord:
+    """Return a group's size, and the highest headline that the noise in its ratings allows."""
+    (rows, means), unmarked = _rated(group), Measure.undefined("a rating is neither right nor wrong")
+    highest = ceiling(rows, ["pair"], "total", controls=_controls(means, task.pairs())) if group.participants else None
+    return GroupRecord(participants=group.participants, trials=group.count, accuracy=unmarked, ceiling=highest)
 
 
 def _controls(rated: pd.DataFrame, pairs: pd.DataFrame) -> Floats | None:
@@ -107,8 +96,8 @@ def _controls(rated: pd.DataFrame, pairs: pd.DataFrame) -> Floats | None:
 
 
 def _match(pairs: pd.DataFrame, responses: pd.DataFrame, group: Group, settings: Settings) -> Score:
-    rated = _rated(group)
-    rows, means, model = rated.rows, rated.means, rated.means[PAIR].merge(responses, how="left")["dissimilarity"]
+    rows, means = _rated(group)
+    model = means[PAIR].merge(responses, how="left")["dissimilarity"]
     if model.isna().any():
         raise BenchError("The result lacks some of the pairs that these people rated. Run the model again.")
     if len(means) < FEWEST_PAIRS:

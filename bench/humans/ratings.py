@@ -41,16 +41,15 @@ class RatingsTask(Task):
     def score(self, subject: Subject, stimuli: Stimuli, settings: Settings) -> Score:
         from bench.humans.rated import dissimilarities, measure_ratings
 
-        return measure_ratings(self, self.pairs(), dissimilarities(subject, self.pairs()), settings)
+        return measure_ratings(self, dissimilarities(subject, self.pairs()), settings)
 
     def recompute(self, stored: StoredResult, settings: Settings) -> Score:
         from bench.humans.rated import measure_ratings
 
-        return measure_ratings(self, self.pairs(), stored.responses, settings)
+        return measure_ratings(self, stored.responses, settings)
 
     def figures(self, results: Sequence[Result]) -> dict[str, Figure]:
         from bench.humans.rated import ratings_figure
 
-        return {
-            "People's ratings, from the pairs that the model finds most alike to the least": ratings_figure(results)
-        }
+        caption = "People's ratings, from the pairs that the model finds most alike to the least"
+        return {caption: ratings_figure(results)}

@@ -44,7 +44,12 @@ def confirm(question: str) -> bool:
 
 
 def cause(error: BaseException) -> str:
-    """An error as a line, after its traceback if the user asked for those."""
+    """Return the cause of an error that the run outlives, and print its traceback if the user asked for those."""
+    behind: BaseException | None = error
+    while behind := behind and behind.__context__:
+        # Ctrl-C can break a library's own clean-up, and arrive as that error.
+        if isinstance(behind, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
     if os.environ.get("BENCH_DEBUG"):
         say("".join(traceback.format_exception(error)))
     return explain(error)

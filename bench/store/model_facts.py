@@ -1,12 +1,12 @@
 """`models.toml` in a folder of results: what a reader should know about each model, and no run can find out."""
 
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from bench.api.errors import UsageError
+from bench.api.files import read_toml
 
 FILE = "models.toml"
 
@@ -20,17 +20,15 @@ class ModelFacts(BaseModel):
 
 
 def read(folders: Iterable[Path]) -> dict[str, ModelFacts]:
-    """By the model's or the series' name. A later folder's entry counts."""
+    """Return the facts by the model's or the series' name. A later folder's entry counts."""
     facts: dict[str, ModelFacts] = {}
     for path in (folder / FILE for folder in folders if (folder / FILE).is_file()):
         try:
-            facts |= TypeAdapter(dict[str, ModelFacts]).validate_python(tomllib.loads(path.read_text("utf-8-sig")))
+            facts |= TypeAdapter(dict[str, ModelFacts]).validate_python(read_toml(path))
         except ValidationError as error:
             fault = error.errors()[0]
             raise UsageError(
                 f"{path}: {' > '.join(map(str, fault['loc']))}: {fault['msg']}. "
                 'Each model is a heading in quotes, such as ["resnet50.tv_in1k"], with a name and a training.'
             ) from error
-        except ValueError as error:
-            raise UsageError(f"{path} is not valid TOML in UTF-8: {error}.") from error
     return facts

@@ -9,15 +9,13 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from bench.api.errors import BenchError, UsageError
+from bench.api.errors import BenchError
 from bench.api.files import digest, is_clutter, write_atomic
 from bench.api.result import FORMAT, Result
 from bench.kit.progress import warn
 from bench.store.attachments import path_of
 from bench.store.migrations import with_group_records
 from bench.store.names import readable, slug
-
-DEFAULT_FOLDER = Path("results")
 
 
 @dataclass(frozen=True)
@@ -91,13 +89,6 @@ def result_files(folder: Path, task: str | None = None) -> tuple[dict[Path, Resu
             except BenchError as error:
                 damaged[path.relative_to(folder).as_posix()] = str(error)
     return results, damaged
-
-
-def result_folders(yours: Path | None, published: Path | None) -> list[Path]:
-    """Return the published folder and then the user's. Their usual one need not exist, but a named one must."""
-    if yours is not None and not yours.is_dir():
-        raise UsageError(f"--results {yours} is not a folder.")
-    return [folder for folder in (published, yours or DEFAULT_FOLDER) if folder]
 
 
 @dataclass(frozen=True, kw_only=True)
