@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from bench.api.arrays import Pixels
 from bench.api.files import digest
+from bench.api.result import same_probes
 from bench.encoding.probes import Behaviour, Embed
 
 PREPROCESSING = 1
@@ -55,6 +56,16 @@ class FeatureRecord(Behaviour):
 
 Records = dict[str, FeatureRecord]
 """By layer, in the order in which a runtime gives their features."""
+
+
+def contradict(one: Records, other: Records) -> bool:
+    """Return whether two sets of records differ by more than rounding, and so cannot be of one model."""
+    inexact = {"probes", "signature", "constant", "content", "sources"}
+    return one.keys() != other.keys() or any(
+        record.model_dump(exclude=inexact) != other[layer].model_dump(exclude=inexact)
+        or not same_probes(record.probes, other[layer].probes)
+        for layer, record in one.items()
+    )
 
 
 @dataclass(frozen=True)

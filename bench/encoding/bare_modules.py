@@ -10,7 +10,7 @@ import torch
 from bench.api.errors import BenchError
 from bench.api.model import DEFAULT_SIZE, IMAGENET_MEAN, IMAGENET_STD, Network
 from bench.api.modules import DECLARE, OverPositions, PreLogits, Tap, needs_quick_gelu, require_colour
-from bench.encoding.layouts import with_layout
+from bench.encoding.layouts import with_layouts
 from bench.kit.stages import CLASSIFIERS, stages, submodules
 
 _OWN_PREPROCESSING = ("transformers", "open_clip", "clip")
@@ -82,19 +82,16 @@ def _config(module: torch.nn.Module) -> Mapping[str, Any]:
 def _before_classifier(module: torch.nn.Module, size: int) -> tuple[torch.nn.Module, str]:
     if hasattr(module, "forward_features") and hasattr(module, "forward_head"):
         return PreLogits(module), "pre-logits"
-    last = [
-        name
-        for name, part in module.named_modules()
-        if set(name.split(".")) & set(CLASSIFIERS) and isinstance(part, torch.nn.Linear | torch.nn.Conv2d)
-    ]
+    weighted = [name for name, part in module.named_modules() if list(part.parameters(recurse=False))]
     # Only a layer at the very end counts: squeeze-and-excitation blocks have an `fc` too.
-    leaves = [name for name, part in module.named_modules() if list(part.parameters(recurse=False))]
-    blanked = [name for name in CLASSIFIERS if isinstance(getattr(module, name, None), torch.nn.Identity)]
-    if not (last and last[-1] == leaves[-1] and not blanked and set(last[-1].split(".")[:2]) & set(CLASSIFIERS)):
+    name = weighted[-1] if weighted else ""
+    last = module.get_submodule(name)
+    is_classifier = isinstance(last, torch.nn.Linear | torch.nn.Conv2d) and set(name.split(".")[:2]) & set(CLASSIFIERS)
+    if not is_classifier or any(isinstance(getattr(module, head, None), torch.nn.Identity) for head in CLASSIFIERS):
         return module, "the module's output"
-    if isinstance(module.get_submodule(last[-1]), torch.nn.Linear) and not _decides(module, last[-1], size):
-        raise BenchError(f"{last[-1]} is named like a classifier, but the output does not follow it. {DECLARE}")
-    return OverPositions(with_layout(Tap(module, last[-1], entering=True), size)), f"the input of {last[-1]}"
+    if isinstance(last, torch.nn.Linear) and not _decides(module, name, size):
+        raise BenchError(f"{name} is named like a classifier, but the output does not follow it. {DECLARE}")
+    return OverPositions(with_layouts({name: Tap(module, name, entering=True)}, size)[name]), f"the input of {name}"
 
 
 @torch.no_grad()

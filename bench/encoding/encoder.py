@@ -1,6 +1,5 @@
 """An encoder as the engine sees it: a description for each layer, and its subjects for any pool."""
 
-import gc
 from collections.abc import Iterator, Sequence
 
 from bench.api.files import code_of, digest
@@ -14,24 +13,16 @@ from bench.encoding.loading import Adopt
 from bench.encoding.options import DEFAULT, EncodingOptions
 
 
-class EncoderSource:
+class EncoderSource(Features):
     def __init__(self, model: Model, options: EncodingOptions, *, force: bool, live: bool, adopt: Adopt) -> None:
-        self.model, self.options, self.live = model, options, live
-        self._features = Features(model, options, force=force, adopt=adopt)
-
-    @property
-    def engine(self) -> str:
-        return self._features.engine
-
-    @property
-    def is_new(self) -> bool:
-        return self._features.model.is_new
+        super().__init__(model, options, force=force, adopt=adopt)
+        self.live = live
 
     def describe(self, task: Task) -> list[Description]:
-        return [self._describe(task, layer) for layer in self._features.model.records]
+        return [self._describe(task, layer) for layer in self.records]
 
     def _describe(self, task: Task, layer: str) -> Description:
-        record, decision = self._features.model.records[layer], self._decision(task, layer)
+        record, decision = self.records[layer], self._decision(task, layer)
         unnamed = self.live and record.sources is not None and not self.model.fingerprint
         setup = Setup(
             layer=None if layer == DEFAULT else layer,
@@ -48,29 +39,17 @@ class EncoderSource:
         )
         revealed = {name: getattr(record, name) for name in ("weights", "details", "probes", "depth", "parameters")}
         revealed["architecture"] = record.structure[:16] if record.sources is not None else None
-        own_code = code_of(decision.choose) if decision else None
-        return Description(
-            SubjectInfo.of(self.model, **revealed), setup, record.content and digest(record.content, own_code)
-        )
+        content = record.content and digest(record.content, code_of(decision.choose) if decision else None)
+        return Description(SubjectInfo.of(self.model, **revealed), setup, content)
 
     def subjects(self, task: Task, stimuli: Stimuli, wanted: Sequence[Description]) -> Iterator[Subject]:
         layers = [description.setup.layer or DEFAULT for description in wanted]
         decisions = {layer: self._decision(task, layer) for layer in layers}
         # A model's own decision needs the features themselves, and so does centring them.
         suffice = task.dot_products_suffice and not any(decisions.values()) and self.options.distance != "correlation"
-        features = self._features.of(stimuli, f"{self.model.name} on {task.name}", layers, dot_products_suffice=suffice)
-        return (
-            Subject(
-                features.pop(layer), {task.paradigm: rules} if rules and task.paradigm else {}, self.options.distance
-            )
-            for layer, rules in decisions.items()
-        )
-
-    def close(self) -> None:
-        loaded = self._features.model.is_loaded
-        del self._features
-        if loaded:
-            gc.collect()  # Networks hold reference cycles, and a sweep must not pile them up.
+        features = self.of(stimuli, f"{self.model.name} on {task.name}", layers, dot_products_suffice=suffice)
+        rules = {layer: {task.paradigm or "": decision} for layer, decision in decisions.items() if decision}
+        return (Subject(features.pop(layer), rules.get(layer, {}), self.options.distance) for layer in decisions)
 
     def _decision(self, task: Task, layer: str) -> Decision | None:
         # A model's own decision was learnt on its default layer, and a distance that is asked for replaces it.

@@ -1,23 +1,28 @@
 """A model's features for a pool of stimuli: from the cache where possible, computed where not."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from bench.api.arrays import Pixels, Vectors
-from bench.api.files import digest
+from bench.api.errors import BenchError
+from bench.api.files import cache_dir, code_of, digest, file_digest, source_digest, unless_read_only, write_atomic
 from bench.api.model import Model
 from bench.api.stimuli import Stimuli
-from bench.encoding.backend import Runtime
-from bench.encoding.lazy_model import LazyModel
-from bench.encoding.loading import Adopt
+from bench.encoding.backend import Backend, Records, Runtime, contradict
+from bench.encoding.loading import Adopt, load_backend
 from bench.encoding.options import EncodingOptions
-from bench.encoding.probes import by_layer, vectors
+from bench.encoding.probes import BATCH_DEPENDENT, by_layer, vectors
 from bench.encoding.whole_maps import Spool, layers_to_shorten
 from bench.kit.images import fit_square
-from bench.kit.progress import progress
+from bench.kit.progress import progress, warn
 from bench.kit.torch_state import seeded
 from bench.store.embeddings import EmbeddingCache
 
@@ -27,22 +32,76 @@ SHARD_BYTES = 100e6
 CHECKED = 3
 Shard = tuple[Sequence[int], dict[str, Vectors]]
 """Some images' places among the stimuli, and their features by layer."""
+_RECORDS = TypeAdapter(Records)
 
 
 class Features:
-    def __init__(
-        self, model: Model, options: EncodingOptions, *, force: bool = False, adopt: Adopt | None = None
-    ) -> None:
-        self.model = LazyModel(model, options, force=force, adopt=adopt)
-        self.options, self.force = options, force
+    """This loads its model at most once and, if the fingerprint is complete, only when something is missing."""
+
+    def __init__(self, model: Model, options: EncodingOptions, *, force: bool = False, adopt: Adopt) -> None:
+        self.model, self.options, self.force, self.adopt = model, options, force, adopt
         self.engine = "cached"
         """What computed the last features."""
+
+    @cached_property
+    def _fingerprint(self) -> str | None:
+        return self.model.fingerprint() if self.model.fingerprint else None
+
+    @cached_property
+    def _file(self) -> Path:
+        """Return where the model's records are kept, for this choice of layers, size and precision."""
+        libraries = [version(name) for name in ("torch", "pillow")]
+        asked = (self.options.layers, self.options.pool, self.options.size, self.options.precision)
+        # The name only tells apart models that one plugin builds from the same weights.
+        built = (self._fingerprint, self.model.spec or self.model.name, code_of(self.model.load))
+        return cache_dir("models") / f"{digest(built, source_digest('bench'), libraries, asked)[:32]}.json"
+
+    @cached_property
+    def _recalled(self) -> Records | None:
+        """Return the stored records, unless they are damaged or one of the network's source files has changed."""
+        if not self._fingerprint:
+            return None
+        with suppress(OSError, ValueError):
+            records = _RECORDS.validate_json(self._file.read_bytes())
+            sources = {source for record in records.values() for source in (record.sources or {}).items()}
+            if all(file_digest(file) == stored for file, stored in sources):
+                return records
+        return None
+
+    @cached_property
+    def _loaded(self) -> Backend:
+        fingerprint, known = self._fingerprint, self._recalled
+        with seeded():
+            backend = load_backend(self.model, self.options, self.adopt, fingerprint)
+        if fingerprint and self.model.fingerprint and self.model.fingerprint() != fingerprint:
+            raise BenchError("The weights changed while they were being read. Run again.")
+        if any(record.batch_dependent for record in backend.records.values()):
+            raise BenchError(BATCH_DEPENDENT)
+        if any(record.random for record in backend.records.values()):
+            warn(f"{self.model.name} gives other features on each call, so its scores hold that noise.")
+        if fingerprint and (known is None or self.force or contradict(backend.records, known)):
+            with unless_read_only():
+                write_atomic(self._file, _RECORDS.dump_json(backend.records))
+        return backend
+
+    @property
+    def is_new(self) -> bool:
+        """Return whether the fingerprint shows, without loading the model, that it was never scored from this cache."""
+        return bool(self._fingerprint) and self._recalled is None
+
+    @cached_property
+    def records(self) -> Records:
+        known = self._recalled if self.model.fingerprint_is_complete and not self.force else None
+        # A function is always probed again: the code that it calls may lie anywhere.
+        if known and all(record.sources is not None for record in known.values()):
+            return known
+        return self._loaded.records
 
     def of(
         self, stimuli: Stimuli, label: str, layers: Sequence[str] = (), *, dot_products_suffice: bool = False
     ) -> dict[str, Vectors]:
         """Return one row an image for each of those layers, or else of all. One pass serves them all."""
-        records = {name: self.model.records[name] for name in layers or self.model.records}
+        records = {name: self.records[name] for name in layers or self.records}
         places = {image: place for place, image in enumerate(stimuli.digests)}
         widths = {name: record.width for name, record in records.items()}
         whole = self.options.pool == "none"
@@ -78,8 +137,17 @@ class Features:
                     keep(name, missing, spool.shortened(name))
         return {name: _stacked(rows.pop(name), stimuli) for name in records}
 
+    def close(self) -> None:
+        if vars(self).pop("_loaded", None):
+            gc.collect()  # Networks hold reference cycles, and a sweep must not pile them up.
+
     def _shards(self, stimuli: Stimuli, places: Sequence[int], label: str) -> Iterator[Shard]:
-        backend = self.model.backend()
+        backend = self._loaded
+        if contradict(backend.records, self.records):
+            raise BenchError(
+                "The model has changed but its fingerprint has not, so that is not complete. "
+                "Make it cover what changed, or take `fingerprint_is_complete` off, and run again."
+            )
         widths = [record.width for record in backend.records.values()]
         step = int(np.clip(SHARD_BYTES / 4 / sum(widths), 1, SHARD))
         with progress(label, len(places)) as advance, seeded():

@@ -21,12 +21,12 @@ def _is_module(thing: object) -> bool:
     return torch is not None and isinstance(thing, torch.nn.Module)
 
 
-def _load(model: Model, size: int | None, adopt: Adopt | None) -> Network | Encoder:
+def _load(model: Model, size: int | None, adopt: Adopt) -> Network | Encoder:
     loaded: Any = model.load()
     if _is_module(loaded):
         from bench.encoding import bare_modules
 
-        return (adopt and adopt(loaded)) or bare_modules.adopt(loaded, size)
+        return adopt(loaded) or bare_modules.adopt(loaded, size)
     if isinstance(loaded, Subject):
         raise BenchError("The model's `load` gives a Subject, so give the Model `has_embeddings=False`.")
     if isinstance(loaded, Network | Encoder):
@@ -39,9 +39,7 @@ def _load(model: Model, size: int | None, adopt: Adopt | None) -> Network | Enco
     return Encoder(loaded)
 
 
-def load_backend(
-    model: Model, options: EncodingOptions, adopt: Adopt | None, fingerprint: str | None = None
-) -> Backend:
+def load_backend(model: Model, options: EncodingOptions, adopt: Adopt, fingerprint: str | None = None) -> Backend:
     loaded = _load(model, options.size, adopt)
     if isinstance(loaded, Network):
         from bench.encoding.torch_backend import torch_backend
