@@ -28,7 +28,7 @@ class ChatModels(bench.ModelFamily):
         require_extra("openai", "chat", f"The spec {spec.base}")
         if not (name := spec.base.removeprefix(PREFIX).strip()):
             raise bench.UsageError("Give the model's name on the server: chat:MODEL.")
-        settings, address = ChatSettings.of(name, spec.parameters), Address.from_environment()
+        settings, address = ChatSettings(name, spec.parameters), Address()
         public_name = without_path(name) if _is_path(name) else name
         return [
             bench.Model(

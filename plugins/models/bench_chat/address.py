@@ -3,7 +3,6 @@
 import base64
 import os
 import re
-from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 import bench
@@ -14,17 +13,10 @@ _SHORT = 8
 """A shorter secret, such as the key `x` of a local server, is found in ordinary words and in answers."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class Address:
-    url: str
-    """Without its password and query, so that it may be shown."""
-    key: str = field(repr=False)
-    headers: dict[str, str] = field(repr=False)
-    query: dict[str, str] = field(repr=False)
-    secrets: tuple[str, ...] = field(repr=False)
+    """The address and its secrets are read from the environment."""
 
-    @classmethod
-    def from_environment(cls) -> "Address":
+    def __init__(self) -> None:
         given, key = (os.environ.get(name, "").strip() for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"))
         if not (given or key):
             raise bench.UsageError(
@@ -47,21 +39,19 @@ class Address:
             )
         user, password = unquote(parts.username or ""), unquote(parts.password or "")
         login = base64.b64encode(f"{user}:{password}".encode()).decode() if user or password else ""
-        query = dict(parse_qsl(parts.query))
-        secrets = [key, password or user, login, *query.values()]
-        return cls(
-            url=f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}{parts.path.rstrip('/')}",
-            key=key or "none",  # The client insists on one, and local servers ignore it.
-            headers={"Authorization": f"Basic {login}"} if login else {},
-            query=query,
-            secrets=tuple({form for secret in secrets if secret for form in (secret, quote(secret, safe=""))}),
-        )
+        self.url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}{parts.path.rstrip('/')}"
+        """This has no password and no query, so that it may be shown."""
+        self.key = key or "none"  # The client insists on one, and local servers ignore it.
+        self.headers = {"Authorization": f"Basic {login}"} if login else {}
+        self.query = dict(parse_qsl(parts.query))
+        secrets = [key, password or user, login, *self.query.values()]
+        self.secrets = {form for secret in secrets if secret for form in (secret, quote(secret, safe=""))}
 
     def hide(self, text: str, *, short_too: bool = True) -> str:
         """Return `text` without the secrets, which a server may repeat."""
         for secret in sorted(self.secrets, key=len, reverse=True):
             if len(secret) >= _SHORT:
                 text = text.replace(secret, "***")
-            elif secret and short_too:
+            elif short_too:
                 text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
         return text

@@ -1,13 +1,13 @@
 """Paid replies in the cache, with a folder for each model that has been served under one name and address."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from bench.api.files import cache_dir, digest, unless_read_only, write_atomic
 from bench_chat.address import Address
@@ -17,9 +17,13 @@ from bench_chat.settings import ChatSettings
 _SERVED = "served.json"
 
 
-class Served(BaseModel):
-    """What a server has shown of the model behind a name."""
+class KeptReplies(BaseModel):
+    """These are one served model's replies, one file a question, with what the server has shown of that model.
 
+    The token limit is no part of a file's name, since a reply that ended by itself holds under any.
+    """
+
+    folder: Path = Field(exclude=True)
     name: str
     """As its replies give it."""
     details: dict[str, str]
@@ -32,26 +36,15 @@ class Served(BaseModel):
         names = (self.name, self.details.get("id", "").removesuffix(":latest"))
         return without_path(next((name for name in names if name not in ("", given.removesuffix(":latest"))), given))
 
-    def may_be(self, name: str, details: Mapping[str, str]) -> bool:
-        """Return whether nothing tells the two apart. A list that could not be had contradicts nothing."""
-        return name == self.name and all(self.details.get(key, value) == value for key, value in details.items())
-
-
-@dataclass(frozen=True)
-class KeptReplies:
-    """One served model's replies, one file a question.
-
-    The token limit is no part of a file's name, since a reply that ended by itself holds under any.
-    """
-
-    folder: Path
-    served: Served
+    def may_be(self, details: Mapping[str, str]) -> bool:
+        """Return whether a listed model may be this one. A list that could not be had contradicts nothing."""
+        return all(self.details.get(key, value) == value for key, value in details.items())
 
     def get(self, key: str) -> Reply | None:
         if reply := _read(self.folder / f"{key}.json"):
             return reply
-        earlier = _read(self.folder.parent / f"{key}.json") if self.served.inherits else None
-        return earlier if earlier and earlier.served_as == self.served.name else None
+        earlier = _read(self.folder.parent / f"{key}.json") if self.inherits else None
+        return earlier if earlier and earlier.served_as == self.name else None
 
     def put(self, key: str, reply: Reply) -> None:
         write_atomic(self.folder / f"{key}.json", reply.model_dump_json(exclude_defaults=True))
@@ -75,14 +68,14 @@ class ReplyCache:
 
     def of(self, name: str, details: Mapping[str, str]) -> KeptReplies:
         """Return the replies of the model that is served now, and note that it was the last to be."""
-        namesakes = [kept for kept in self._known() if kept.served.name == name]
+        namesakes = [kept for kept in self._known() if kept.name == name]
         new = KeptReplies(
-            self.folder / digest(name, details)[:16], Served(name=name, details={}, inherits=not namesakes)
+            folder=self.folder / digest(name, details)[:16], name=name, details={}, inherits=not namesakes
         )
-        kept = next((kept for kept in namesakes if kept.served.may_be(name, details)), new)
-        kept.served.details.update(details)
+        kept = next((kept for kept in namesakes if kept.may_be(details)), new)
+        kept.details.update(details)
         with unless_read_only():
-            write_atomic(kept.folder / _SERVED, kept.served.model_dump_json())
+            write_atomic(kept.folder / _SERVED, kept.model_dump_json())
         return kept
 
     def last_served(self) -> KeptReplies | None:
@@ -95,8 +88,8 @@ class ReplyCache:
     def _known(self) -> list[KeptReplies]:
         known = []
         for path in sorted(self.folder.glob(f"*/{_SERVED}"), key=lambda path: -path.stat().st_mtime_ns):
-            with suppress(ValueError):
-                known.append(KeptReplies(path.parent, Served.model_validate_json(path.read_bytes())))
+            with suppress(ValueError, TypeError):
+                known.append(KeptReplies(folder=path.parent, **json.loads(path.read_bytes())))
         return known
 
 

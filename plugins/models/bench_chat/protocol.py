@@ -3,7 +3,6 @@
 import json
 import re
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import Any
 
 from bench_chat.replies import Reply, Token, Usage
@@ -13,30 +12,26 @@ _CUT_OFF = {"length", "max_tokens", "model_length"}
 _FILTERED_REPLY = ("content_filter", "refusal", "safety", "sensitive", "prohibited", "recitation", "blocklist")
 _FILTERED_REQUEST = re.compile(r"content.filter|content.policy|flagged|moderation", re.I)
 _SHORT_TOKEN = 6
-
-
-class Trouble(Enum):
-    QUOTA = auto()
-    RATE_LIMIT = auto()
-    PASSING = auto()
-    """The same request may well succeed."""
-    REFUSED = auto()
-    """The server will not take this request."""
-    NO_COMPLETION = auto()
-    """The answer is not in the protocol's form."""
+UNREACHED, TIMED_OUT, BROKE_OFF = -1, -2, -3
+"""These stand in for an HTTP status where no whole answer came."""
 
 
 @dataclass(frozen=True)
 class Fault:
-    """An answer that holds no reply."""
+    """A fault is an answer that holds no reply. With the status 200, it is not in the protocol's form."""
 
-    trouble: Trouble
     status: int
     said: str
+    out_of_quota: bool = False
+
+    @property
+    def may_pass(self) -> bool:
+        """Return whether the same request may well succeed."""
+        return self.status in (UNREACHED, TIMED_OUT, BROKE_OFF, 408, 409, 500) or self.status > 501
 
 
 def interpret(status: int, text: str) -> tuple[Reply | Fault, Usage]:
-    """Return the reply or the fault in the answer to one request, and the tokens that it took."""
+    """Return the reply or the fault in the answer to one request, and what that request took."""
     try:
         body = json.loads(text)
     except ValueError:
@@ -47,7 +42,7 @@ def interpret(status: int, text: str) -> tuple[Reply | Fault, Usage]:
     if error or status != 200:
         return _error(status, error or body or text), usage
     if not choice:
-        return Fault(Trouble.NO_COMPLETION, status, text), usage
+        return Fault(status, text), usage
     ending = str(choice.get("finish_reason") or "").lower()
     reply = Reply(
         text="", tokens_in=usage.tokens_in, tokens_out=usage.tokens_out, served_as=encodable(body.get("model") or "")
@@ -58,9 +53,7 @@ def interpret(status: int, text: str) -> tuple[Reply | Fault, Usage]:
         reply.text, reply.cut_off = _text(_object(choice.get("message"))), ending in _CUT_OFF
         reply.tokens = [_token(token) for token in _object(choice.get("logprobs")).get("content") or ()]
     else:
-        return Fault(
-            Trouble.PASSING, status, f"the reply broke off, with the finish_reason {ending or 'missing'}"
-        ), usage
+        return Fault(BROKE_OFF, f"the reply broke off, with the finish_reason {ending or 'missing'}"), usage
     return reply, usage
 
 
@@ -76,7 +69,7 @@ def _object(value: Any) -> dict[str, Any]:
 def _usage(counted: dict[str, Any]) -> Usage:
     taken, given, total = (counted.get(f"{part}_tokens") or 0 for part in ("prompt", "completion", "total"))
     # Some services show a model's thinking only in the total.
-    return Usage(tokens_in=taken, tokens_out=max(given, total - taken))
+    return Usage(requests=1, tokens_in=taken, tokens_out=max(given, total - taken))
 
 
 def _error(status: int, error: Any) -> Reply | Fault:
@@ -86,14 +79,10 @@ def _error(status: int, error: Any) -> Reply | Fault:
     if status == 200 and code.isdecimal():  # OpenRouter has sent its 200 before the provider fails.
         status = int(code)
     if status == 402 or "insufficient_quota" in (code, fields.get("type")):
-        return Fault(Trouble.QUOTA, status, said)
+        return Fault(status, said, out_of_quota=True)
     if status in (200, 400, 403) and _FILTERED_REQUEST.search(json.dumps(error)):
         return Reply(text="", withheld=said)
-    if status == 429:
-        return Fault(Trouble.RATE_LIMIT, status, said)
-    if status in (408, 409) or (status >= 500 and status != 501):
-        return Fault(Trouble.PASSING, status, said)
-    return Fault(Trouble.NO_COMPLETION if status == 200 else Trouble.REFUSED, status, said)
+    return Fault(status, said)
 
 
 def _text(message: dict[str, Any]) -> str:

@@ -40,15 +40,12 @@ class Question:
         images = [self.stimuli.digests[index] for index in (self.sample, *self.options) if index is not None]
         return digest(VERSION, self.text, images)[:32]
 
-    def images(self) -> list[Image.Image]:
-        options = display.display([self.stimuli.image(index) for index in self.options])
-        if self.sample is None:
-            return [options]
-        sample = self.stimuli.image(self.sample)
-        return [display.panel(sample, display.lay_out(1, [sample.size])), options]
-
     def messages(self) -> list[Any]:
-        parts = [{"type": "image_url", "image_url": {"url": _data_url(image)}} for image in self.images()]
+        images = [display.display([self.stimuli.image(index) for index in self.options])]
+        if self.sample is not None:
+            sample = self.stimuli.image(self.sample)
+            images.insert(0, display.panel(sample, display.lay_out(1, [sample.size])))
+        parts = [{"type": "image_url", "image_url": {"url": _data_url(image)}} for image in images]
         return [{"role": "user", "content": [*parts, {"type": "text", "text": self.text}]}]
 
     def follow_up(self, reply: str) -> list[Any]:

@@ -13,7 +13,7 @@ import openai
 import bench
 from bench.kit.progress import warn
 from bench_chat.address import Address
-from bench_chat.protocol import Fault, Trouble, encodable, interpret, model_details
+from bench_chat.protocol import BROKE_OFF, TIMED_OUT, UNREACHED, Fault, encodable, interpret, model_details
 from bench_chat.replies import Reply, Usage
 from bench_chat.settings import ChatSettings
 
@@ -31,8 +31,6 @@ _PROBE, _PROBE_LIMIT = [{"role": "user", "content": [{"type": "text", "text": "S
 _IMAGES = r"image|vision|multi-?modal|mmproj"
 _TOO_LONG = r"context|too (long|large)|max\w*.tokens"
 _LONGEST_MESSAGE = 300
-_UNREACHED, _TIMED_OUT = 0, -1
-"""In place of a status, where no answer came."""
 
 
 class TooLong(bench.BenchError):
@@ -69,13 +67,22 @@ class Server:
         details = model_details(self._listed(), (self.settings.model, served_name))
         return {key: self._safe(value) for key, value in details.items()}
 
-    def ask(self, messages: list[Any], limit: int | None, spent: Usage) -> Reply:
-        """Return the model's reply, and add what every attempt took to `spent`."""
-        for attempt in range(EMPTY_RETRIES + 1):
-            self.stopped.wait(BACKOFF_SECONDS * attempt)
-            reply = self._ask(messages, limit, spent, top_logprobs=self._top_logprobs)
-            if not reply.is_empty:
-                break
+    def ask(self, messages: list[Any], spent: Usage, earlier: Reply | None = None) -> Reply:
+        """Return a reply, under a higher limit if an `earlier` one was cut off. Every attempt is added to `spent`."""
+        users_limit = self.settings.max_tokens
+        limit = (earlier and earlier.higher_limit(users_limit)) or users_limit
+        try:
+            for attempt in range(EMPTY_RETRIES + 1):
+                self.stopped.wait(BACKOFF_SECONDS * attempt)
+                reply = self._ask(messages, limit, spent, top_logprobs=self._top_logprobs)
+                if not reply.is_empty:
+                    break
+        except TooLong as refusal:
+            if earlier and earlier.cut_off and not users_limit:
+                return earlier.model_copy(update={"limit": limit})  # The model's context allows no more.
+            if len(messages) == 1:
+                raise
+            return Reply(text="", withheld=str(refusal))  # A long first reply left no room for the follow-up.
         return reply
 
     def _ask(self, messages: list[Any], limit: int | None, spent: Usage, *, top_logprobs: int) -> Reply:
@@ -83,25 +90,28 @@ class Server:
         while True:
             options: dict[str, Any] = {self._limit_name: limit} if limit else {}
             options |= {"logprobs": True, "top_logprobs": top_logprobs} if top_logprobs else {}
-            outcome = self._request(messages, options, spent)
+            outcome, usage = self._request(messages, options)
+            self._count(outcome, usage, spent)
             if isinstance(outcome, Reply):
                 if top_logprobs < wanted_logprobs:
                     self._top_logprobs = min(self._top_logprobs, top_logprobs)
                 return self._without_secrets(outcome).model_copy(update={"limit": limit})
-            said, refused = outcome.said.lower(), outcome.trouble is Trouble.REFUSED
+            said, refused = outcome.said.lower(), outcome.status in (400, 403, 422, 501)
+            if outcome.out_of_quota:
+                raise self._failure(outcome)
             if refused and "max_tokens" in options and "max_completion_tokens" in said:
                 self._limit_name = "max_completion_tokens"
-            elif top_logprobs and ("logprob" in said or (refused and outcome.status in (400, 403, 422, 501))):
+            elif top_logprobs and (refused or "logprob" in said):
                 top_logprobs = _TOP_LOGPROBS[_TOP_LOGPROBS.index(top_logprobs) + 1] if "top_logprobs" in said else 0
-            elif outcome.trouble is Trouble.RATE_LIMIT and self._has_patience(since=began):
+            elif outcome.status == 429 and self._has_patience(since=began):
                 self.stopped.wait(2 * BACKOFF_SECONDS)
-            elif outcome.trouble is Trouble.PASSING and self._may_retry(outcome, failures):
+            elif outcome.may_pass and self._may_retry(outcome, failures):
                 self.stopped.wait(BACKOFF_SECONDS * 2**failures)
                 failures += 1
             else:
                 raise self._failure(outcome)
 
-    def _request(self, messages: list[Any], options: Mapping[str, Any], spent: Usage) -> Reply | Fault:
+    def _request(self, messages: list[Any], options: Mapping[str, Any]) -> tuple[Reply | Fault, Usage]:
         """Send one request. No error of the library's leaves here, since it may hold the key."""
         while (left := self._resume_at - time.monotonic()) > 0 and not self.stopped.wait(left):
             pass
@@ -117,22 +127,21 @@ class Server:
             cause = error.__cause__ or error
             connected = "connect" not in type(cause).__name__.lower()
             timed_out = connected and isinstance(error, openai.APITimeoutError)
-            self._count(Usage(requests=int(connected)), spent, timeouts=int(timed_out))
-            return Fault(Trouble.PASSING, _TIMED_OUT if timed_out else _UNREACHED, str(cause))
-        outcome, tokens = interpret(response.status_code, response.text)
-        self._count(tokens.model_copy(update={"requests": 1}), spent, replies=int(isinstance(outcome, Reply)))
+            return Fault(TIMED_OUT if timed_out else UNREACHED, str(cause)), Usage(requests=int(connected))
+        outcome, usage = interpret(response.status_code, response.text)
         if isinstance(outcome, Fault):
             self._note_retry_after(response.headers)
-        return outcome
+        return outcome, usage
 
-    def _count(self, usage: Usage, spent: Usage, *, replies: int = 0, timeouts: int = 0) -> None:
+    def _count(self, outcome: Reply | Fault, usage: Usage, spent: Usage) -> None:
         spent.add(usage)
         with self._lock:
             self.usage.add(usage)
-            self.replies += replies
-            self.timeouts += timeouts
-            if replies:
+            if isinstance(outcome, Reply):
+                self.replies += 1
                 self._answered_at = time.monotonic()
+            elif outcome.status == TIMED_OUT:
+                self.timeouts += 1
 
     def _note_retry_after(self, headers: Mapping[str, str]) -> None:
         """Make every request wait as long as the server has told one to."""
@@ -147,7 +156,7 @@ class Server:
     def _may_retry(self, fault: Fault, failures: int) -> bool:
         if failures >= (RETRIES if self.replies else RETRIES_AT_FIRST):
             return False
-        if fault.status != _TIMED_OUT:
+        if fault.status != TIMED_OUT:
             return True
         if not self.replies or self.timeouts > 1 + TIMEOUT_SHARE * self.replies:
             return False
@@ -174,26 +183,23 @@ class Server:
 
     def _failure(self, fault: Fault) -> bench.BenchError:
         url, said = self.address.url, self._quoted(fault.said)
-        if fault.status == _TIMED_OUT:
+        words = f"It said (HTTP {fault.status}): {said}"
+        if fault.out_of_quota:
+            return OutOfQuota(f"The account's quota is used up at {url}. {words}")
+        if fault.status == TIMED_OUT:
             slower = "Give it longer with #timeout=SECONDS, or ask less at once with #parallel=1."
             return bench.BenchError(f"{url} gave no reply within {self.settings.timeout:g} s. {slower}")
-        if fault.status == _UNREACHED:
+        if fault.status == UNREACHED:
             return bench.BenchError(f"The server at {url} cannot be reached ({said}). Check that it is running.")
-        if fault.status == 200 and fault.trouble is not Trouble.QUOTA:
-            is_other_service = fault.trouble is Trouble.NO_COMPLETION and not self.replies
-            hint = " OPENAI_BASE_URL usually ends in /v1." if is_other_service else ""
+        if fault.status in (200, BROKE_OFF):
+            hint = " OPENAI_BASE_URL usually ends in /v1." if fault.status == 200 and not self.replies else ""
             return bench.BenchError(f"{url} gave no chat completion ({said}).{hint}")
-        message = f"{self._cause(fault, said)} It said (HTTP {fault.status}): {said}"
-        if fault.trouble is Trouble.QUOTA:
-            return OutOfQuota(message)
         is_too_long = fault.status == 413 or (fault.status in (400, 422) and re.search(_TOO_LONG, said, re.I))
-        return TooLong(message) if is_too_long else bench.BenchError(message)
+        return (TooLong if is_too_long else bench.BenchError)(f"{self._cause(fault, said)} {words}")
 
     def _cause(self, fault: Fault, said: str) -> str:
         url, model = self.address.url, self.settings.model
-        if fault.trouble is Trouble.QUOTA:
-            return f"The account's quota is used up at {url}."
-        if fault.trouble is Trouble.RATE_LIMIT:
+        if fault.status == 429:
             return f"{url} keeps refusing requests: a rate limit or quota is used up."
         if fault.status in (401, 403):
             return f"{url} refused the key. Check OPENAI_API_KEY."

@@ -41,7 +41,7 @@ class ChatSubject(bench.Subject):
 
     def identify(self, trials: bench.Trials, stimuli: bench.Stimuli) -> Mapping[str, str]:
         kept = self._replies(questions_of(trials, stimuli))
-        return {"served as": kept.served.called(self.settings.model), "served model": kept.folder.name}
+        return {"served as": kept.called(self.settings.model), "served model": kept.folder.name}
 
     def expect(self, blocks: Mapping[str, Sequence[tuple[bench.Trials, bench.Stimuli]]]) -> int:
         questions = {task: [q for block in asked for q in questions_of(*block)] for task, asked in blocks.items()}
@@ -83,7 +83,7 @@ class ChatSubject(bench.Subject):
         if self._kept is None:
             last = self.cache.last_served()
             self._kept = self._check_what_is_served(last, questions) if last else self._first_contact(questions)
-            name = self._kept.served.called(self.settings.model)
+            name = self._kept.called(self.settings.model)
             if self._is_confirmed and name != without_path(self.settings.model):
                 say(f"{self.address.url} answers for {self.settings.model} with a model that it calls {name}.")
         return self._kept
@@ -95,11 +95,11 @@ class ChatSubject(bench.Subject):
         self._forget_failure()
         try:
             # A server may refuse so small a request, or send it to another model. Only a trial settles that.
-            kept = self._confirmed(name) if name == last.served.name else self._first_contact(questions)
+            kept = self._confirmed(name) if name == last.name else self._first_contact(questions)
         except bench.BenchError as error:
             self._forget_failure()
             self._check_the_list(last)
-            whose = last.served.called(self.settings.model)
+            whose = last.called(self.settings.model)
             warn(f"what is served now could not be checked, so the kept replies of {whose} are used. {error}")
             return last
         if kept.folder != last.folder:
@@ -110,7 +110,7 @@ class ChatSubject(bench.Subject):
         """Find out what is served by asking the first trial, whose reply is needed anyway if none is kept."""
         with self._paying(), self.cache.lock():
             for question in questions:
-                reply = self.server.ask(question.messages(), self.settings.max_tokens, spent := Usage())
+                reply = self.server.ask(question.messages(), spent := Usage())
                 if not reply.withheld:
                     kept = self._confirmed(reply.served_as)
                     kept.put_if_new(question.key, reply.model_copy(update={"spent": spent}))
@@ -122,13 +122,13 @@ class ChatSubject(bench.Subject):
     def _confirmed(self, name: str) -> KeptReplies:
         details, self._is_confirmed = self.server.served_details(name), True
         kept = self.cache.of(name, details)
-        if kept.served.details and not details:
+        if kept.details and not details:
             warn(f"the server's list of models could not be had, so only its name says that this is still {name}.")
         return kept
 
     def _check_the_list(self, kept: KeptReplies) -> None:
         """Refuse replies that the server's list shows to be another model's, where no request could show that."""
-        if not kept.served.may_be(kept.served.name, self.server.served_details(kept.served.name)):
+        if not kept.may_be(self.server.served_details(kept.name)):
             raise bench.BenchError(
                 "The server now lists another model than the one whose replies are kept. Run again once it answers."
             )
@@ -167,7 +167,7 @@ class ChatSubject(bench.Subject):
 
         def ask(conversation: Conversation) -> Conversation:
             try:
-                return conversation.continued(self.server, partial(self._keep, kept, conversation))
+                return conversation.continued(self.server.ask, partial(self._keep, kept))
             except bench.BenchError as error:
                 errors.append(error)
                 self.server.stopped.set()  # At once, or this thread would pay for its next question.
@@ -194,17 +194,17 @@ class ChatSubject(bench.Subject):
                 self.server.stopped.set()
                 pool.shutdown(cancel_futures=True)
 
-    def _keep(self, kept: KeptReplies, conversation: Conversation, reply: Reply) -> None:
+    def _keep(self, kept: KeptReplies, question: Question, reply: Reply) -> None:
         newest = reply.follow_up or reply
-        if newest.served_as != kept.served.name and not (newest.withheld or newest.is_empty):
+        if newest.served_as != kept.name and not (newest.withheld or newest.is_empty):
             other = self.cache.of(newest.served_as, {})
             if newest is reply:
-                other.put_if_new(conversation.question.key, reply)
+                other.put_if_new(question.key, reply)
             raise bench.BenchError(
-                f"The server began to answer as {newest.served_as}, where it had been {kept.served.name}. "
+                f"The server began to answer as {newest.served_as}, where it had been {kept.name}. "
                 "Two models' replies never make one score."
             )
-        kept.put(conversation.question.key, reply)
+        kept.put(question.key, reply)
 
     @contextmanager
     def _paying(self) -> Iterator[None]:
