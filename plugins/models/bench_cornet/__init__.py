@@ -57,14 +57,14 @@ def _read(path: Path) -> bench.Network:
 
     from bench.api.modules import Tap
     from bench_checkpoints.weights import load_weights, read_tensors
-    from bench_cornet.network import AREAS, CornetS
+    from bench_cornet.network import AREAS, cornet_s
 
     # The file fills every weight, so drawing 53 million random ones first would be wasted.
     with torch.device("meta"):
-        net = CornetS()
+        net = cornet_s()
     load_weights(net.to_empty(device="cpu"), read_tensors(path), classifiers=["decoder"])
-    features = net.eval().features()
-    return bench.Network(features, layers={area: Tap(features, area) for area in AREAS}, details={"architecture": NAME})
+    del net.get_submodule("decoder").linear  # The features are the 512 values before the classifier.
+    return bench.Network(net.eval(), layers={area: Tap(net, area) for area in AREAS}, details={"architecture": NAME})
 
 
 @bench.hookimpl

@@ -40,10 +40,9 @@ def _named(**parts: nn.Module) -> nn.Sequential:
     return nn.Sequential(OrderedDict(parts))
 
 
-class CornetS(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.V1 = _named(
+def cornet_s() -> nn.Sequential:
+    return _named(
+        V1=_named(
             conv1=nn.Conv2d(3, 64, 7, stride=2, padding=3, bias=False),
             norm1=nn.BatchNorm2d(64),
             relu1=nn.ReLU(),
@@ -51,16 +50,9 @@ class CornetS(nn.Module):
             conv2=nn.Conv2d(64, 64, 3, padding=1, bias=False),
             norm2=nn.BatchNorm2d(64),
             relu2=nn.ReLU(),
-        )
-        self.V2 = Area(64, 128, passes=2)
-        self.V4 = Area(128, 256, passes=4)
-        self.IT = Area(256, 512, passes=2)
-        self.decoder = _named(pool=nn.AdaptiveAvgPool2d(1), flatten=nn.Flatten(), linear=nn.Linear(512, 1000))
-
-    def features(self) -> nn.Module:
-        """Return the network up to the 512 values before the classifier."""
-        return _named(**{name: self.get_submodule(name) for name in AREAS}, decoder=self.decoder[:-1])
-
-    def forward(self, images: Tensor) -> Tensor:
-        logits: Tensor = self.decoder(self.IT(self.V4(self.V2(self.V1(images)))))
-        return logits
+        ),
+        V2=Area(64, 128, passes=2),
+        V4=Area(128, 256, passes=4),
+        IT=Area(256, 512, passes=2),
+        decoder=_named(pool=nn.AdaptiveAvgPool2d(1), flatten=nn.Flatten(), linear=nn.Linear(512, 1000)),
+    )

@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
@@ -12,22 +11,19 @@ from typing import Any
 import bench
 from bench.api.files import cache_dir, code_of, digest, file_digest, is_clutter, unless_read_only, write_atomic
 
+HUB, FOLDER = "hf-hub:", "local-dir:"
 OPEN_CLIP_WEIGHTS = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
 
 
-@dataclass(frozen=True)
 class Repository:
     """A repository on the hub is named as `ORG/REPO` or `ORG/REPO@REVISION`."""
 
-    text: str
+    prefix = HUB
 
-    @property
-    def name(self) -> str:
-        return self.text.partition("@")[0]
-
-    @property
-    def revision(self) -> str | None:
-        return self.text.partition("@")[2] or None
+    def __init__(self, text: str) -> None:
+        self.text = self.label = text
+        self.name, _, revision = text.partition("@")
+        self.revision = revision or None
 
     def first(self, *files: str) -> Path | None:
         """Return the first of these files that the repository has, downloaded."""
@@ -60,36 +56,45 @@ class Repository:
         files = [self.first(*choices) for choices in needed] if self.name else [None]
         return fingerprint(libraries, files) if all(files) else None
 
-    def spec(self, library: str) -> str:
-        prefix = {"timm": "hf-hub:", "transformers": "transformers:", "open_clip": "open_clip:hf-hub:"}[library]
-        return prefix + self.text
 
-
-@dataclass(frozen=True)
 class Folder:
-    path: Path
+    """A folder stands in for a repository. Its `label` is what a result may show, which is never its path."""
 
-    @classmethod
-    def at(cls, text: str) -> "Folder":
-        return cls(Path(os.path.abspath(Path(text).expanduser())))
+    prefix, revision = FOLDER, None
+
+    def __init__(self, text: str) -> None:
+        self.path = Path(os.path.abspath(Path(text).expanduser()))
+        self.text = self.name = str(self.path)
+        self.label = self.path.name
 
     def first(self, *files: str) -> Path | None:
         return next((self.path / file for file in files if (self.path / file).is_file()), None)
 
-    def fingerprint(self, libraries: Sequence[str]) -> str:
+    def fingerprint(self, libraries: Sequence[str], *_: Sequence[str]) -> str:
+        """Return a hash of all its files, whichever are needed."""
         files = (path for path in self.path.iterdir() if path.is_file() and not is_clutter(Path(path.name)))
         return fingerprint(libraries, files)
 
-    def spec(self, library: str) -> str:
-        prefix = {"timm": "local-dir:", "transformers": "transformers:", "open_clip": "open_clip:local-dir:"}[library]
-        return f"{prefix}{self.path}"
+
+Source = Repository | Folder
+
+
+def source_of(text: str) -> Source:
+    """Return the source that timm and open_clip call `local-dir:PATH` or `hf-hub:ORG/REPO`."""
+    return (Folder if text.startswith(FOLDER) else Repository)(text.partition(":")[2])
+
+
+def spec_of(source: Source, library: str) -> str:
+    """Return the spec that loads a source with that library."""
+    prefixes = {"timm": source.prefix, "open_clip": f"open_clip:{source.prefix}", "transformers": "transformers:"}
+    return prefixes[library] + source.text
 
 
 class NotAtHand(bench.BenchError):
     """The hub gave no answer about a file, and the cache does not have it."""
 
 
-def optional(source: Repository | Folder, *files: str) -> Path | None:
+def optional(source: Source, *files: str) -> Path | None:
     """Return a file that many models lack. If the hub gives no answer, that counts as no file."""
     try:
         return source.first(*files)
@@ -104,15 +109,19 @@ def read_config(path: Path | None) -> dict[str, Any]:
         raise bench.BenchError(f"{path} is not a valid config: {error}") from error
 
 
-def require_library(source: Repository | Folder, library: str) -> None:
+def require_library(source: Source, library: str) -> None:
     """Refuse another library's model, and name the spec that loads it."""
     actual = library_of(source, prefer=library)
     if actual != library:
-        way = f"It is a model of {actual}: use {source.spec(actual)}" if actual else "It has no config of that library"
-        raise bench.UsageError(f"{source.spec(library)} is not a model of {library}. {way}")
+        way = (
+            f"It is a model of {actual}: use {spec_of(source, actual)}"
+            if actual
+            else "It has no config of that library"
+        )
+        raise bench.UsageError(f"{spec_of(source, library)} is not a model of {library}. {way}")
 
 
-def library_of(source: Repository | Folder, prefer: str) -> str | None:
+def library_of(source: Source, prefer: str) -> str | None:
     """Return the library whose config the source holds; `prefer`, if it holds several."""
     if prefer == "open_clip" and optional(source, "open_clip_config.json"):
         return prefer

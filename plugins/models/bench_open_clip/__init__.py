@@ -1,23 +1,17 @@
 """The image tower of any open_clip model."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bench
 from bench.api.errors import nearest
 from bench.kit.extras import require_extra
-from bench_hub import OPEN_CLIP_WEIGHTS, Folder, Repository, require_library
+from bench_hub import FOLDER, HUB, OPEN_CLIP_WEIGHTS, Repository, require_library, source_of
 from bench_open_clip.names import catalogue, hub_files
 
-if TYPE_CHECKING:
-    import torch
-
-PREFIX, HUB, FOLDER = "open_clip:", "hf-hub:", "local-dir:"
-_LIBRARIES = ("open_clip_torch", "timm")
+PREFIX = "open_clip:"
 
 
 class OpenClipModels(bench.ModelFamily):
@@ -32,29 +26,23 @@ class OpenClipModels(bench.ModelFamily):
     def resolve(self, spec: bench.Spec) -> list[bench.Model]:
         require_extra("open_clip", "open-clip", f"The spec {spec.base}")
         name = spec.base.removeprefix(PREFIX)
-        options: dict[str, Any] = {}
-        identify: Callable[[], str | None]
-        if name.startswith(FOLDER):
-            folder = Folder.at(name.removeprefix(FOLDER))
-            require_library(folder, "open_clip")
-            name, source = FOLDER + folder.path.name, f"{FOLDER}{folder.path}"
-            identify = partial(folder.fingerprint, _LIBRARIES)
-        elif name.startswith(HUB):
-            repository, source = Repository(name.removeprefix(HUB)), name
-            if repository.revision:
+        if name.startswith((HUB, FOLDER)):
+            source, needed = source_of(name), [("open_clip_config.json",), OPEN_CLIP_WEIGHTS]
+            if source.revision:
                 raise bench.UsageError(f"open_clip loads no revision. Download it, and use {PREFIX}{FOLDER}PATH.")
-            require_library(repository, "open_clip")
-            identify = partial(repository.fingerprint, _LIBRARIES, ["open_clip_config.json"], OPEN_CLIP_WEIGHTS)
+            require_library(source, "open_clip")
+            name, load = source.prefix + source.label, partial(_load, source.prefix + source.text)
         else:
             name = _known(name)
-            source, _, tag = name.partition("/")
+            arch, _, tag = name.partition("/")
             # open_clip only warns when an architecture's activation is not the one that the tag was trained with.
-            options = {"pretrained": tag, "quick_gelu": bool(catalogue()[name].get("quick_gelu"))}
+            load = partial(_load, arch, pretrained=tag, quick_gelu=bool(catalogue()[name].get("quick_gelu")))
             hosted, files = hub_files(catalogue()[name])
-            identify = partial(Repository(hosted).fingerprint, _LIBRARIES, files)
-        return [bench.Model(PREFIX + name, partial(_load, source, options), identify, fingerprint_is_complete=True)]
+            source, needed = Repository(hosted), [files]
+        identify = partial(source.fingerprint, ["open_clip_torch", "timm"], *needed)
+        return [bench.Model(PREFIX + name, load, identify, fingerprint_is_complete=True)]
 
-    def adopt(self, module: torch.nn.Module) -> bench.Network | None:
+    def adopt(self, module: object) -> bench.Network | None:
         if not any(kind.__module__.startswith("open_clip.") for kind in type(module).__mro__):
             return None
         from bench_open_clip.network import live_network
@@ -72,7 +60,7 @@ def _known(name: str) -> str:
     raise bench.UsageError(f"open_clip has no ARCH/TAG '{name}'.{hint}")
 
 
-def _load(source: str, options: dict[str, Any]) -> bench.Network:
+def _load(source: str, **options: Any) -> bench.Network:
     from bench_open_clip.network import load_network
 
     return load_network(source, options)

@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -74,24 +75,20 @@ def _same(stored: torch.Tensor, live: torch.Tensor) -> bool:
     return stored.shape == live.shape and torch.allclose(stored.float(), live.float(), rtol=1e-2, atol=1e-5)
 
 
-def _network(visual: Any) -> bench.Network:
+def _network(visual: Any, size: int | None = None) -> bench.Network:
     config = visual.preprocess_cfg
     own_size = config["size"] if isinstance(config["size"], int) else max(config["size"])
+    size = size or own_size
+    embedding = ImageEmbedding(visual if size == own_size else _resized(visual, size)).eval()
+    require_size(embedding, size)
+    layers, parts = stages(embedding), submodules(embedding)
+    projection = next(name for name in ("visual.head.proj", "visual.head.mlp", "projection") if name in parts)
+    if not isinstance(embedding.get_submodule(projection), torch.nn.Identity):
+        layers["pre-projection"] = Tap(embedding, projection, entering=True)
+        layers["projection"] = Tap(embedding, projection)
     details = {"features": "the image embedding", **activation_details(visual)}
-
-    def at_size(side: int) -> bench.Network:
-        embedding = ImageEmbedding(visual if side == own_size else _resized(visual, side)).eval()
-        require_size(embedding, side)
-        layers = stages(embedding)
-        parts = dict(embedding.named_modules())
-        projection = next(name for name in ("visual.head.proj", "visual.head.mlp", "projection") if name in parts)
-        if not isinstance(parts[projection], torch.nn.Identity):
-            layers["pre-projection"] = Tap(embedding, projection, entering=True)
-            layers["projection"] = Tap(embedding, projection)
-        inner: dict[str, Any] = {"layers": layers, "parts": submodules(embedding), "at_size": at_size}
-        return bench.Network(embedding, side, config["mean"], config["std"], details=details, **inner)
-
-    return at_size(own_size)
+    mean, std, at_size = config["mean"], config["std"], partial(_network, visual)
+    return bench.Network(embedding, size, mean, std, layers=layers, parts=parts, at_size=at_size, details=details)
 
 
 def _resized(visual: Any, side: int) -> Any:

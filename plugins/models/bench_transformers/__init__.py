@@ -1,17 +1,11 @@
 """Any image encoder of Hugging Face's transformers, from the hub or from a folder."""
 
-from __future__ import annotations
-
 import sys
 from functools import partial
-from typing import TYPE_CHECKING
 
 import bench
 from bench.kit.extras import require_extra
-from bench_hub import Folder, Repository, fingerprint, optional, read_config, require_library
-
-if TYPE_CHECKING:
-    import torch
+from bench_hub import Folder, Repository, Source, fingerprint, optional, read_config, require_library
 
 PREFIX = "transformers:"
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
@@ -26,13 +20,12 @@ class TransformersModels(bench.ModelFamily):
     def resolve(self, spec: bench.Spec) -> list[bench.Model]:
         require_extra("transformers", "transformers", f"The spec {spec.base}")
         text = spec.base.removeprefix(PREFIX)
-        folder = Folder.at(text)
-        source = folder if text and folder.path.is_dir() else Repository(text)
+        source = Folder(text) if text and Folder(text).path.is_dir() else Repository(text)
         require_library(source, "transformers")
-        name = PREFIX + (folder.path.name if source is folder else text)
+        name = PREFIX + source.label
         return [bench.Model(name, partial(_load, source), partial(_fingerprint, source), fingerprint_is_complete=True)]
 
-    def adopt(self, module: torch.nn.Module) -> bench.Network | None:
+    def adopt(self, module: object) -> bench.Network | None:
         if "transformers" not in sys.modules or not isinstance(module, sys.modules["transformers"].PreTrainedModel):
             return None
         from bench_transformers.network import live_network
@@ -40,7 +33,7 @@ class TransformersModels(bench.ModelFamily):
         return live_network(module)
 
 
-def _fingerprint(source: Repository | Folder) -> str | None:
+def _fingerprint(source: Source) -> str | None:
     if isinstance(source, Folder):
         return source.fingerprint(["transformers"])
     # The processor comes first, so that a model of text is refused before its weights are fetched.
@@ -54,11 +47,10 @@ def _fingerprint(source: Repository | Folder) -> str | None:
     return fingerprint(["transformers"], files)
 
 
-def _load(source: Repository | Folder) -> bench.Network:
+def _load(source: Source) -> bench.Network:
     from bench_transformers.network import load_network
 
-    path, revision = (str(source.path), None) if isinstance(source, Folder) else (source.name, source.revision)
-    return load_network(path, revision)
+    return load_network(source.name, source.revision)
 
 
 @bench.hookimpl

@@ -1,8 +1,8 @@
 """A transformers model as the benchmark sees it: its features, inner layers, size and normalisation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,7 @@ from PIL import Image
 import bench
 from bench.api.modules import DECLARE, Tap, require_size
 from bench.kit.stages import stages, submodules
-from bench_transformers.tower import ImageEmbedding, image_part, is_resized, refuse_chat_model
-
-
-@dataclass(frozen=True)
-class Preprocessing:
-    size: int
-    mean: tuple[float, ...]
-    std: tuple[float, ...]
+from bench_transformers.tower import ImageEmbedding, image_part, refuse_chat_model
 
 
 @contextmanager
@@ -43,18 +36,18 @@ def load_network(path: str, revision: str | None) -> bench.Network:
     with _quietly():
         config = transformers.AutoConfig.from_pretrained(path, **asked)
         refuse_chat_model(config)
-        inputs = preprocessing(path, revision)
+        size, mean, std = preprocessing(path, revision)
         # AutoModel would drop a saved image tower's projection, and may build another pooler than was trained.
         saved = [name for name in config.architectures or () if "For" in name or name.endswith("WithProjection")]
         kind: Any = getattr(transformers, saved[0], transformers.AutoModel) if saved else transformers.AutoModel
         model, report = kind.from_pretrained(path, dtype=torch.float32, output_loading_info=True, **asked)
-    net = image_part(model, inputs.size)
+    net = image_part(model, size)
     used = set(map(id, net.state_dict(keep_vars=True).values()))
     needed = {key for key, value in model.state_dict(keep_vars=True).items() if id(value) in used}
     # A mask token is used in training only, and checkpoints for use often lack it.
     if missing := sorted(key for key in needed.intersection(report["missing_keys"]) if "mask_token" not in key):
         raise bench.BenchError(f"The weights lack {len(missing)} of the network's tensors, such as {missing[0]}.")
-    return _network(net, inputs)
+    return _network(net, mean, std, size)
 
 
 def live_network(model: Any) -> bench.Network:
@@ -62,12 +55,12 @@ def live_network(model: Any) -> bench.Network:
     if not model.name_or_path:
         raise bench.BenchError(f"This module was not loaded by name, so nothing gives its own mean and std. {DECLARE}")
     with _quietly():
-        inputs = preprocessing(model.name_or_path, None)
-        return _network(image_part(model.cpu().float(), inputs.size), inputs)
+        size, mean, std = preprocessing(model.name_or_path, None)
+        return _network(image_part(model.cpu().float(), size), mean, std, size)
 
 
-def preprocessing(path: str, revision: str | None) -> Preprocessing:
-    """Return what a model's image processor does. It is read off the output, since each kind has other settings."""
+def preprocessing(path: str, revision: str | None) -> tuple[int, Sequence[float], Sequence[float]]:
+    """Return the image processor's size, mean and std. They are read off its output, since settings differ by kind."""
     try:
         processor = transformers.AutoImageProcessor.from_pretrained(path, revision=revision, trust_remote_code=False)
     except (OSError, ValueError) as error:
@@ -85,26 +78,16 @@ def preprocessing(path: str, revision: str | None) -> Preprocessing:
     mean = -black * std
     if not np.allclose((colours[2] / 255 - mean) / std, orange, rtol=1e-4, atol=1e-4):
         raise bench.BenchError(f"This model's processor does more than scale each colour, such as swap them. {DECLARE}")
-    return Preprocessing(pixels.shape[2], *(tuple(float(f"{x:.6g}") + 0.0 for x in values) for values in (mean, std)))
+    mean, std = (tuple(float(f"{x:.6g}") + 0.0 for x in values) for values in (mean, std))
+    return pixels.shape[2], mean, std
 
 
-def _network(net: Any, inputs: Preprocessing) -> bench.Network:
-    def at_size(side: int) -> bench.Network:
-        embedding = ImageEmbedding(net, resized=is_resized(net, side)).eval()
-        _, features = embedding.choose(require_size(embedding.outputs, side))
-        layers = stages(embedding, without="net.")
-        if hasattr(net, "visual_projection"):
-            layers["pre-projection"] = Tap(embedding, "net.visual_projection", entering=True)
-            layers["projection"] = Tap(embedding, "net.visual_projection")
-        return bench.Network(
-            embedding,
-            side,
-            inputs.mean,
-            inputs.std,
-            layers=layers,
-            parts=submodules(embedding, without="net."),
-            at_size=at_size,
-            details={"features": features},
-        )
-
-    return at_size(inputs.size)
+def _network(net: Any, mean: Sequence[float], std: Sequence[float], size: int) -> bench.Network:
+    embedding = ImageEmbedding(net, size)
+    _, features = embedding.choose(require_size(embedding.outputs, size))
+    layers, parts = stages(embedding, without="net."), submodules(embedding, without="net.")
+    if hasattr(net, "visual_projection"):
+        layers["pre-projection"] = Tap(embedding, "net.visual_projection", entering=True)
+        layers["projection"] = Tap(embedding, "net.visual_projection")
+    at_size, details = partial(_network, net, mean, std), {"features": features}
+    return bench.Network(embedding, size, mean, std, layers=layers, parts=parts, at_size=at_size, details=details)

@@ -44,16 +44,12 @@ def _is_read_as_it_is(body: Any, classifier: Any, size: int) -> bool:
         for name in {name for head in _heads(classifier) for name in (head, head.partition(".")[0])}:
             part = classifier.get_submodule(name)
             hooks.enter_context(part.register_forward_pre_hook(lambda _, given: read.append(given[0].flatten(1))))
-        ImageEmbedding(classifier, resized=is_resized(classifier, size)).eval().outputs(images)
+        ImageEmbedding(classifier, size).outputs(images)
     try:
-        pooled = ImageEmbedding(body, resized=is_resized(body, size)).eval()(images)
+        pooled = ImageEmbedding(body, size)(images)
     except bench.BenchError:
         return False
     return any(pooled.shape == vector.shape and torch.allclose(pooled, vector) for vector in read)
-
-
-def is_resized(net: Any, size: int) -> bool:
-    return bool(size != getattr(getattr(net.config, "vision_config", net.config), "image_size", None))
 
 
 def _is_classifier(net: Any) -> bool:
@@ -109,13 +105,15 @@ def _no_encoder(model: Any) -> bench.BenchError:
 
 
 class ImageEmbedding(torch.nn.Module):
-    """The model's own embedding: what its text is compared with, or its pooled output, or else its class token."""
+    """This gives what the model compares its text with, or its pooled output, or else its class token."""
 
     stage_layout = "NTC"
 
-    def __init__(self, net: Any, *, resized: bool = False) -> None:
+    def __init__(self, net: Any, size: int) -> None:
         super().__init__()
-        self.net, self.resized = net, resized
+        self.net = net
+        self.resized = size != getattr(getattr(net.config, "vision_config", net.config), "image_size", None)
+        self.eval()
 
     def outputs(self, images: torch.Tensor) -> Any:
         embed = getattr(self.net, "get_image_features", self.net)

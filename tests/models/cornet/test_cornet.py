@@ -4,7 +4,7 @@ from torch.nn import functional
 
 import bench
 from bench.api.files import cache_dir, file_digest
-from bench_cornet.network import CornetS
+from bench_cornet.network import cornet_s
 
 FILE = "cornet_s-1d3f7974.pth"
 
@@ -33,7 +33,7 @@ def described(weights, images):
 
 def test_it_has_the_published_keys_and_parameter_count(published):
     with torch.device("meta"):
-        net = CornetS()
+        net = cornet_s()
         assert net(torch.zeros(2, 3, 224, 224)).shape == (2, 1000)
     assert sum(parameter.numel() for parameter in net.parameters()) == 53_416_616
     assert {key: value.shape for key, value in net.state_dict().items()} == {k: v.shape for k, v in published.items()}
