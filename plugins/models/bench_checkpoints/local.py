@@ -2,7 +2,6 @@
 
 import os
 import re
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,7 @@ from bench.api.files import digest
 from bench.kit.progress import say
 from bench_checkpoints import checkpoint
 from bench_checkpoints.epochs import epoch_of, files_by_epoch, first_epoch_of
-from bench_checkpoints.log import validation_accuracies
-from bench_checkpoints.manifest import Manifest, read_manifest
+from bench_checkpoints.manifest import Manifest, read_manifest, validation_accuracies
 from bench_checkpoints.public import ARCHITECTURES
 from bench_timm.names import catalogue
 
@@ -47,15 +45,14 @@ class LocalCheckpoints(bench.ModelFamily):
         choice = spec.parameters.get("weights", "plain")
         suffix = "" if choice == "plain" else f"#weights={choice}"
         manifest = _manifest(path if path.is_dir() else path.parent, arch)
+        note = ""
+        if manifest.recipe and manifest.classes:
+            trained = f"trained with `bench train` on {len(manifest.classes)} classes at {manifest.size} px"
+            note = f"{manifest.architecture}, {trained}."
+        recipe = manifest.recipe_name and manifest.recipe_name + suffix.replace("#", " with ")
 
         def model(name: str, file: Path, **facts: Any) -> bench.Model:
-            load = partial(checkpoint.load, file, manifest, choice)
-            fingerprint = partial(checkpoint.fingerprint, file, manifest, choice)
-            facts |= {
-                "note": _note(manifest),
-                "recipe": manifest.recipe_name and manifest.recipe_name + suffix.replace("#", " with "),
-            }
-            return bench.Model(name + suffix, load, fingerprint, fingerprint_is_complete=True, **facts)
+            return checkpoint.model(name + suffix, lambda: file, manifest, choice, note=note, recipe=recipe, **facts)
 
         if spec.epochs is None:
             return [model(f"{arch}={path.name}", path)]
@@ -124,11 +121,3 @@ def _select(folder: Path, manifest: Manifest, spec: bench.Spec) -> dict[int, Pat
     if epoch_of(file.name, 1) != epoch:
         say(f"This series counts from 0, so {file.name} is epoch {epoch}.")
     return {epoch: file for epoch, (file,) in chosen.items()}
-
-
-def _note(manifest: Manifest) -> str:
-    if not (manifest.recipe and manifest.classes):
-        return ""
-    return (
-        f"{manifest.architecture}, trained with `bench train` on {len(manifest.classes)} classes at {manifest.size} px."
-    )

@@ -1,8 +1,10 @@
-"""`run.json`: what a folder of checkpoints says about itself."""
+"""`run.json` and `log.csv`: what a folder of checkpoints says about itself."""
 
+import csv
 import difflib
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -94,3 +96,10 @@ def _known_keys(path: Path, given: dict[str, object]) -> dict[str, object]:
             if key in _SHAPE_A_RESULT[name] or difflib.get_close_matches(key, [name], cutoff=0.75):
                 raise UsageError(f"{path} has the key '{key}'. Did you mean {name}? Call it that, or remove it.")
     return keys
+
+
+def validation_accuracies(folder: Path) -> dict[int, float]:
+    """Return the log's validation accuracies by epoch, or none if it cannot be read."""
+    with suppress(OSError, KeyError, TypeError, ValueError), (folder / "log.csv").open(encoding="utf-8-sig") as file:
+        return {int(row["epoch"]): float(row["val_accuracy"]) for row in csv.DictReader(file)}
+    return {}

@@ -39,13 +39,12 @@ class PublicCheckpoints(bench.ModelFamily):
         suffix = f"#seed={seed}" if seed else ""
         manifest = Manifest(architecture=arch, mean=IMAGENET_MEAN, std=IMAGENET_STD)
         return [
-            bench.Model(
+            checkpoint.model(
                 f"{arch}@ep{epoch}{suffix}",
-                partial(_load, run, epoch, manifest),
-                partial(_fingerprint, run, epoch, manifest),
+                partial(_fetch, run, epoch, manifest),
+                manifest,
                 series=arch + suffix,
                 epoch=epoch,
-                fingerprint_is_complete=True,
                 note="The public ImageNet run of Gokce & Schrimpf (2025).",
             )
             for epoch in spec.epochs.select(EPOCHS, f"The public {arch} run")
@@ -71,11 +70,3 @@ def _fetch(run: str, epoch: int, manifest: Manifest) -> Path:
 def _cut_short(path: Path) -> bool:
     with path.open("rb") as file:
         return b"PK".startswith(file.read(2)) and not zipfile.is_zipfile(path)
-
-
-def _fingerprint(run: str, epoch: int, manifest: Manifest) -> str:
-    return checkpoint.fingerprint(_fetch(run, epoch, manifest), manifest, "plain")
-
-
-def _load(run: str, epoch: int, manifest: Manifest) -> bench.Network:
-    return checkpoint.load(_fetch(run, epoch, manifest), manifest)

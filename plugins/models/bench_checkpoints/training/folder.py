@@ -1,9 +1,10 @@
 """A training run's folder: its checkpoints, its log and the state to resume from."""
 
+import csv
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BytesIO
+from io import BytesIO, StringIO
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,9 @@ from bench.api.errors import BenchError, UsageError
 from bench.api.files import is_clutter, write_atomic
 from bench.kit.progress import say
 from bench_checkpoints.manifest import Manifest, read_manifest
+
+Log = list[dict[str, float]]
+"""A log has a row for each epoch, from 0."""
 
 
 @contextmanager
@@ -70,13 +74,17 @@ def announce_disk(folder: Path, network: torch.nn.Module, checkpoints: int) -> N
         raise BenchError("There is not enough disk. Keep fewer epochs with --save, or choose another --out.")
 
 
-def checkpoint_path(folder: Path, epoch: int) -> Path:
-    return folder / f"ep{epoch:03d}.safetensors"
+def save_log(folder: Path, log: Log) -> None:
+    columns = ("epoch", "lr", "train_loss", "train_accuracy", "val_loss", "val_accuracy", "seconds")
+    writer = csv.DictWriter(text := StringIO(), columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: f"{value:.6g}" for key, value in row.items()} for row in log)
+    write_atomic(folder / "log.csv", text.getvalue())
 
 
 def save_weights(folder: Path, epoch: int, network: torch.nn.Module) -> None:
     weights = {key: value.detach().cpu().contiguous().clone() for key, value in network.state_dict().items()}
-    write_atomic(checkpoint_path(folder, epoch), save(weights))
+    write_atomic(folder / f"ep{epoch:03d}.safetensors", save(weights))
 
 
 def save_state(folder: Path, state: dict[str, Any]) -> None:
@@ -84,14 +92,11 @@ def save_state(folder: Path, state: dict[str, Any]) -> None:
     write_atomic(folder / "resume.pt", buffer.getvalue())
 
 
-def load_state(folder: Path) -> dict[str, Any] | None:
+def load_state(folder: Path) -> Any:
+    """Return the state to resume from, or None if there is none."""
     path = folder / "resume.pt"
-    if not path.exists():
-        return None
     try:
-        state: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
+        return torch.load(path, map_location="cpu", weights_only=True) if path.exists() else None
     except Exception as error:
-        raise BenchError(
-            f"{path} is damaged, so the run cannot resume. Its checkpoints can still be scored."
-        ) from error
-    return state
+        message = f"{path} is damaged, so the run cannot resume. Its checkpoints can still be scored."
+        raise BenchError(message) from error

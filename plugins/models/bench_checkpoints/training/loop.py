@@ -16,9 +16,9 @@ from bench.api.errors import BenchError, UsageError
 from bench.api.files import digest
 from bench.kit.devices import device_of_rank, pick_device, training_format
 from bench.kit.progress import progress, say
-from bench_checkpoints.log import Log, save_log, why_unlearnt
 from bench_checkpoints.manifest import Manifest, read_manifest
 from bench_checkpoints.training import folder as run_folder
+from bench_checkpoints.training.folder import Log
 from bench_checkpoints.training.photos import Batch, Photos, class_names, shuffled_batches, stream_seed
 from bench_timm.build import create_untrained
 
@@ -32,7 +32,7 @@ class Training:
         recipe, size = manifest.recipe, manifest.size
         assert recipe is not None
         assert size is not None
-        self.out, self.save, self.workers = out, save, workers
+        self.out, self.save = out, save
         self.rank, self.world = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
         if recipe.batch % self.world or recipe.batch < 2 * self.world:
             raise UsageError(f"--batch must split evenly over {self.world} processes, with 2 or more photos each.")
@@ -40,6 +40,8 @@ class Training:
         self.device = torch.device(device_of_rank(device, local_rank) if self.world > 1 else pick_device(device))
         if self.device.type == "cuda" and self.device.index is not None:  # Pinned memory goes to the current device.
             torch.cuda.set_device(self.device)
+        usual_workers = 0 if self.device.type == "cpu" else min(8, (os.cpu_count() or 1) // self.world)
+        self.workers = usual_workers if workers is None else workers
         self.classes = class_names(data / "train")
         self.photos = Photos(data / "train", self.classes, size, augment=True)
         self.held_out = Photos(data / "val", self.classes, size, augment=False)
@@ -65,18 +67,24 @@ class Training:
         with ExitStack() as stack:
             if self.rank == 0:
                 stack.enter_context(run_folder.claim(self.out, self.manifest))
-            model = self.network
             if self.world > 1:
                 distributed.init_process_group("nccl" if self.device.type == "cuda" else "gloo")
                 stack.callback(distributed.destroy_process_group)
             log = self._resume()
-            if self.world > 1:
-                model = DistributedDataParallel(model)
+            model = DistributedDataParallel(self.network) if self.world > 1 else self.network
             for epoch in range(len(log), self.recipe.epochs + 1):
                 log.append(self._epoch(model, epoch))
                 if self.rank == 0:
                     self._record(log)
-        return why_unlearnt(log, classes=len(self.classes), photos=len(self.held_out))
+        return self._why_unlearnt(log[-1]["val_loss"], log[-1]["val_accuracy"])
+
+    def _why_unlearnt(self, loss: float, accuracy: float) -> str | None:
+        chance, guessing = 1 / len(self.classes), math.log(len(self.classes))
+        if loss >= guessing:
+            return f"its validation loss is {loss:.2f}, and guessing gives {guessing:.2f}"
+        if accuracy <= chance + 2 * math.sqrt(chance * (1 - chance) / len(self.held_out)):
+            return f"its validation accuracy is {accuracy:.3f}, and guessing gives {chance:.3f}"
+        return None
 
     def _keeps(self, epoch: int) -> bool:
         return epoch in (0, self.recipe.epochs) or epoch in self.save
@@ -97,7 +105,7 @@ class Training:
                 run_folder.announce_disk(self.out, self.network, sum(map(self._keeps, left)))
             if log:
                 say(f"Resuming after epoch {len(log) - 1}." if left else "This run is already finished.")
-                save_log(self.out, log)
+                run_folder.save_log(self.out, log)
         return log
 
     def _record(self, log: Log) -> None:
@@ -107,7 +115,7 @@ class Training:
             run_folder.save_weights(self.out, epoch, self.network)
         state = {"network": self.network.state_dict(), "optimiser": self.optimiser.state_dict(), "log": log}
         run_folder.save_state(self.out, state)
-        save_log(self.out, log)
+        run_folder.save_log(self.out, log)
         loss = f"loss {row['train_loss']:.3f}, " if epoch else ""
         say(
             f"epoch {epoch}/{self.recipe.epochs}: {loss}validation accuracy {row['val_accuracy']:.3f} "
@@ -162,12 +170,9 @@ class Training:
         return self._means(totals)
 
     def _load(self, photos: Photos, epoch: int, batches: list[list[int]]) -> Iterator[Batch]:
-        workers = self.workers
-        if workers is None:
-            workers = 0 if self.device.type == "cpu" else min(8, (os.cpu_count() or 1) // self.world)
         requests = [(self.recipe.seed, epoch, indices) for indices in batches]
         loader = DataLoader(
-            photos, batch_size=None, sampler=requests, num_workers=workers, pin_memory=self.device.type == "cuda"
+            photos, batch_size=None, sampler=requests, num_workers=self.workers, pin_memory=self.device.type == "cuda"
         )
         for batch in loader:
             if isinstance(batch, BenchError):
