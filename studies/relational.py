@@ -88,8 +88,8 @@ def search(tables: Path = TABLES) -> None:
         best = {key: values[0] for key, values in SEARCHED.items()}
         for key, values in SEARCHED.items():
             tried = [best | {key: value} for value in values]
-            checks = [trained(NETS[name].changed(each | SEARCH_RUN)).history[-1] for each in tried]
-            rows += [{"net": name, "varied": key, **each, **c.row()} for each, c in zip(tried, checks, strict=True)]
+            checks = [trained(NETS[name].changed(one | SEARCH_RUN)).history[-1] for one in tried]
+            rows += [{"net": name, "varied": key, **one, **c.row()} for one, c in zip(tried, checks, strict=True)]
             best = tried[np.argmax([check.validation_accuracy for check in checks])]
         print(f"Best for {name}: {best}")
     save(tables, "search", rows)
@@ -216,15 +216,15 @@ def bar(ax: Any, x: float, values: pd.Series, colour: str, label: str) -> None:
 def dmts_figure(training: pd.DataFrame, test: pd.DataFrame) -> Any:
     figure, (learning, trials, delays) = plots.new_figure(1, 3, (10.5, 3.7), sharey=True)
     for place, (net, colour) in enumerate(zip((*MATCH_NETS, ENCODER, PROJECTED), plots.COLOURS, strict=False)):
-        own = test[test["net"] == net]
+        rows = test[test["net"] == net]
         for x, scale in enumerate((1, 1.5)):
-            shown = own[(own["scale"] == scale) & (own["delay"] == 3)]
-            bar(trials, x + 0.21 * (place - 1.5), shown["accuracy"], colour, net)
+            usual = rows[(rows["scale"] == scale) & (rows["delay"] == 3)]
+            bar(trials, x + 0.21 * (place - 1.5), usual["accuracy"], colour, net)
         if net in MATCH_NETS:
             for column, style in (("training_accuracy", "-"), ("validation_accuracy", "--")):
                 band(learning, training[training["net"] == net], "epoch", column, colour, net, style)
             for scale, style in ((1.5, "o-"), (1, ".--")):
-                band(delays, own[own["scale"] == scale], "delay", "accuracy", colour, "", style)
+                band(delays, rows[rows["scale"] == scale], "delay", "accuracy", colour, "", style)
     for ax in (trials, delays):
         ax.axhline(PEOPLE, color=plots.PEOPLE, linewidth=1, label="people")
     for ax in figure.axes:
@@ -241,11 +241,11 @@ def oddball_figure(scores: pd.DataFrame) -> Any:
     figure, (errors, fits, stages) = plots.new_figure(1, 3, (11.5, 4.4), width_ratios=(1.3, 1, 1))
     people = oddball_figures.shipped().sort_values("regularities", ascending=False, kind="stable")
     for place, (net, colour) in enumerate(zip(ODDBALL_NETS, plots.COLOURS, strict=False)):
-        own = scores[(scores["net"] == net) & (scores["stage"] == 1)]
-        by_shape = own[people.index].set_axis(range(len(people)), axis=1).melt(var_name="shape")
+        rows = scores[(scores["net"] == net) & (scores["stage"] == 1)]
+        by_shape = rows[people.index].set_axis(range(len(people)), axis=1).melt(var_name="shape")
         band(errors, by_shape, "shape", "value", colour, net, "o-")
         for x, column in enumerate(("human_r", "baboon_r", "condition_r", "baboon_condition_r")):
-            bar(fits, x + 0.21 * (place - 1), own[column], colour, net)
+            bar(fits, x + 0.21 * (place - 1), rows[column], colour, net)
     for group, column, measure, colour in (
         ("people", "adult_error", "human_r", plots.PEOPLE),
         ("baboons", "baboon_error", "baboon_r", plots.REFERENCE),

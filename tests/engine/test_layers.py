@@ -10,8 +10,7 @@ import bench
 from bench.encoding import whole_maps
 from bench.kit.stages import stages
 from bench.kit.torch_state import seeded
-from bench_timm.build import create_untrained
-from bench_timm.network import as_network
+from bench_timm.build import as_network, create_untrained
 from toys import Bars, assert_same_features, features, normalised, tiny_net
 
 

@@ -37,8 +37,7 @@ class Untrained(bench.ModelFamily):
 
 
 def _untrained(arch: str, seed: int) -> bench.Network:
-    from bench_timm.build import create_untrained
-    from bench_timm.network import as_network
+    from bench_timm.build import as_network, create_untrained
 
     return as_network(create_untrained(arch, seed))
 

@@ -25,8 +25,7 @@ def model(name: str, file: Callable[[], Path], manifest: Manifest, choice: str =
 
 def load(path: Path, manifest: Manifest, choice: str = "plain") -> bench.Network:
     from bench_checkpoints.weights import load_weights, read_tensors
-    from bench_timm.build import create
-    from bench_timm.network import as_network
+    from bench_timm.build import as_network, create
 
     size, net = manifest.size, create(manifest.architecture, manifest.size)
     tensors = _in_timms_names(read_tensors(path), net)

@@ -98,11 +98,11 @@ class Trained(ABC):
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.folder.with_name(f".{self.folder.name}.lock"))
         try:
-            lock.acquire(timeout=0)
+            held = lock.acquire(timeout=0)
         except Timeout:
             say(f"Waiting for another process, which is training {spec}.")
-            lock.acquire()
-        try:
+            held = lock.acquire()
+        with held:
             if history := self.finished():
                 return history
             if record.exists() or (stage_file(self.folder, 0).exists() and not self.is_current()):
@@ -114,5 +114,3 @@ class Trained(ABC):
             write_atomic(record, json.dumps(described, indent=1))
             (self.folder / RESUME).unlink(missing_ok=True)
             return history
-        finally:
-            lock.release()

@@ -62,8 +62,7 @@ def _refuse_open_clips(source: Source) -> None:
 
 
 def _load(source: str) -> bench.Network:
-    from bench_timm.build import create
-    from bench_timm.network import as_network
+    from bench_timm.build import as_network, create
 
     # The classifier stays: without it timm loads non-strictly, and would accept weights with a layer missing.
     return as_network(create(source, pretrained=True))

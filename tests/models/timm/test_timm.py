@@ -8,8 +8,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import bench
-from bench_timm.build import create
-from bench_timm.network import as_network
+from bench_timm.build import as_network, create
 from toys import Bars, command, features
 
 
