@@ -62,4 +62,5 @@ if __name__ == "__main__":
     elif not (args.pages or args.check):
         score(whole := BOARD.parent / "build" / "results")
         publish(whole)
-    bench("leaderboard", f"--results={PUBLISHED}", f"--out={BOARD}", "--no-published", *["--check"] * args.check)
+    check = ["--check"] if args.check else []
+    bench("leaderboard", f"--results={PUBLISHED}", f"--out={BOARD}", "--no-published", *check)

@@ -1,20 +1,18 @@
 """`bench compare`: the paired difference between two headlines, and under which other conditions it holds."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from bench.api.errors import UsageError
 from bench.api.measures import Measure
-from bench.api.result import Result
 from bench.report.text import difference_numbers, listed, number, spelt
 from bench.store import entries, scores
 from bench.store.collection import Collection, Named
 from bench.store.entries import OVERALL
 from bench.store.protocols import preferred, protocol_changes
 from bench.store.recipes import run_of
-from bench.store.rows import Row, SubjectKey
+from bench.store.rows import Row, grouped
 
 BEST_LAYERS = "best layers"
 
@@ -44,18 +42,18 @@ class Comparison:
     values: tuple[float | None, float | None]
     difference: Measure
     """The first less the second."""
-    runs: tuple[int, int] = (1, 1)
-    layers: tuple[str, str] | None = None
+    runs: tuple[int, int]
+    layers: tuple[str, str] | None
     """Under `--layer best`: the layer that was chosen for each."""
-    task_version: str | None = None
-    reference: str | None = None
-    protocol: str = ""
+    task_version: str | None
+    reference: str | None
+    protocol: str
     """How the results differ from the default protocol, if they do."""
-    resampled: str = "the stimuli"
-    elsewhere: Mapping[str, Measure] = field(default_factory=dict)
+    resampled: str
+    elsewhere: Mapping[str, Measure]
     """The same difference in each other style, and at the best layers, where those are stored for both."""
-    groups: Sequence[GroupDifference] = ()
-    caution: str = ""
+    groups: Sequence[GroupDifference]
+    caution: str
 
     @property
     def sentence(self) -> str:
@@ -103,12 +101,10 @@ class Comparison:
 
     @property
     def _elsewhere(self) -> str:
-        here, places = scores.direction(self.difference), defaultdict(list)
-        for name, apart in self.elsewhere.items():
-            if (there := scores.direction(apart)) is not None:
-                places[there].append(f"at the {name}" if name == BEST_LAYERS else f"in the {name} style")
-        said = []
-        for there, where in sorted(places.items(), key=lambda item: item[0] != here):
+        here, said = scores.direction(self.difference), []
+        places = grouped(self.elsewhere, lambda name: scores.direction(self.elsewhere[name]))
+        for there in sorted((there for there in places if there is not None), key=lambda there: there != here):
+            where = [f"at the {name}" if name == BEST_LAYERS else f"in the {name} style" for name in places[there]]
             leader = self.first if there > 0 else self.second
             if there == here:
                 said.append(f"{'The difference holds' if here else 'Neither is reliably higher'} {listed(where)}.")
@@ -119,8 +115,7 @@ class Comparison:
         return " ".join(said)
 
     def _likeness(self) -> Iterator[str]:
-        for model in dict.fromkeys(pair.model for pair in self.groups):
-            pairs = [pair for pair in self.groups if pair.model == model]
+        for model, pairs in grouped(self.groups, lambda pair: pair.model).items():
             if not pairs[0].is_like_first:
                 yield f"{model} is not reliably like any of the groups."
                 continue
@@ -134,33 +129,52 @@ class Comparison:
             yield f"Of the groups, {model} is most like {group}: {', but '.join(verdicts)}."
 
 
+class _Pair:
+    """A pair is two rows under one protocol, which are set against each other on one task or overall."""
+
+    def __init__(self, first: Row, second: Row, task: str, suite: Sequence[str]) -> None:
+        self.rows, self.task, self.tasks = (first, second), task, suite if task == OVERALL else [task]
+        self.results = [row.results[name] for row in self.rows for name in self.tasks]
+        self.protocol, self.stored = self.results[0].protocol, entries.stored_behind(self.results)
+        self.subjects = first.setup, second.setup, {Row.of(result).network for result in self.stored}
+        a, b = (
+            entries.overall(row.results, suite) if task == OVERALL else entries.headline(row.results[task])
+            for row in self.rows
+        )
+        self.values = a.measure.value if a else None, b.measure.value if b else None
+        are_the_same_runs = [run_of(run.first) for run in first.runs] == [run_of(run.first) for run in second.runs]
+        self.difference = scores.within_runs(a, b) if are_the_same_runs else scores.difference(a, b)
+
+
 def compare_models(
     collection: Collection, names: tuple[str, str], *, suite: Sequence[str], tasks: Sequence[str] | None, best: bool
 ) -> list[Comparison]:
     """Return a comparison for each task, under the protocol that `preferred` chooses among those that both have."""
-    options: dict[str, list[tuple[Comparison, list[Result]]]] = defaultdict(list)
+    # Each pair that could be shown, with the same two at their best layers.
+    at_best_layers: dict[_Pair, _Pair | None] = {}
     for _, named in collection.find(names):
-        at_best = dict(_comparisons(_at_best(named, required=best), suite))
-        for task, (comparison, used) in at_best.items() if best else _comparisons([one.row for one in named], suite):
-            elsewhere = {}
-            if not best and task in at_best and _subjects(used) == _subjects(at_best[task][1], any_layer=True):
-                elsewhere[BEST_LAYERS] = at_best[task][0].difference
-            options[task].append((replace(comparison, elsewhere=elsewhere), used))
+        at_best = _pairs(_at_best(named, required=best), suite)
+        for task, pair in (at_best if best else _pairs([one.row for one in named], suite)).items():
+            at_best_layers[pair] = None if best else at_best.get(task)
+    options = grouped(at_best_layers, lambda pair: pair.task)
     how = " at inner layers. Make them with `bench run --layer all --layer default`" if best else ""
     if missing := [task for task in tasks or () if task not in options]:
         rows = (row for _, rows in collection.protocols for row in rows if missing[0] in row.results)
-        others = sorted({row.name for row in rows if row.first.model in names and not row.first.setup.layer} - {*names})
+        others = sorted({row.name for row in rows if row.first.model in names and not row.layer} - {*names})
         raise UsageError(
             f"Under one protocol, {names[0]} and {names[1]} have no results on {missing[0]}{how}."
             + "".join(f" There is one of '{name}'." for name in others[:4])
         )
     if not options:
         raise UsageError(f"Under one protocol, {names[0]} and {names[1]} have no task in common{how}.")
-    order = tasks or [*suite, *sorted(options.keys() - {OVERALL}), OVERALL]
-    chosen = {task: _with_styles(options[task], collection.user_keys, best=best) for task in order if task in options}
-    if (overall := chosen.get(OVERALL)) and any(
-        chosen.get(task, overall).protocol != overall.protocol for task in suite
-    ):
+    chosen, order = {}, tasks or [*suite, *sorted(options.keys() - {OVERALL, *suite}), OVERALL]
+    for task in (task for task in order if task in options):
+        pair = preferred({pair: pair.stored for pair in options[task]}, collection.user_keys)
+        restyled = [other for other in options[task] if other.protocol.but("style") == pair.protocol.but("style")]
+        elsewhere = {other.protocol.style or "original": other for other in restyled if other is not pair}
+        chosen[task] = _comparison(pair, elsewhere | {BEST_LAYERS: at_best_layers[pair]})
+    overall = chosen.get(OVERALL)
+    if overall and any(chosen.get(task, overall).protocol != overall.protocol for task in suite):
         # It is then not the mean of the lines beside it.
         chosen[OVERALL] = replace(overall, protocol=f"every task under {overall.protocol or 'the default protocol'}")
     return list(chosen.values())
@@ -169,7 +183,7 @@ def compare_models(
 def _at_best(named: Sequence[Named], *, required: bool) -> list[Row | None]:
     try:
         for one in named:
-            if (row := one.network) and len({len(o.runs) for o in one.rows if o.key.viewing == row.key.viewing}) > 1:
+            if (row := one.network) and len({len(o.runs) for o in one.rows if o.viewing == row.viewing}) > 1:
                 raise UsageError(
                     f"Only some runs of {one.name} have every layer, so it has no best one. "
                     "Score the others with `bench run --layer all --layer default`."
@@ -181,104 +195,67 @@ def _at_best(named: Sequence[Named], *, required: bool) -> list[Row | None]:
         return [None, None]
 
 
-def _subjects(results: Sequence[Result], *, any_layer: bool = False) -> set[tuple[object, ...]]:
-    """Return whose results these are, and under which set-up. With `any_layer`, each counts as its network's output."""
-    keys = map(SubjectKey.of, results)
-    return {(SubjectKey(*key[:3]) if any_layer else key)[:4] for key in keys}
-
-
-def _with_styles(options: Sequence[tuple[Comparison, list[Result]]], user_keys: set[str], *, best: bool) -> Comparison:
-    """Return the preferred comparison, with the differences of those that differ from it only in their style."""
-    chosen, used = preferred([(option, option[1]) for option in options], user_keys)
-    styles = {
-        other[0].protocol.style or "original": comparison.difference
-        for comparison, other in options
-        if comparison is not chosen
-        and other[0].protocol.but("style") == used[0].protocol.but("style")
-        and _subjects(other, any_layer=best) == _subjects(used, any_layer=best)
-    }
-    return replace(chosen, elsewhere={**styles, **chosen.elsewhere})
-
-
-def _comparisons(
-    rows: Sequence[Row | None], suite: Sequence[str]
-) -> Iterator[tuple[str, tuple[Comparison, list[Result]]]]:
-    """Yield the comparison on each task and overall, with the results that it rests on."""
+def _pairs(rows: Sequence[Row | None], suite: Sequence[str]) -> dict[str, _Pair]:
+    """Return the pair for each task that both rows have, and for the overall score."""
     first, second = rows
     if first is None or second is None:
-        return
-    are_the_same_runs = [run_of(run.first) for run in first.runs] == [run_of(run.first) for run in second.runs]
+        return {}
     shared = [task for task in first.results if task in second.results]
-    parts = {task: [task] for task in shared} | ({OVERALL: list(suite)} if suite and set(suite) <= set(shared) else {})
-    for name, tasks in parts.items():
-        used = [row.results[task] for row in (first, second) for task in tasks]
-        a, b = (
-            entries.overall(row.results, suite) if name == OVERALL else entries.headline(row.results[name])
-            for row in (first, second)
-        )
-        cautions = [
-            f"{row.name} was trained on the stimuli of {', '.join(seen)}."
-            for row in (first, second)
-            if (seen := [task for task in tasks if task in row.info.trained_on])
-        ]
-        if a and b and a.measure.value == b.measure.value == 0:
-            cautions.append("Both scores are at the floor of 0, so their tie does not show that the two are alike.")
-        layers = list(filter(None, map(entries.chosen_layer, used)))
-        if layers:
-            cautions.insert(0, "Each score is that of the best layer, less the optimism of having chosen it.")
-        comparison = Comparison(
-            first=first.name,
-            second=second.name,
-            task=name,
-            measure=OVERALL,
-            values=(a.measure.value if a else None, b.measure.value if b else None),
-            difference=scores.within_runs(a, b) if are_the_same_runs else scores.difference(a, b),
-            runs=(len(first.runs) or 1, len(second.runs) or 1),
-            protocol=", ".join(protocol_changes(used[0])),
-            caution=" ".join(dict.fromkeys([*cautions, *first.notes, *second.notes])),
-        )
-        if name != OVERALL:
-            about = used[0].about
-            comparison = replace(
-                comparison,
-                measure=about.headline,
-                task_version=used[0].protocol.task_version,
-                reference=_reference(used[0]) or _reference(used[1]),
-                resampled=about.resampled,
-                layers=(layers[0], layers[1]) if layers else None,
-                groups=[
-                    pair
-                    for row in {first.name: first, second.name: second}.values()
-                    for pair in _group_differences(row, name)
-                ],
-            )
-        yield name, (comparison, [run for result in used for run in entries.runs_of(result) or [result]])
+    shared += [OVERALL] if suite and set(suite) <= set(shared) else []
+    return {task: _Pair(first, second, task, suite) for task in shared}
 
 
-def _reference(result: Result) -> str | None:
+def _comparison(pair: _Pair, elsewhere: Mapping[str, _Pair | None]) -> Comparison:
+    """Return a pair's comparison, with the differences of the other pairs that are of the same subjects."""
+    (first, second), result, is_task = pair.rows, pair.results[0], pair.task != OVERALL
+    layers = list(filter(None, map(entries.chosen_layer, pair.results)))
+    cautions = ["Each score is that of the best layer, less the optimism of having chosen it."] if layers else []
+    for row in pair.rows:
+        if seen := [task for task in pair.tasks if task in row.info.trained_on]:
+            cautions.append(f"{row.name} was trained on the stimuli of {', '.join(seen)}.")
+    if pair.values == (0, 0):
+        cautions.append("Both scores are at the floor of 0, so their tie does not show that the two are alike.")
+    distinct = {first.name: first, second.name: second}.values()
+    return Comparison(
+        first=first.name,
+        second=second.name,
+        task=pair.task,
+        measure=result.about.headline if is_task else OVERALL,
+        values=pair.values,
+        difference=pair.difference,
+        runs=(len(first.runs) or 1, len(second.runs) or 1),
+        layers=(layers[0], layers[1]) if layers and is_task else None,
+        task_version=pair.protocol.task_version if is_task else None,
+        reference=_reference(pair) if is_task else None,
+        protocol=", ".join(protocol_changes(result)),
+        resampled=result.about.resampled if is_task else "the stimuli",
+        elsewhere={name: p.difference for name, p in elsewhere.items() if p and p.subjects == pair.subjects},
+        groups=[groups for row in distinct if is_task for groups in _group_differences(row, pair.task)],
+        caution=" ".join(dict.fromkeys([*cautions, *first.notes, *second.notes])),
+    )
+
+
+def _reference(pair: _Pair) -> str | None:
     """Return the name of the headline's people, such that a lab cannot take the published ones for its own."""
-    is_published = result.reference and not (result.protocol.human or result.protocol.data)
-    return f"published {result.reference}" if is_published else result.reference
+    people = pair.results[0].reference or pair.results[1].reference
+    return f"published {people}" if people and not (pair.protocol.human or pair.protocol.data) else people
 
 
 def _group_differences(row: Row, task: str) -> Iterator[GroupDifference]:
     """Yield the difference between the matches with each two groups, from the closest group down."""
-    result = row.results[task]
-    matches = {name: entries.match_with(result, name) for name in (result.people.groups if result.people else ())}
-    ranked = [
-        (match.measure.value, name, match)
-        for name, match in matches.items()
-        if match and match.measure.value is not None
-    ]
-    pairs = list(combinations(sorted(ranked, key=lambda item: -item[0]), 2))
-    for (value, name, match), (other_value, other, rival) in pairs:
-        apart = scores.within_runs(match, rival, tests=len(pairs))
-        if result.people and apart.low is not None:
+    if (people := row.results[task].people) is None:
+        return
+    values = {name: match.value for name, match in people.matches.items() if match.value is not None}
+    matches = {name: entries.match_with(row.results[task], name) for name in values}
+    pairs = list(combinations(sorted(values, key=lambda name: -values[name]), 2))
+    for closer, other in pairs:
+        apart = scores.within_runs(matches[closer], matches[other], tests=len(pairs))
+        if apart.low is not None:
             yield GroupDifference(
                 model=row.name,
-                groups=(name, other),
-                measure=result.people.match,
-                values=(value, other_value),
-                is_like_first=scores.direction(match.measure) == 1,
+                groups=(closer, other),
+                measure=people.match,
+                values=(values[closer], values[other]),
+                is_like_first=scores.direction(people.matches[closer]) == 1,
                 difference=apart,
             )

@@ -1,10 +1,10 @@
-"""Curves over epochs, their power laws, and their match with people's curves over age."""
+"""Curves over epochs, how far they move, their power laws, and their match with people's curves over age."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from bench.api import stats
 from bench.api.arrays import Floats
@@ -12,18 +12,34 @@ from bench.api.measures import Measure
 from bench.api.plots import series
 from bench.api.result import Result
 from bench.api.task import AgeCurve
-from bench.report.changes import unpaired_change
 from bench.report.readouts import baseline_values
-from bench.store.entries import headline, match_with, runs_of
-from bench.store.scores import within_runs
+from bench.store.entries import by_run, headline, match_with
+from bench.store.scores import Scored, direction, over_seeds, within_runs
 
 FEWEST_POINTS = 4
 """Two parameters fit three points almost whatever they are."""
 _EXPONENTS = np.linspace(-5, 5, 201)
+_NO_CHANGE = Measure.undefined("there is only one epoch")
 
 
 @dataclass(frozen=True)
+class Fit:
+    """A fit is the power law value = a * epoch ** b, by least squares on the values themselves."""
+
+    n: int
+    a: float | None = None
+    b: float | None = None
+    r2: float | None = None
+    log_r: float | None = None
+    note: str = ""
+    is_drawn: bool = False
+    """Whether the power law can describe the curve at all."""
+
+
+@dataclass(frozen=True, eq=False)
 class Curve:
+    """A curve is one measure, or one part of a breakdown, over the epochs."""
+
     task: str
     measure: str
     part: str
@@ -34,7 +50,7 @@ class Curve:
     """For a measure with a trained readout."""
     runs: Sequence[Sequence[Measure]] = ()
     """For a recipe: the points of each run."""
-    change: Measure = field(default_factory=lambda: Measure.undefined("there is only one epoch"))
+    change: Measure = _NO_CHANGE
     """The last point less the first."""
 
     def defined(self, first: int = 0) -> tuple[Floats, Floats]:
@@ -43,19 +59,9 @@ class Curve:
         keep = (x >= first) & np.isfinite(y)
         return x[keep], y[keep]
 
-
-@dataclass(frozen=True)
-class Fit:
-    """value = a * epoch ** b, by least squares on the values themselves."""
-
-    n: int
-    a: float | None = None
-    b: float | None = None
-    r2: float | None = None
-    log_r: float | None = None
-    note: str = ""
-    is_drawn: bool = False
-    """Whether the power law can describe the curve at all."""
+    @cached_property
+    def fit(self) -> Fit:
+        return power_law(self)
 
 
 def age_at(epoch: Floats) -> Floats:
@@ -70,8 +76,7 @@ def curves_of(results: Sequence[Result], names: Sequence[str] = (), *, known: Se
     """
     ordered = sorted(results, key=lambda result: result.subject.epoch or 0)
     first, epochs = ordered[0], [result.subject.epoch or 0 for result in ordered]
-    courses = _with_runs(ordered)
-    curves = []
+    curves, runs = [], by_run(ordered)
     by_group = [f"{first.people.match}_by_group"] if first.people else []
     for name in dict.fromkeys([first.about.headline, *names, *by_group]):
         info = first.about.measures.get(name.partition("_by_")[0])
@@ -82,27 +87,44 @@ def curves_of(results: Sequence[Result], names: Sequence[str] = (), *, known: Se
             continue
         parts = [""] if any(name in result.measures for result in ordered) else []
         for part in dict.fromkeys([*parts, *(part for result in ordered for part in result.breakdowns.get(name, {}))]):
-            points, *of_runs = ([_value(result, name, part) for result in course] for course in courses)
-            curve = Curve(first.task, name, part, epochs, points, chance, {} if part else baselines, of_runs)
-            curves.append(replace(curve, change=_change(curve, first, ordered[-1])) if len(ordered) > 1 else curve)
+            points, *of_runs = ([_value(result, name, part) for result in run] for run in (ordered, *runs))
+            change = _paired_change(ordered, name, part) or unpaired_change(of_runs or [points])
+            beside = {} if part else baselines
+            curves.append(Curve(first.task, name, part, epochs, points, chance, beside, of_runs, change))
     return curves
 
 
-def _with_runs(ordered: Sequence[Result]) -> list[Sequence[Result]]:
-    """Return a recipe's means over the epochs, and then each of its runs."""
-    # All runs may begin from the same weights, which then stand for each of them.
-    count = max(len(runs_of(result)) for result in ordered)
-    runs = [runs_of(result) or [result] * count for result in ordered]
-    return [ordered, *(zip(*runs, strict=True) if len(set(map(len, runs))) == 1 else ())]
-
-
-def _change(curve: Curve, first: Result, last: Result) -> Measure:
-    """Return the change over training. Only the headline and the groups' matches have resamples to pair."""
-    if (curve.measure, curve.part) == (first.about.headline, ""):
+def _paired_change(ordered: Sequence[Result], name: str, part: str) -> Measure | None:
+    """Return the change over training of the headline or of a group's match, which alone have resamples to pair."""
+    first, last = ordered[0], ordered[-1]
+    if len(ordered) == 1:
+        return _NO_CHANGE
+    if (name, part) == (first.about.headline, ""):
         return within_runs(headline(last), headline(first))
-    if first.people and curve.measure == f"{first.people.match}_by_group":
-        return within_runs(match_with(last, curve.part), match_with(first, curve.part))
-    return unpaired_change([(run[0], run[-1]) for run in curve.runs or [curve.points]])
+    if first.people and name == f"{first.people.match}_by_group":
+        return within_runs(match_with(last, part), match_with(first, part))
+    return None
+
+
+def unpaired_change(runs: Sequence[Sequence[Measure]]) -> Measure:
+    """Return the mean change of a measure that has no stored resamples, from each run's first and last points.
+
+    The two intervals are combined as if the stimuli were independent (the MOVER method), which is cautious
+    wherever the same stimuli are easy at both epochs.
+    """
+    changes = []
+    for run in runs:
+        (a, a_low, a_high), (b, b_low, b_high) = series([run[0], run[-1]]).T
+        below, above = np.hypot(b - b_low, a_high - a), np.hypot(b_high - b, a - a_low)
+        changes.append(Measure(b - a, b - a - below, b - a + above))
+    if len(changes) == 1:
+        return changes[0]
+    mean = over_seeds([Scored(change) for change in changes]).measure
+    return mean if all(change.low is not None for change in changes) else Measure(mean.value)
+
+
+def verdict(change: Measure) -> str:
+    return {1: "rises", -1: "falls", 0: "no reliable change", None: "unknown"}[direction(change)]
 
 
 def _value(result: Result, name: str, part: str) -> Measure:
@@ -115,14 +137,15 @@ def validation_curve(results: Sequence[Result]) -> Curve | None:
     known = {result.subject.epoch or 0: result for result in results if result.subject.validation_accuracy is not None}
     if not (epochs := sorted(known)):
         return None
-    courses = _with_runs([known[epoch] for epoch in epochs])
-    points, *runs = ([Measure(result.subject.validation_accuracy) for result in course] for course in courses)
-    change = unpaired_change([(points[0], points[-1])])
-    return Curve("training", "validation_accuracy", "", epochs, points, runs=runs, change=change)
+    ordered = [known[epoch] for epoch in epochs]
+    points, *runs = ([Measure(r.subject.validation_accuracy) for r in run] for run in (ordered, *by_run(ordered)))
+    return Curve("training", "validation_accuracy", "", epochs, points, runs=runs, change=unpaired_change([points]))
 
 
 def power_law(curve: Curve) -> Fit:
     """Return the power law over epochs from 1, and r with log epoch. Epochs are not independent, so there is no p."""
+    from scipy.optimize import minimize_scalar
+
     x, y = curve.defined(first=1)
     if len(x) < FEWEST_POINTS:
         return Fit(len(x), note=f"too short: a fit needs {FEWEST_POINTS} epochs")

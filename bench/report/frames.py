@@ -1,7 +1,6 @@
 """Results as rows of a table. The DataFrame and the board's CSV share these columns."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -15,7 +14,7 @@ from bench.store.rows import Row, model_rows
 
 def measures_frame(results: Sequence[Result], suite: Sequence[str], *, breakdowns: bool) -> pd.DataFrame:
     """Return a row for each measure of each result, and one for the overall score of each subject that has it."""
-    names = recipe_names(results)
+    names = recipes.recipe_names(results)
     rows = [row for result in results for row in measure_rows(result, names, breakdowns=breakdowns)]
     for _, alike in by_protocol(results):
         rows += [line for row in model_rows(alike) for line in overall_rows(row, suite, names, breakdowns=breakdowns)]
@@ -26,19 +25,11 @@ def headlines_frame(results: Sequence[Result]) -> pd.DataFrame:
     """Return a short table with a row for each result's headline."""
     rows = []
     for result in results:
-        changes = [*Row({result.task: result}).conditions, *protocol_changes(result)]
+        changes = [*Row.of(result).conditions, *protocol_changes(result)]
         numbers = {name: getattr(result.headline, name) for name in ("value", "low", "high")}
         names = {"model": result.model, "task": result.task, "headline": result.about.headline}
         rows.append(names | numbers | {"with": ", ".join(changes)})
     return pd.DataFrame(rows).round(3)
-
-
-def recipe_names(results: Iterable[Result]) -> set[str]:
-    """Return the recipes among the results: those that were named, and those of specs with several seeds."""
-    seeds = defaultdict(set)
-    for result in results:
-        seeds[recipes.recipe_of(result)].add(-1 if result.subject.recipe else recipes.seed_of(result))
-    return {recipe for recipe, given in seeds.items() if given != {0}}
 
 
 def overall_rows(row: Row, suite: Sequence[str], names: set[str], *, breakdowns: bool) -> Iterator[dict[str, Any]]:

@@ -1,18 +1,12 @@
 """A figure of the trials on which a model fails and people do best."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
+from matplotlib.figure import Figure
 
 from bench.api import plots
 from bench.api.responses import Responses
 from bench.api.stimuli import Stimuli
 from bench.kit.images import fit_square
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 RIGHT, CHOSEN = plots.COLOURS[2], plots.COLOURS[1]
 _PIXELS = 336
@@ -20,8 +14,6 @@ _PIXELS = 336
 
 def mistakes_figure(model: str, wrong: Responses, stimuli: Stimuli, *, whose: str) -> Figure:
     """Return a row of pictures for each trial, with the right one and the model's choice framed and named."""
-    from matplotlib.figure import Figure
-
     assert wrong.options is not None
     has_sample, width = "sample" in wrong.table, plots.style().width or 7.5
     columns = wrong.options.shape[1] + has_sample

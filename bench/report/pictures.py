@@ -13,7 +13,7 @@ CREATOR = "MathSense Bench"
 
 
 def png(picture: Any) -> bytes:
-    """A Pillow image exactly, or a Matplotlib figure in 256 colours, which is a third of the size to commit."""
+    """Return a Pillow image as an exact PNG, or a figure as one of 256 colours, which is a third of the size."""
     if not isinstance(picture, Image.Image):
         from matplotlib.backends.backend_agg import FigureCanvasAgg
 
@@ -41,7 +41,7 @@ def fit_for_print(figure: Any, style: plots.Style) -> None:
 
 
 def for_print(figure: Any, kind: str) -> bytes:
-    """With text that stays text, in fonts that journals accept, and the same bytes for the same figure."""
+    """Return a figure's file, with text that stays text in fonts that journals accept, and always the same bytes."""
     from matplotlib import rc_context
 
     metadata = {

@@ -16,10 +16,10 @@ from bench.api.result import Result
 from bench.api.task import Task
 from bench.kit.progress import say
 from bench.report import colours
-from bench.report.depth import CAPTION, depth_figure
+from bench.report.drawing import DEPTH_CAPTION, depth_figure, dot_figure
 from bench.report.pictures import CREATOR, FORMATS, fit_for_print, for_print
 from bench.store.collection import Collection, Named
-from bench.store.entries import runs_of
+from bench.store.entries import runs_of, stored_behind
 from bench.store.protocols import preferred, protocol_changes
 
 if TYPE_CHECKING:
@@ -29,9 +29,9 @@ MOST_MODELS, MOST_CURVES = 6, 12
 WIDTHS = (70, 400)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Selection:
-    """The named models' results on one task, under one protocol."""
+    """A selection holds the named models' results on one task, under one protocol."""
 
     task: str
     outputs: list[Result]
@@ -49,15 +49,10 @@ def choose_results(
     """Return the models' results on each task, under the protocol that `preferred` chooses among those they share."""
     protocols, chosen = collection.find(names), []
     for task in tasks:
-        options = [
-            ((label, selection), selection.stored)
-            for label, models in protocols
-            if (selection := _select(task, models))
-        ]
-        if options:
-            label, selection = preferred(options, collection.user_keys)
-            chosen.append(selection)
-            if label:
+        labels = {selection: label for label, models in protocols if (selection := _select(task, models))}
+        if labels:
+            chosen.append(preferred({selection: selection.stored for selection in labels}, collection.user_keys))
+            if label := labels[chosen[-1]]:
                 say(f"{task} is shown with {label.removeprefix(f'{task} with ')}.")
         elif task in named:
             raise UsageError(f"Not all of {', '.join(names)} have results on {task} under one protocol.")
@@ -76,19 +71,19 @@ def _select(task: str, models: Sequence[Named]) -> Selection | None:
         if (network := model.network) is None:
             return None
         # A bare name with several layers and no output stands for its curve alone.
-        row = None if len(model.rows) > 1 and all(row.first.setup.layer for row in model.rows) else model.row
+        row = None if len(model.rows) > 1 and all(row.layer for row in model.rows) else model.row
         outputs += [row.titled(task)] if row else []
-        is_one_layer = row is not None and row.first.setup.layer and model.name in row.own_names
+        is_one_layer = row is not None and row.layer and model.name in row.own_names
         layers = [] if is_one_layer else [layer for layer in network.layers if task in layer.results]
-        curve = [*layers, *([] if network.first.setup.layer else [network])]
+        curve = [*layers, *([] if network.layer else [network])]
         over_depth += [layer.titled(task, layer.curve_title) for layer in curve]
         rows += [*curve, *([row] if row else [])]
     return Selection(
         task=task,
         outputs=outputs if len(outputs) == len(models) else [],
         over_depth=over_depth if any(result.setup.layer for result in over_depth) else [],
-        stored=[run for row in rows for run in runs_of(row.results[task]) or [row.results[task]]],
-        notes=[note for row in rows if not row.first.setup.layer for note in row.notes],
+        stored=stored_behind(row.results[task] for row in rows),
+        notes=[note for row in rows if not row.layer for note in row.notes],
     )
 
 
@@ -106,13 +101,13 @@ def draw_figures(
     style = print_style(millimetres, names)
     if len(names) > (MOST_CURVES if only_depth else MOST_MODELS):
         raise UsageError(f"A task's figures hold up to {MOST_MODELS} models, and with --depth up to {MOST_CURVES}.")
-    over_depth = {selection.task: selection.over_depth for selection in chosen if selection.over_depth}
+    over_depth = [result for selection in chosen for result in selection.over_depth]
     if only_depth and not over_depth:
         raise UsageError("There are no results on inner layers. Make them with `bench run --layer all`.")
     with plots.styled(style):
         figures = {}
         if over_depth:
-            figures[CAPTION] = with_protocol(depth_figure(over_depth), [layers[0] for layers in over_depth.values()])
+            figures[DEPTH_CAPTION] = with_protocol(depth_figure(over_depth), over_depth)
         for selection in () if only_depth else chosen:
             figures |= _task_figures(selection, tasks.get(selection.task))
     if not figures:
@@ -158,21 +153,9 @@ def _add_title(figure: Figure, line: str) -> None:
 
 
 def _headlines(results: Sequence[Result]) -> Figure:
-    height, about = 1.1 + 0.3 * len(results), results[0].about
-    figure, (ax,) = plots.new_figure(size=(7.5, height), narrow=(1, 1, height))
-    places, (value, low, high) = range(len(results)), plots.series([result.headline for result in results])
-    ax.hlines(places, low, high, colors=plots.colours(results), linewidth=1.2)
-    ax.scatter(value, places, 20, plots.colours(results), zorder=3)
-    for place, (result, colour) in enumerate(zip(results, plots.colours(results), strict=True)):
-        if runs := runs_of(result):
-            values = plots.series([run.headline for run in runs])[0]
-            ax.plot(values, [place + 0.25] * len(runs), "o", color=colour, markersize=2.5, alpha=0.6, markeredgewidth=0)
-    ax.axvline(0, color=plots.REFERENCE, linestyle=":", linewidth=1)
-    ax.axvline(1, color=plots.PEOPLE, linewidth=1)
-    ax.set_yticks(places, [plots.plain(result.model, 30) for result in results])
-    ax.set(ylim=(len(results) - 0.4, -0.5), title=plots.plain(about.title, 36))
-    ax.set_xlabel(f"{plots.plain(about.headline, 20)} (1 is human-like)")
-    return figure
+    about, names = results[0].about, [plots.plain(result.model, 30) for result in results]
+    title = f"{plots.plain(about.title, 36)}\n{plots.plain(about.headline, 20)}"
+    return dot_figure([(title, results)], names, plots.colours(results))
 
 
 def file_kind(path: Path) -> str:

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from bench.api.measures import Measure
 from bench.api.result import Result
-from bench.report.text import number
+from bench.report.text import value_text
 
 CAUTION = "comes from a readout trained with labels, so it shows no likeness to people"
 
 
 def baseline_values(result: Result, name: str, others: Iterable[Result]) -> dict[str, Measure]:
-    """Each baseline's value of one measure, under the result's own protocol."""
+    """Return each baseline's value of one measure, under the result's own protocol."""
     return {
         other.model: other.measures[name]
         for other in others
@@ -22,5 +22,5 @@ def baseline_values(result: Result, name: str, others: Iterable[Result]) -> dict
 
 
 def beside(values: dict[str, Measure]) -> str:
-    listed = (f"{model} {'undefined' if m.value is None else number(m.value)}" for model, m in sorted(values.items()))
-    return f"{CAUTION}; the baselines get: {', '.join(listed)}"
+    listed = ", ".join(f"{model} {value_text(values[model])}" for model in sorted(values))
+    return f"{CAUTION}; the baselines get: {listed}"

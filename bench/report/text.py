@@ -24,18 +24,23 @@ _LATEX = {
 
 
 def number(value: float | None, count: bool = False) -> str:
-    """Two decimals, counts as they are, and never a negative zero."""
+    """Return a number with two decimals, or a count as it is, and never a negative zero."""
     if value is None:
         return DASH
     return f"{value:.0f}" if (count or abs(value) >= 2) and value == round(value) else f"{round(value, 2) + 0.0:.2f}"
 
 
-def interval(measure: Measure) -> str:
-    return "" if measure.low is None else f"[{number(measure.low)}, {number(measure.high)}]"
+def value_text(measure: Measure | None, count: bool = False) -> str:
+    """Return a measure's value, which may be undefined, or a dash where there is no measure."""
+    return "undefined" if measure and measure.value is None else number(measure.value if measure else None, count)
 
 
-def with_interval(measure: Measure, count: bool = False) -> str:
-    return "undefined" if measure.value is None else f"{number(measure.value, count)} {interval(measure)}".strip()
+def interval(measure: Measure | None) -> str:
+    return "" if measure is None or measure.low is None else f"[{number(measure.low)}, {number(measure.high)}]"
+
+
+def with_interval(measure: Measure | None, count: bool = False) -> str:
+    return f"{value_text(measure, count)} {interval(measure)}".strip()
 
 
 def difference_numbers(apart: Measure) -> list[str]:
@@ -54,7 +59,7 @@ def one_line(text: str) -> str:
 
 
 def markdown(text: str) -> str:
-    """Text that GitHub shows as it is: no markup, HTML, mathematics, links or emoji."""
+    """Return text that GitHub shows as it is, with no markup, HTML, mathematics, links or emoji."""
     # An underscore inside a word is no emphasis, and names are full of them.
     escaped = re.sub(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
     escaped = escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
@@ -62,7 +67,7 @@ def markdown(text: str) -> str:
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """A table of cells that are already Markdown."""
+    """Return a table of cells that are already Markdown."""
     return str(tabulate(list(rows), header, tablefmt="github", disable_numparse=True))
 
 

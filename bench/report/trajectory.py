@@ -1,7 +1,6 @@
 """`bench trajectory`: a series' curves as CSV, Markdown and figures."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +13,16 @@ from bench.api.spec import Epochs
 from bench.api.tables import to_csv
 from bench.api.task import AgeCurve, Task
 from bench.kit.progress import warn
-from bench.report import curve_plots
-from bench.report.changes import LayerChange, layer_changes, verdict
-from bench.report.course import Course
-from bench.report.curves import Curve, curves_of, match_with_people, power_law, validation_curve
-from bench.report.depth import epoch_by_depth_figure
+from bench.report import drawing
+from bench.report.course import Course, LayerChange, layer_changes
+from bench.report.curves import Curve, curves_of, match_with_people, validation_curve, verdict
 from bench.report.pictures import png
 from bench.report.text import markdown, markdown_table, number, with_interval
-from bench.store.entries import chosen_layer, runs_of
+from bench.store.entries import OUTPUT, chosen_layer, runs_of
 from bench.store.folders import write_folder
 from bench.store.names import distinct_stems, readable
 from bench.store.protocols import protocol_changes
+from bench.store.rows import grouped
 
 MOST_IN_FULL = 6
 METHOD = (
@@ -55,19 +53,15 @@ def _label(curve: Curve) -> str:
 def _fits_table(curves: Sequence[Curve]) -> str:
     rows = []
     for curve in curves:
-        fit = power_law(curve)
+        fit = curve.fit
         ends = [*map(with_interval, (curve.points[0], curve.points[-1], curve.change)), verdict(curve.change)]
         rows.append([_label(curve), *ends, *map(number, (fit.a, fit.b, fit.r2, fit.log_r)), str(fit.n), fit.note])
     epochs = [f"epoch {curves[0].epochs[place]}" for place in (0, -1)]
     return markdown_table(["curve", *epochs, "change", "verdict", "a", "b", "R²", "r", "n", "note"], rows)
 
 
-def _change_columns(change: Measure) -> dict[str, Any]:
-    return {"change": change.value, "change_low": change.low, "change_high": change.high, "verdict": verdict(change)}
-
-
-def _people_table(pairs: Sequence[tuple[Curve, Sequence[AgeCurve]]]) -> str:
-    matches = [(curve, group, match_with_people(curve, group)) for curve, groups in pairs for group in groups]
+def _people_table(people: Mapping[Curve, Sequence[AgeCurve]]) -> str:
+    matches = [(curve, group, match_with_people(curve, group)) for curve, groups in people.items() for group in groups]
     rows = [[_label(c), markdown(g.label), number(m.value), str(m.n), m.reason or ""] for c, g, m in matches]
     return markdown_table(["curve", "people", "r with people", "ages in common", "note"], rows)
 
@@ -78,13 +72,12 @@ def _section(
     """Yield Markdown blocks, and figures with their captions."""
     yield f"## {markdown(results[0].about.title)} ({markdown(task.name)})"
     yield _fits_table(curves)
-    yield from curve_plots.task_figures(curves).items()
-    people = task.age_curves(human)
-    pairs = [(c, [group for group in people if (group.measure, group.part) == (c.measure, c.part)]) for c in curves]
-    if pairs := [(curve, groups) for curve, groups in pairs if groups]:
-        yield "Beside people, by age", curve_plots.age_figure(pairs)
-    if human is not None and (pairs or not results[0].protocol.human):
-        yield _people_table(pairs) if pairs else "The human table has no ages for these curves, so there is no r."
+    yield from drawing.task_figures(curves).items()
+    by_age = grouped(task.age_curves(human), lambda group: (group.measure, group.part))
+    if people := {curve: groups for curve in curves if (groups := by_age.get((curve.measure, curve.part)))}:
+        yield "Beside people, by age", drawing.age_figure(people)
+    if human is not None and (people or not results[0].protocol.human):
+        yield _people_table(people) if people else "The human table has no ages for these curves, so there is no r."
     epochs = list(curves[0].epochs)
     chosen = at.select(epochs, "The trajectory")[:MOST_IN_FULL] if at else default_epochs(epochs)
     by_epoch = {result.subject.epoch: result for result in results}
@@ -102,12 +95,30 @@ def _layers_table(changes: Sequence[LayerChange]) -> str:
     return markdown_table(["layer", *epochs, "change", "verdict"], rows)
 
 
-def _layer_row(name: str, moved: LayerChange) -> dict[str, Any]:
-    row: dict[str, Any] = {"series": name, "task": moved.after.task, "layer": moved.layer}
-    for end, result in (("first", moved.before), ("last", moved.after)):
-        row |= {f"{end}_epoch": result.subject.epoch, f"{end}_layer": chosen_layer(result) or moved.layer}
-        row[end] = result.headline.value
-    return row | _change_columns(moved.change)
+def _csv_files(course: Course, curves: Sequence[Curve], changes: Sequence[LayerChange]) -> dict[str, str]:
+    def numbers(measure: Measure) -> dict[str, Any]:
+        return {"value": measure.value, "low": measure.low, "high": measure.high}
+
+    def moved(by: Measure) -> dict[str, Any]:
+        return {"change": by.value, "change_low": by.low, "change_high": by.high, "verdict": verdict(by)}
+
+    points, fits, depths, layers = [], [], [], []
+    for curve in curves:
+        which = {"series": course.name, "task": curve.task, "measure": curve.measure, "part": curve.part}
+        fits.append(which | {key: x for key, x in vars(curve.fit).items() if key != "is_drawn"} | moved(curve.change))
+        for epoch, point in zip(curve.epochs, curve.points, strict=True):
+            points.append(which | {"epoch": epoch, **numbers(point), "reason": point.reason})
+    for result in course.results if course.has_depth else ():
+        where = {"epoch": result.subject.epoch, "layer": result.setup.layer or OUTPUT, "depth": result.subject.depth}
+        depths.append({"series": course.name, "task": result.task, **where, **numbers(result.headline)})
+    for layer, before, after, change in changes:
+        row: dict[str, Any] = {"series": course.name, "task": after.task, "layer": layer}
+        for end, result in (("first", before), ("last", after)):
+            row |= {f"{end}_epoch": result.subject.epoch, f"{end}_layer": chosen_layer(result) or layer}
+            row[end] = result.headline.value
+        layers.append(row | moved(change))
+    tables = {"curves.csv": points, "fits.csv": fits, "depth.csv": depths, "layers.csv": layers}
+    return {name: to_csv(pd.DataFrame(rows), digits=6) for name, rows in tables.items() if rows}
 
 
 def _introduction(course: Course) -> Iterator[str]:
@@ -135,7 +146,7 @@ def write_trajectory(
     at: Epochs | None = None,
     known: Sequence[Result] = (),
 ) -> None:
-    name, results = course.name, course.outputs
+    results = course.outputs
     for note in course.notes:
         warn(note)
     blocks = list(_introduction(course))
@@ -143,7 +154,7 @@ def write_trajectory(
     every, over_depth = [], []
     if learning := validation_curve(results):
         every.append(learning)
-        files["training.png"] = png(curve_plots.headline_figure(results))
+        files["training.png"] = png(drawing.headline_figure(results))
         first_value, last_value = (number(learning.points[place].value) for place in (0, -1))
         blocks.append(f"Validation accuracy goes from {first_value} to {last_value}.")
         blocks.append("![The headlines, beside validation accuracy](training.png)")
@@ -155,7 +166,7 @@ def write_trajectory(
         every += curves
         section = list(_section(task, of_task, curves, human=human, at=at))
         if len(layers := course.layers(task.name)) > 1:
-            section.append(("Epoch against depth", epoch_by_depth_figure(layers, name)))
+            section.append(("Epoch against depth", drawing.epoch_by_depth_figure(layers, course.name)))
             if changes := layer_changes(layers):
                 section += [DEPTH_METHOD, _layers_table(changes)]
                 over_depth += changes
@@ -165,19 +176,5 @@ def write_trajectory(
                 path = f"{stem}-{place}.png" if f"{stem}.png" in files else f"{stem}.png"
                 files[path], block = png(block[1]), f"**{caption}**\n\n![{caption}]({path})"
             blocks.append(block)
-    points, fits = [], []
-    for curve in every:
-        which = {"series": name, "task": curve.task, "measure": curve.measure, "part": curve.part}
-        fit = {key: value for key, value in asdict(power_law(curve)).items() if key != "is_drawn"}
-        fits.append(which | fit | _change_columns(curve.change))
-        points += [
-            which | {"epoch": epoch, "value": m.value, "low": m.low, "high": m.high, "reason": m.reason}
-            for epoch, m in zip(curve.epochs, curve.points, strict=True)
-        ]
-    files["curves.csv"], files["fits.csv"] = (to_csv(pd.DataFrame(rows), digits=6) for rows in (points, fits))
-    if course.has_depth:
-        files["depth.csv"] = to_csv(pd.DataFrame(course.headline_rows()), digits=6)
-    if over_depth:
-        files["layers.csv"] = to_csv(pd.DataFrame([_layer_row(name, moved) for moved in over_depth]), digits=6)
     files["README.md"] = "\n\n".join(blocks) + "\n"
-    write_folder(folder, "trajectory", files)
+    write_folder(folder, "trajectory", files | _csv_files(course, every, over_depth))

@@ -1,7 +1,6 @@
 """Stored results as one collection, in which every command finds a model or a recipe by the same rules."""
 
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,7 +12,7 @@ from bench.api.result import Result
 from bench.api.spec import numbers_in
 from bench.store.model_facts import ModelFacts
 from bench.store.protocols import by_protocol
-from bench.store.recipes import ALL_SEEDS, SEED, at_epoch, recipe_of, recipe_rows, run_of, seed_of, seeds_of
+from bench.store.recipes import ALL_SEEDS, SEED, at_epoch, recipe_names, recipe_rows, run_of, seed_of, seeds_of
 from bench.store.rows import Row, grouped, model_rows
 
 _NAME = re.compile(r"(?P<before>.*?)(@ep(?P<epoch>\d+)(?P<after>#\S*)?)?(?P<setup> \([^()]*\))?")
@@ -21,7 +20,7 @@ _NAME = re.compile(r"(?P<before>.*?)(@ep(?P<epoch>\d+)(?P<after>#\S*)?)?(?P<setu
 
 @dataclass(frozen=True)
 class Named:
-    """The rows that a user's name stands for under one protocol: all layers and set-ups of a model or a recipe."""
+    """These are the rows that a name stands for under one protocol: all layers and set-ups of a model or a recipe."""
 
     name: str
     rows: list[Row]
@@ -30,13 +29,14 @@ class Named:
     def row(self) -> Row | None:
         """The row with exactly that name, or else the default set-up, or else the only one."""
         rows = [row for row in self.rows if row.name == self.name] or self.rows
-        rows = [row for row in rows if not row.conditions] or [r for r in rows if not r.first.setup.layer] or rows
+        rows = [row for row in rows if not row.conditions] or [row for row in rows if not row.layer] or rows
         return self._only(rows, [row.name for row in rows])
 
     @property
     def network(self) -> Row | None:
         """The output's row of the one network that the name stands for, or a layer's where there is no such row."""
-        networks = [min(rows, key=lambda row: bool(row.first.setup.layer)) for rows in grouped(self.rows, _network)]
+        by_network = grouped(self.rows, lambda row: row.network)
+        networks = [min(rows, key=lambda row: bool(row.layer)) for rows in by_network.values()]
         networks = [row for row in networks if row.layers] or networks
         networks = [row for row in networks if self.name == row.curve_title or not row.conditions] or networks
         return self._only(networks, [row.curve_title for row in networks])
@@ -63,9 +63,8 @@ class Collection:
 
     def find(self, names: Sequence[str]) -> list[tuple[str, list[Named]]]:
         """Return what the names stand for, under each protocol that has results of them all."""
-        lookups = [self._find(name) for name in names]
-        shared = zip((label for label, _ in self.protocols), zip(*lookups, strict=True), strict=True)
-        return [(label, list(named)) for label, named in shared if all(one.rows for one in named)]
+        shared = zip(self.protocols, *map(self._find, names), strict=True)
+        return [(label, named) for (label, _), *named in shared if all(one.rows for one in named)]
 
     def runs(self, recipe: str) -> list[Result]:
         """Return all results of a recipe's runs, or of the seeds that a name such as `net#seed=0-4` asks for."""
@@ -85,20 +84,14 @@ class Collection:
     def _find(self, name: str) -> list[Named]:
         parts = _NAME.fullmatch(self._spec_of(name))
         assert parts is not None
-        for recipe, epoch, setup in (
-            (name, None, ""),
-            (
-                parts["before"] + (parts["after"] or ""),
-                int(parts["epoch"]) if parts["epoch"] else None,
-                parts["setup"] or "",
-            ),
-        ):
-            if members := self.runs(recipe):
-                return self._find_recipe(recipe, members, epoch, setup)
+        if members := self.runs(name):
+            return self._find_recipe(name, members, None, "")
+        if members := self.runs(recipe := parts["before"] + (parts["after"] or "")):
+            epoch = int(parts["epoch"]) if parts["epoch"] else None
+            return self._find_recipe(recipe, members, epoch, parts["setup"] or "")
         named = [Named(name, [row for row in rows if name in row.names]) for _, rows in self.protocols]
         if not any(one.rows for one in named):
-            known = {name for _, rows in self.protocols for row in rows for name in row.names}
-            known |= {recipe_of(result) for result in self.results if result.subject.recipe or seed_of(result)}
+            known = recipe_names(self.results).union(*(row.names for _, rows in self.protocols for row in rows))
             raise UsageError(f"There is no result of '{name}'.{nearest(name, known)} Give its name as the board does.")
         return named
 
@@ -114,8 +107,7 @@ class Collection:
         name = at_epoch(recipe, epoch) + setup
         wanted = {id(result) for result in members if result.subject.epoch == epoch}
         rows_under = {label: [row for row in rows if id(row.first) in wanted] for label, rows in self.protocols}
-        means = [_with_absent_runs(recipe_rows(recipe, rows, self.facts), rows, runs) for rows in rows_under.values()]
-        named = [Named(name, [row for row in rows if name in row.names]) for rows in means]
+        named = [self._as_means(recipe, rows, runs, name) for rows in rows_under.values()]
         if not any(one.rows for one in named):
             named = [_as_one_model(recipe, rows, len(runs), setup) for rows in rows_under.values()]
         if not any(one.rows for one in named):
@@ -130,29 +122,23 @@ class Collection:
             )
         return named
 
-
-def _with_absent_runs(means: list[Row], members: Sequence[Row], runs: set[tuple[str, str]]) -> list[Row]:
-    """Add a note to each mean about the recipe's runs that have no result beside those of which it is made."""
-    for mean in means:
-        present = {run_of(row.first) for row in members if row.key[2:4] == mean.key[2:4]}
-        mean.notes += [
-            f"{name} is left out, since it has no result under this protocol and set-up."
-            for name, _ in sorted(runs - present)
-        ]
-    return means
-
-
-def _network(row: Row) -> tuple[object, ...]:
-    return row.network
+    def _as_means(self, recipe: str, rows: Sequence[Row], runs: set[tuple[str, str]], name: str) -> Named:
+        """Return the means that go by a name, each with a note about the recipe's runs that are not among its own."""
+        means = [mean for mean in recipe_rows(recipe, rows, self.facts) if name in mean.names]
+        for mean in means:
+            for run, _ in sorted(runs - {run_of(row.first) for row in rows if row.setup == mean.setup}):
+                mean.notes.append(f"{run} is left out, since it has no result under this protocol and set-up.")
+        return Named(name, means)
 
 
 def _chosen_epoch(recipe: str, members: Sequence[Result], asked: int | None) -> int | None:
     """Return the epoch that was asked for, or else the last that all runs have. A run that lacks it is named."""
     if asked is None and any(result.subject.epoch is None for result in members):
         return None
-    epochs = defaultdict[tuple[str, str], set[int]](set)
-    for result in members:
-        epochs[run_of(result)] |= set() if result.subject.epoch is None else {result.subject.epoch}
+    epochs = {
+        run: {result.subject.epoch for result in results if result.subject.epoch is not None}
+        for run, results in grouped(members, run_of).items()
+    }
     shared = set.intersection(*epochs.values())
     epoch = max(shared or set.union(*epochs.values())) if asked is None else asked
     if lacking := [name for (name, _), scored in epochs.items() if epoch not in scored]:
@@ -163,10 +149,11 @@ def _chosen_epoch(recipe: str, members: Sequence[Result], asked: int | None) -> 
 
 def _as_one_model(recipe: str, rows: Sequence[Row], runs: int, setup: str) -> Named:
     """Return a recipe's rows as those of a model, if all its runs are one set of weights."""
-    copies = grouped(rows, lambda row: (row.key[2:4], frozenset(row.results)))
+    copies = grouped(rows, lambda row: (row.setup, frozenset(row.results))).values()
     if not rows or max(map(len, copies)) < runs:
         return Named(recipe, [])
-    first = max(copies, key=len)[0]
-    note = f"{recipe} has only one run, {first.first.model}, which is no recipe: it is taken as one set of weights."
-    kept = [replace(row, notes=[note]) for row in rows if row.key[:2] == first.key[:2]]
-    return Named(first.first.model + setup, [row for row in kept if not setup or row.name.endswith(setup)])
+    first = max(copies, key=len)[0].first
+    weights = first.model, first.subject.weights
+    note = f"{recipe} has only one run, {first.model}, which is no recipe: it is taken as one set of weights."
+    kept = [replace(row, notes=[note]) for row in rows if (row.first.model, row.info.weights) == weights]
+    return Named(first.model + setup, [row for row in kept if not setup or row.name.endswith(setup)])

@@ -1,6 +1,6 @@
 """An entry is several results, reduced to one: the runs of a recipe, or the layers of a network."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +29,19 @@ class Entry(Result):
 
 def runs_of(result: Result) -> tuple[Result, ...]:
     return result.runs if isinstance(result, Entry) else ()
+
+
+def stored_behind(results: Iterable[Result]) -> list[Result]:
+    """Return the results with each recipe's runs in its place."""
+    return [run for result in results for run in runs_of(result) or [result]]
+
+
+def by_run(results: Sequence[Result]) -> list[Sequence[Result]]:
+    """Return each run's own results along a recipe's curve, or nothing if its points rest on unequal runs."""
+    # All runs may begin from the same weights, which then stand for each of them.
+    count = max(len(runs_of(result)) for result in results)
+    runs = [runs_of(result) or [result] * count for result in results]
+    return list(zip(*runs, strict=True)) if len(set(map(len, runs))) == 1 else []
 
 
 def chosen_layer(result: Result | None) -> str | None:
@@ -124,26 +137,21 @@ def optimism(layers: Sequence[Scored]) -> float | None:
 
 def _mean_measures(runs: Sequence[Mapping[str, Measure]]) -> dict[str, Measure]:
     shared = [name for name in runs[0] if all(name in run for run in runs)]
-    return {name: scores.over_seeds([Scored(run[name], np.empty(0)) for run in runs]).measure for name in shared}
+    return {name: scores.over_seeds([Scored(run[name]) for run in runs]).measure for name in shared}
 
 
 def _mean_people(runs: Sequence[Result]) -> People | None:
     records = [run.people for run in runs if run.people]
     if len(records) < len(runs):
         return None
-    groups = {}
+    groups, match = {}, records[0].match
     for name, record in records[0].groups.items():
-        mean = scores.over_seeds([match for run in runs if (match := match_with(run, name))])
-        kappas = _mean_measures(
-            [{"kappa": kappa} if (kappa := p.groups[name].error_consistency) else {} for p in records]
-        )
-        measures = _mean_measures([people.groups[name].measures for people in records]) | {
-            records[0].match: mean.measure
-        }
+        mean = scores.over_seeds([score for run in runs if (score := match_with(run, name))])
+        kappas = [Scored(kappa) for people in records if (kappa := people.groups[name].error_consistency)]
         changed = {
-            "measures": measures,
+            "measures": _mean_measures([people.groups[name].measures for people in records]) | {match: mean.measure},
             "replicates": storable(mean.replicates),
-            "error_consistency": kappas.get("kappa"),
+            "error_consistency": scores.over_seeds(kappas).measure if len(kappas) == len(runs) else None,
         }
         groups[name] = record.model_copy(update=changed)
     return records[0].model_copy(update={"groups": groups})

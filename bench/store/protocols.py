@@ -8,6 +8,7 @@ from typing import TypeVar
 from bench.api.errors import UsageError
 from bench.api.hooks import Standard
 from bench.api.result import Protocol, Result
+from bench.store.rows import applying, grouped
 
 T = TypeVar("T")
 
@@ -15,21 +16,16 @@ T = TypeVar("T")
 def by_protocol(
     results: Sequence[Result], standards: Mapping[str, Standard] | None = None, *, budgets: bool = True
 ) -> list[tuple[str, list[Result]]]:
-    """Sets of results, each with its description. The default protocol comes first.
+    """Return the sets of results that may stand in one table, each with its description, and the default first.
 
     Without `budgets`, results that differ only in their budget stay together.
     """
-    pools: dict[tuple[str, str, str], list[Result]] = defaultdict(list)
-    for result in results:
-        stated = result.protocol.but() if budgets else result.protocol.but("budget")
-        pools[result.task, stated, result.about.headline].append(result)
-
-    def standing(key: tuple[str, str, str]) -> tuple[object, ...]:
-        return (pools[key][0].protocol.version_order, len(pools[key]), key)
-
+    ignored = () if budgets else ("budget",)
+    pools = grouped(results, lambda result: (result.task, result.protocol.but(*ignored), result.about.headline))
     shared: dict[tuple[bool, int, int, str], list[Result]] = defaultdict(list)
     alone, samples = [], [pool[0] for pool in pools.values()]
-    for key in sorted(pools, key=standing, reverse=True):
+    precedence = {key: (pool[0].protocol.version_order, len(pool), key) for key, pool in pools.items()}
+    for key in sorted(pools, key=lambda key: precedence[key], reverse=True):
         (task, _, headline), first = key, pools[key][0]
         protocol, standard = first.protocol, (standards or {}).get(task)
         special = protocol.own_stimuli or protocol.human or protocol.options
@@ -37,12 +33,8 @@ def by_protocol(
         taken = any(result.task == task for result in shared.get(form, []))
         # Nothing says which state of a lab's folder is the latest, so none stands for the task.
         states = {(other.protocol.data, other.protocol.stimuli) for other in samples if other.task == task}
-        if (
-            special
-            or taken
-            or (protocol.data and len(states) > 1)
-            or (standard and not _meets(standard, protocol, headline))
-        ):
+        is_unsettled = protocol.data and len(states) > 1
+        if special or taken or is_unsettled or (standard and not _meets(standard, protocol, headline)):
             words = [*protocol_changes(first, budgets), *_marks(first, samples, standard, budgets=budgets)]
             alone.append((f"{task} with {', '.join(words)}", pools[key]))
         else:
@@ -57,17 +49,14 @@ def _meets(standard: Standard, protocol: Protocol, headline: str) -> bool:
 
 
 def _marks(result: Result, others: Sequence[Result], standard: Standard | None, *, budgets: bool) -> list[str]:
-    """What else tells its protocol from the suite's, and from those that the same words describe."""
+    """Return what else tells a result's protocol from the suite's, and from those that the same words describe."""
     protocol, changes = result.protocol, protocol_changes(result, budgets)
     alike = [other for other in others if other.task == result.task and protocol_changes(other, budgets) == changes]
+    version, stimuli, headline = (standard.version, standard.stimuli, standard.headline) if standard else (None,) * 3
     marks: list[tuple[str, Callable[[Result], str], str | None]] = [
-        ("version {}", lambda other: other.protocol.task_version, standard.version if standard else None),
-        (
-            "other stimuli ({:.6})",
-            lambda other: other.protocol.stimuli,
-            standard.stimuli if standard and protocol.has_default_pool else None,
-        ),
-        ("the headline {}", lambda other: other.about.headline, standard.headline if standard else None),
+        ("version {}", lambda other: other.protocol.task_version, version),
+        ("other stimuli ({:.6})", lambda other: other.protocol.stimuli, stimuli if protocol.has_default_pool else None),
+        ("the headline {}", lambda other: other.about.headline, headline),
         ("table {:.6}", lambda other: other.protocol.human or other.protocol.data or "", None),
     ]
     phrases = []
@@ -81,19 +70,19 @@ def _marks(result: Result, others: Sequence[Result], standard: Standard | None, 
 
 
 def protocol_changes(result: Result, budgets: bool = True) -> list[str]:
+    """Return in words how a result's protocol differs from the default."""
     protocol = result.protocol
     people = ", ".join(result.groups) or (protocol.human or "")[:6]
     people += f"; {result.participants} participant(s) in all" if result.participants else ""
     people += f"; the reference is {result.reference}" if result.reference else ""
-    changed = {
-        "the quick subset": protocol.quick,
-        f"seed {protocol.seed}": protocol.seed,
-        f"a budget of {protocol.budget} trials": budgets and protocol.budget,
-        f"the {protocol.style} style": protocol.style,
-        "a lab's own stimuli": protocol.own_stimuli,
-        f"a lab's own human data ({people})": protocol.human,
-    }
-    return [label for label, differs in changed.items() if differs] + [f"{k}={v}" for k, v in protocol.options.items()]
+    return applying(
+        ("the quick subset", protocol.quick),
+        (f"seed {protocol.seed}", protocol.seed),
+        (f"a budget of {protocol.budget} trials", budgets and protocol.budget),
+        (f"the {protocol.style} style", protocol.style),
+        ("a lab's own stimuli", protocol.own_stimuli),
+        (f"a lab's own human data ({people})", protocol.human),
+    ) + [f"{name}={value}" for name, value in protocol.options.items()]
 
 
 def budget_size(protocol: Protocol) -> float:
@@ -101,43 +90,37 @@ def budget_size(protocol: Protocol) -> float:
     return protocol.budget or math.inf
 
 
-def preferred(options: Sequence[tuple[T, Sequence[Result]]], user_keys: Collection[str]) -> T:
+def preferred(options: Mapping[T, Sequence[Result]], user_keys: Collection[str]) -> T:
     """Return the one to show, of things that were each made from the results of one protocol.
 
     The newest version of the task comes first, and then the protocol on which the user ran the most of the models.
     Within it, the original style and the largest budget stand for the others.
     """
-    designs: dict[str, list[tuple[T, Sequence[Result]]]] = defaultdict(list)
-    for option in options:
-        designs[option[1][0].protocol.but("budget", "style")].append(option)
 
-    def standing(design: str) -> tuple[list[int], int, bool]:
-        results = [result for _, used in designs[design] for result in used]
+    def standing(design: list[T]) -> tuple[list[int], int, bool]:
+        results = [result for option in design for result in options[option]]
+        users = {result.model for result in results if result.key in user_keys}
         # A table that was read again under today's rule for the reference replaces its earlier reading.
         is_current = not results[0].protocol.human or results[0].format > 2
-        return (
-            results[0].protocol.version_order,
-            len({result.model for result in results if result.key in user_keys}),
-            is_current,
-        )
+        return results[0].protocol.version_order, len(users), is_current
 
+    protocols = {option: results[0].protocol for option, results in options.items()}
+    designs = grouped(options, lambda option: protocols[option].but("budget", "style")).values()
     best = max(designs, key=standing)
-    chosen, used = max(
-        designs[best], key=lambda option: (not option[1][0].protocol.style, budget_size(option[1][0].protocol))
-    )
+    chosen = max(best, key=lambda option: (not protocols[option].style, budget_size(protocols[option])))
     # Nothing says which of a lab's tables is its latest, and their names may be the same.
-    samples = [alike[0][1][0] for design, alike in designs.items() if standing(design) == standing(best)]
-    unsaid = ("human", "data", "stimuli", "budget", "style")
-    rivals = [result for result in samples if result.protocol.but(*unsaid) == used[0].protocol.but(*unsaid)]
-    if len({(result.protocol.data, result.protocol.stimuli) for result in rivals}) > 1 and used[0].protocol.data:
+    task, protocol, unsaid = options[chosen][0].task, protocols[chosen], ("human", "data", "stimuli", "budget", "style")
+    samples = [options[design[0]][0] for design in designs if standing(design) == standing(best)]
+    rivals = [result for result in samples if result.protocol.but(*unsaid) == protocol.but(*unsaid)]
+    if len({(result.protocol.data, result.protocol.stimuli) for result in rivals}) > 1 and protocol.data:
         raise UsageError(
-            f"There are results on {len(rivals)} states of {used[0].task}, whose tables or pictures differ. "
+            f"There are results on {len(rivals)} states of {task}, whose tables or pictures differ. "
             "Give its folder as --task for its present state, or keep only those that you mean in --results."
         )
-    if len(rivals := [result for result in rivals if result.protocol.human]) > 1 and used[0].protocol.human:
+    if len(rivals := [result for result in rivals if result.protocol.human]) > 1 and protocol.human:
         tables = " and ".join(", ".join(protocol_changes(rival)) for rival in rivals)
         raise UsageError(
-            f"On {used[0].task}, there are results against {len(rivals)} tables or references: {tables}. Run `bench "
+            f"On {task}, there are results against {len(rivals)} tables or references: {tables}. Run `bench "
             "rescore` again as you mean it, with --out and a new folder, and then give that folder as --results."
         )
     return chosen

@@ -1,7 +1,7 @@
 """A recipe is a way to train a model. Its runs differ only in their seed, and are shown as one row."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -30,6 +30,11 @@ def seed_of(result: Result) -> int:
     return int(given["seeds"]) if given and given["seeds"].isdecimal() else 0
 
 
+def recipe_names(results: Iterable[Result]) -> set[str]:
+    """Return the recipes among the results: those that were named, and those of specs with several seeds."""
+    return {recipe_of(result) for result in results if result.subject.recipe or seed_of(result)}
+
+
 def run_of(result: Result) -> tuple[str, str]:
     """Return a run's name, and what tells it from other runs of that name. All its epochs share both."""
     subject = result.subject
@@ -46,13 +51,14 @@ def at_epoch(recipe: str, epoch: int | None) -> str:
 def recipe_rows(recipe: str, members: Sequence[Row], facts: Mapping[str, ModelFacts]) -> list[Row]:
     """Return a row for each epoch and set-up at which two or more different runs can be averaged."""
     rows = []
-    for runs in grouped(members, lambda row: (row.info.epoch, row.key.viewing, row.key.layer)):
+    for runs in grouped(members, lambda row: (row.info.epoch, row.setup)).values():
         runs.sort(key=lambda row: run_of(row.first))
         fullest = max(runs, key=lambda row: len(row.results))
-        notes = list(_incomplete(runs, fullest))
-        kept: list[Row] = []
-        for row in (row for row in runs if row.results.keys() == fullest.results.keys()):
-            if twin := next((other for other in kept if _are_copies(row, other)), None):
+        kept, notes = list[Row](), []
+        for row in runs:
+            if missing := [task for task in fullest.results if task not in row.results]:
+                notes.append(f"{row.name} is left out, since it has no result on {', '.join(missing)}.")
+            elif twin := next((other for other in kept if _are_copies(row, other)), None):
                 notes.append(f"{row.name} has the weights of {twin.name}, which count once.")
             else:
                 kept.append(row)
@@ -68,8 +74,8 @@ def recipe_rows(recipe: str, members: Sequence[Row], facts: Mapping[str, ModelFa
 def fold_recipes(rows: Sequence[Row], facts: Mapping[str, ModelFacts]) -> tuple[list[Row], list[str]]:
     """Return the rows with each recipe in place of its runs, and sentences about what could not be averaged."""
     folded, notes = [], []
-    for members in grouped(rows, lambda row: recipe_of(row.first)):
-        name, means = recipe_of(members[0].first), []
+    for name, members in grouped(rows, lambda row: recipe_of(row.first)).items():
+        means = []
         try:
             if len(set(map(_claimed_run, members))) > 1 and not (means := recipe_rows(name, members, facts)):
                 notes += _uneven_tasks(name, members)
@@ -78,8 +84,8 @@ def fold_recipes(rows: Sequence[Row], facts: Mapping[str, ModelFacts]) -> tuple[
         # A curve over epochs must rest on the same runs throughout.
         most = max((len(row.runs) for row in means), default=0)
         means = with_layers([row for row in means if len(row.runs) == most])
-        averaged = {(run_of(run.first), run.key.viewing) for row in means for run in row.runs}
-        folded += means + [row for row in members if (run_of(row.first), row.key.viewing) not in averaged]
+        averaged = {(run_of(run.first), run.viewing) for row in means for run in row.runs}
+        folded += means + [row for row in members if (run_of(row.first), row.viewing) not in averaged]
         notes += [f"In {name}, {note}" for row in means if not row.conditions for note in row.notes]
     return folded, notes
 
@@ -95,12 +101,6 @@ def _uneven_tasks(recipe: str, members: Sequence[Row]) -> list[str]:
 def _claimed_run(row: Row) -> tuple[str, ...]:
     """Return which run a row is. Unless a recipe was named, other weights under the same name are no other seed."""
     return run_of(row.first) if row.info.recipe else run_of(row.first)[:1]
-
-
-def _incomplete(runs: Sequence[Row], fullest: Row) -> Iterator[str]:
-    for row in runs:
-        if missing := [task for task in fullest.results if task not in row.results]:
-            yield f"{row.name} is left out, since it has no result on {', '.join(missing)}."
 
 
 def _are_copies(one: Row, other: Row) -> bool:
@@ -129,7 +129,7 @@ def _require_one_kind(recipe: str, runs: Sequence[Row]) -> None:
                 f"The runs of {recipe} are not averaged, since {row.name} and {first.name} differ in architecture. "
                 "Give each kind of network its own --recipe."
             )
-    if twice := [same for same in grouped(runs, _claimed_run) if len(same) > 1]:
+    if twice := [same for same in grouped(runs, _claimed_run).values() if len(same) > 1]:
         raise UsageError(
             f"The runs of {recipe} are not averaged, since {twice[0][0].name} and {twice[0][1].name} claim the same "
             "run and epoch. Give each run its own name, or remove the results of one."

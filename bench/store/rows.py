@@ -3,36 +3,22 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import TypeVar
 
 from bench.api.files import digest
-from bench.api.result import Result, SubjectInfo, same_probes
+from bench.api.result import Result, same_probes
 from bench.store.entries import best_of
 from bench.store.model_facts import ModelFacts
 
-
-class SubjectKey(NamedTuple):
-    """What makes two results those of one subject. Its first fields are what the layers of a network share."""
-
-    model: str
-    weights: str
-    viewing: tuple[object, ...]
-    """How it sees and compares pictures: size, precision, normalisation and distance."""
-    layer: tuple[str | None, str] = (None, "mean")
-    module: str | None = None
-
-    @classmethod
-    def of(cls, result: Result) -> SubjectKey:
-        setup = result.setup
-        viewing = (setup.size, setup.precision, setup.mean, setup.std, setup.distance)
-        return cls(result.model, result.subject.weights, viewing, (setup.layer, setup.pool), setup.network)
+Item = TypeVar("Item")
+Key = TypeVar("Key")
 
 
 @dataclass(eq=False)
 class Row:
-    """One model or recipe under one set-up, with a result for each task that it took."""
+    """A row is one model or recipe under one set-up, with a result for each task that it took."""
 
     results: dict[str, Result]
     marks: tuple[str, str] = ("", "")
@@ -47,31 +33,29 @@ class Row:
     notes: list[str] = field(default_factory=list)
     """For a recipe: a sentence about each run that is left out."""
 
-    @property
-    def first(self) -> Result:
-        return next(iter(self.results.values()))
-
-    @property
-    def info(self) -> SubjectInfo:
-        return self.first.subject
-
-    @property
-    def key(self) -> SubjectKey:
-        return SubjectKey.of(self.first)
-
-    @property
-    def network(self) -> tuple[object, ...]:
-        """What its layers have in common."""
-        return self.key[:3]
-
-    @property
-    def run(self) -> str | None:
-        return next(filter(None, (result.subject.run for result in self.results.values())), None)
-
-    @property
-    def conditions(self) -> list[str]:
+    def __post_init__(self) -> None:
+        self.first = next(iter(self.results.values()))
+        self.info, setup = self.first.subject, self.first.setup
+        self.layer = setup.layer
+        self.viewing = (setup.size, setup.precision, setup.mean, setup.std, setup.distance)
+        """How it sees and compares pictures."""
+        self.setup = (self.viewing, setup.layer, setup.pool)
+        self.network = (self.first.model, self.info.weights, self.viewing)
+        """What the rows of all its layers have in common."""
+        self.key = (self.network, self.setup, setup.network)
+        """What makes two results those of one subject."""
+        self.viewing_changes = applying(
+            (f"{setup.size} px", not setup.default_size),
+            (setup.precision, setup.precision != "float32"),
+            (f"{setup.distance} distance", setup.distance != "cosine"),
+        )
+        of_layer = applying((f"layer {setup.layer}", setup.layer), (f"pool {setup.pool}", setup.pool != "mean"))
+        self.conditions = of_layer + self.viewing_changes
         """How its set-up differs from the default, which alone is ranked."""
-        return [*_layer_changes(self.first), *_other_changes(self.first)]
+
+    @classmethod
+    def of(cls, result: Result) -> Row:
+        return cls({result.task: result})
 
     @property
     def name(self) -> str:
@@ -90,7 +74,7 @@ class Row:
     @property
     def own_names(self) -> set[str]:
         """The names that its network's other layers do not share."""
-        return {self.name, self.title, self.first.model + _bracketed(_layer_changes(self.first)[:1])}
+        return {self.name, self.title, self.first.model + (f" (layer {self.layer})" if self.layer else "")}
 
     @property
     def names(self) -> set[str]:
@@ -105,7 +89,7 @@ class Row:
 
     @property
     def _network_note(self) -> str:
-        return _bracketed(_other_changes(self.first)) + self.marks[0]
+        return _bracketed(self.viewing_changes) + self.marks[0]
 
     def titled(self, task: str, title: str | None = None) -> Result:
         """Return its result on a task, under the name that a figure shows."""
@@ -129,7 +113,7 @@ class Row:
     def at_best_layer(self) -> Row | None:
         """Return the row with each task at its best layer, without the tasks on which no inner layer is stored."""
         inner = [row for row in self.layers if row.first.setup.pool == "mean"]
-        candidates = inner if self.first.setup.layer else [self, *inner]
+        candidates = inner if self.layer else [self, *inner]
         tasks = dict.fromkeys(task for row in inner for task in row.results)
         best: dict[str, Result] = {
             task: best_of([row.results[task] for row in candidates if task in row.results]) for task in tasks
@@ -139,45 +123,46 @@ class Row:
 
 def model_rows(results: Iterable[Result], facts: Mapping[str, ModelFacts] | None = None) -> list[Row]:
     """Return a row for each subject among results of one protocol, under a name of its own."""
-    subjects: dict[SubjectKey, list[Row]] = defaultdict(list)
-    for result in sorted(results, key=lambda result: (result.model, result.task, result.key)):
-        alike = subjects[SubjectKey.of(result)]
-        if row := next((row for row in alike if _fits(result, row)), None):
-            row.results[result.task] = result
+    subjects: dict[object, list[Row]] = defaultdict(list)
+    for new in map(Row.of, sorted(results, key=lambda result: (result.model, result.task, result.key))):
+        if row := next((row for row in subjects[new.key] if _fits(new.first, row)), None):
+            row.results |= new.results
         else:
-            alike.append(Row({result.task: result}))
+            subjects[new.key].append(new)
     rows = [row for alike in subjects.values() for row in alike]
-    namesakes = grouped(rows, lambda row: (row.first.model, *_other_changes(row.first)))
-    for rivals in namesakes:
-        _mark(rivals)
+    for namesakes in grouped(rows, lambda row: (row.first.model, *row.viewing_changes)).values():
+        _mark(namesakes)
     describe(rows, facts or {})
     return with_layers(rows)
 
 
-def grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> list[list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
-    return list(groups.values())
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """Return the items by their keys, in the order in which they came."""
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def applying(*phrases: tuple[str, object]) -> list[str]:
+    """Return those phrases whose condition holds."""
+    return [phrase for phrase, condition in phrases if condition]
 
 
 def describe(rows: Sequence[Row], facts: Mapping[str, ModelFacts]) -> None:
     """Give each row what `models.toml` says of it. A user's `--name` may be what a published model is called there."""
-    owners = defaultdict(set)
-    for name in {row.info.series or row.first.model for row in rows}:
-        owners[facts[name].name if name in facts else name].add(name)
+    names = {row.info.series or row.first.model for row in rows}
+    owners = grouped(names, lambda name: facts[name].name if name in facts else name)
     for row in rows:
         # Of two sets of weights under one name, nothing says which the facts are about.
         if (name := row.info.series or row.first.model) in facts and not any(row.marks):
-            title = facts[name].name
-            row.facts = facts[name].model_copy(
-                update={"name": f"{title} ({name})" if len(owners[title]) > 1 else title}
-            )
+            title = facts[name].name + (f" ({name})" if len(owners[facts[name].name]) > 1 else "")
+            row.facts = facts[name].model_copy(update={"name": title})
 
 
 def with_layers(rows: list[Row]) -> list[Row]:
     """Give each row the inner layers of its network."""
-    for network in grouped(rows, lambda row: row.network):
+    for network in grouped(rows, lambda row: row.network).values():
         inner = [row for row in network if row.info.depth is not None]
         inner.sort(key=lambda row: (row.first.setup.pool, row.info.depth, row.name))
         for row in network:
@@ -185,19 +170,14 @@ def with_layers(rows: list[Row]) -> list[Row]:
     return rows
 
 
-def fold_layers(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
-    """Return the rows without those of a sweep over several layers, and those."""
-    swept = dict.fromkeys(layer for row in rows if len(row.layers) > 1 for layer in row.layers)
-    return [row for row in rows if row not in swept], list(swept)
-
-
 def fold_series(rows: Sequence[Row]) -> list[Row]:
     """Return one row for each training run or recipe, in place of its checkpoints' rows."""
     folded = [row for row in rows if row.info.series is None or row.info.epoch is None]
-    for series in grouped((row for row in rows if row.info.series and row.info.epoch is not None), _series_key):
+    checkpoints = (row for row in rows if row.info.series and row.info.epoch is not None)
+    for series in grouped(checkpoints, lambda row: (row.info.series, row.setup)).values():
+        runs = grouped(series, _training_run)
         # A result of format 1 names no run, and belongs to the only one if there is only one.
-        several = len({row.run for row in series} - {None}) > 1
-        for epochs in grouped(series, lambda row: row.run) if several else [series]:
+        for epochs in runs.values() if len(runs.keys() - {None}) > 1 else [series]:
             epochs.sort(key=lambda row: row.info.epoch or 0)
             # Two runs under one name cannot be told apart, and must not be joined into one curve.
             if len(epochs) == 1 or len({row.info.epoch for row in epochs}) < len(epochs):
@@ -207,8 +187,8 @@ def fold_series(rows: Sequence[Row]) -> list[Row]:
     return sorted(folded, key=lambda row: row.name)
 
 
-def _series_key(row: Row) -> Hashable:
-    return row.info.series, row.key.viewing, row.key.layer
+def _training_run(row: Row) -> str | None:
+    return next(filter(None, (result.subject.run for result in row.results.values())), None)
 
 
 def _fits(result: Result, row: Row) -> bool:
@@ -217,36 +197,19 @@ def _fits(result: Result, row: Row) -> bool:
     return result.task not in row.results and all(same_probes(result.subject.probes, other) for other in probes)
 
 
-def _mark(rivals: Sequence[Row]) -> None:
+def _mark(namesakes: Sequence[Row]) -> None:
     """Tell rows of one name apart by the first part of their keys in which they differ."""
-    weights = {row.info.weights for row in rivals}
-    for row in rivals:
-        same_weights = [other for other in rivals if other.info.weights == row.info.weights]
-        twins = [other for other in same_weights if other.network == row.network and other.key.layer == row.key.layer]
-        of_network = [f"weights {row.info.weights[:6]}"] if len(weights) > 1 else []
-        if any(other.network != row.network for other in same_weights):
-            of_network.append(f"set-up {digest(row.key.viewing)[:6]}")
-        is_own_module = sum(other.key == row.key for other in twins) == 1
-        of_row = f"network {(row.key.module or '')[:6]}" if is_own_module else f"run {row.first.key[:6]}"
-        row.marks = _bracketed(of_network), _bracketed([of_row] if len(twins) > 1 else [])
-
-
-def _layer_changes(result: Result) -> list[str]:
-    changes = {
-        f"layer {result.setup.layer}": result.setup.layer,
-        f"pool {result.setup.pool}": result.setup.pool != "mean",
-    }
-    return [label for label, differs in changes.items() if differs]
-
-
-def _other_changes(result: Result) -> list[str]:
-    setup = result.setup
-    changes = {
-        f"{setup.size} px": not setup.default_size,
-        setup.precision: setup.precision != "float32",
-        f"{setup.distance} distance": setup.distance != "cosine",
-    }
-    return [label for label, differs in changes.items() if differs]
+    by_weights = grouped(namesakes, lambda row: row.info.weights)
+    for row in namesakes:
+        same_weights = by_weights[row.info.weights]
+        of_network = applying(
+            (f"weights {row.info.weights[:6]}", len(by_weights) > 1),
+            (f"set-up {digest(row.viewing)[:6]}", any(other.viewing != row.viewing for other in same_weights)),
+        )
+        modules = [other.first.setup.network for other in same_weights if other.setup == row.setup]
+        module = row.first.setup.network
+        of_row = f"network {(module or '')[:6]}" if modules.count(module) == 1 else f"run {row.first.key[:6]}"
+        row.marks = _bracketed(of_network), f" ({of_row})" if len(modules) > 1 else ""
 
 
 def _bracketed(labels: Sequence[str]) -> str:

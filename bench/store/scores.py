@@ -20,7 +20,7 @@ class Scored:
     """A measure with its replicates, which all models share, so that differences are paired."""
 
     measure: Measure
-    replicates: Floats
+    replicates: Floats = field(default_factory=lambda: np.empty(0))
     runs: Floats = field(default_factory=lambda: np.empty(0))
     """For a recipe: the value of each run. The measure and the replicates are then means over the runs."""
 
@@ -49,17 +49,14 @@ def over_seeds(runs: Sequence[Scored]) -> Scored:
     values = np.array([run.measure.value for run in runs], dtype=np.float64)
     if np.isnan(values).any():
         reason = runs[int(np.isnan(values).argmax())].measure.reason
-        return Scored(Measure.undefined(f"in one of the runs, {reason}"), np.empty(0))
+        return Scored(Measure.undefined(f"in one of the runs, {reason}"))
     replicates = _mean_replicates(runs)
     if np.isfinite(replicates).sum() >= _FEWEST_REPLICATES:
         within = float(np.nanvar(replicates, ddof=1))
     else:
         # The runs share their stimuli, so their mean varies at most as much as one of them does.
-        widths = [
-            run.measure.high - run.measure.low
-            for run in runs
-            if run.measure.low is not None and run.measure.high is not None
-        ]
+        measures = [run.measure for run in runs]
+        widths = [one.high - one.low for one in measures if one.low is not None and one.high is not None]
         within = (float(np.mean(widths or [0])) / 2 / stats.Z95) ** 2
     mean = Scored(Measure(values.mean()), replicates, values)
     half, reasons = half_width(within, *mean.seed_variance), {run.measure.reason for run in runs}
@@ -137,18 +134,11 @@ def difference(a: Scored | None, b: Scored | None, tests: int = 1) -> Measure:
 
 def within_runs(a: Scored | None, b: Scored | None, tests: int = 1) -> Measure:
     """Return the difference between two scores of the same runs, such as at two epochs, paired by run as well."""
-    if (
-        a is None
-        or b is None
-        or a.measure.value is None
-        or b.measure.value is None
-        or not 1 < len(a.runs) == len(b.runs)
-    ):
+    if not (a and b and 1 < len(a.runs) == len(b.runs)) or a.measure.value is None or b.measure.value is None:
         return difference(a, b, tests)
     shared = min(len(a.replicates), len(b.replicates))
-    gain = Scored(
-        Measure(a.measure.value - b.measure.value), a.replicates[:shared] - b.replicates[:shared], a.runs - b.runs
-    )
+    value, replicates = a.measure.value - b.measure.value, a.replicates[:shared] - b.replicates[:shared]
+    gain = Scored(Measure(value), replicates, a.runs - b.runs)
     return difference(gain, Scored(Measure(0), np.zeros(shared)), tests)
 
 

@@ -15,7 +15,7 @@ SUITE = Suite(
 
 
 def build_board(results):
-    return contents.build_board(results, SUITE, left_out={}, tasks={}, facts={})
+    return contents.Board(results, SUITE, left_out={}, tasks={}, facts={})
 
 
 def both(model, one, two, **facts):
@@ -262,8 +262,8 @@ def test_other_styles_get_no_table_and_say_which_ranks_hold_and_which_difference
     assert wording.steady(check) == "1 (a)"
     assert wording.fates(check.fates["faint"]) == ["hold: 5", "vanish: 0", "reverse: 1"]
     a, b, c, d = ranking.order()
-    assert check.fates["faint"].reversed == {b: [c]}
-    assert check.fates["smaller"].vanished == {a: [d], b: [c, d], c: [d]}
+    assert check.fates["faint"]["reverse"] == {b: [c]}
+    assert check.fates["smaller"]["vanish"] == {a: [d], b: [c, d], c: [d]}
     assert [check.change(row, "faint") for row in (a, b, c)] == ["", "reliably lower", "reliably higher"]
 
 
@@ -287,9 +287,9 @@ def test_each_group_has_its_own_ranks_ties_and_lead_beside_its_record():
         [with_groups(result("net", "one", 0.1, trained_on=("one",)), adults=(0.9, 0.01), pupils=(0.9, 0.01))],
     )
     likeness = ranking.likenesses["one"]
-    assert standing(likeness.table, 0) == [("1", "a", "0.80", "none"), ("2", "b", "0.20", "none")]
-    assert standing(likeness.table, 1) == [("1", "b", "0.35", "2"), ("2", "a", "0.30", "1")]
-    assert "b leads, with 0.35, but its lead is not" in wording.lead(likeness.table, likeness.table.columns[1])
+    assert standing(likeness, 0) == [("1", "a", "0.80", "none"), ("2", "b", "0.20", "none")]
+    assert standing(likeness, 1) == [("1", "b", "0.35", "2"), ("2", "a", "0.30", "1")]
+    assert "b leads, with 0.35, but its lead is not" in wording.lead(likeness, likeness.columns[1])
     assert [row.name for row in likeness.rows] == ["a", "b", "net"]
     assert {name: cells[0] for name, cells in likeness.footer.items()} == {
         "ceiling": "0.95",

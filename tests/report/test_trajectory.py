@@ -11,11 +11,9 @@ from scipy import stats
 import bench
 from bench import Measure
 from bench.engine.registry import registry
-from bench.report.changes import layer_changes, unpaired_change, verdict
-from bench.report.course import Course
-from bench.report.curve_plots import headline_figure
-from bench.report.curves import curves_of
-from bench.report.depth import epoch_by_depth_figure
+from bench.report.course import Course, layer_changes
+from bench.report.curves import curves_of, unpaired_change, verdict
+from bench.report.drawing import epoch_by_depth_figure, headline_figure
 from bench.store.results import save_result
 from bench.store.scores import Scored, over_seeds, within_runs
 from fakes import result
@@ -77,7 +75,7 @@ def test_where_nothing_is_learnt_some_layer_seems_to_change_in_few_recipes():
 
 def test_the_layers_intervals_hold_together_and_the_best_layer_pays_for_being_chosen():
     def layer(name, gain, noise):
-        return [checkpoint("a", 0, 0.2, name, noise=0), checkpoint("a", 1, 0.2 + gain, name, noise=noise)]
+        return {0: checkpoint("a", 0, 0.2, name, noise=0), 1: checkpoint("a", 1, 0.2 + gain, name, noise=noise)}
 
     lucky = {"one": layer("one", 0.021, 0.01), "two": layer("two", 0.02, -0.01), "three": layer("three", 0.02, 0.01)}
     assert verdict(layer_changes({"one": lucky["one"]})[0].change) == "rises"

@@ -6,7 +6,7 @@ from PIL import Image
 import bench
 from bench.api.hooks import Suite
 from bench.api.result import GroupRecord, People
-from bench.report.board.contents import build_board
+from bench.report.board.contents import Board
 from bench.report.board.publish import write_board
 from bench.store.model_facts import ModelFacts
 from fakes import result
@@ -98,5 +98,5 @@ def everything():
 
 def write(folder, results, tasks=TASKS):
     installed = {name: Pictured(name) for name in tasks}
-    write_board(build_board(results, SUITE, left_out={}, tasks=installed, facts=FACTS), folder)
+    write_board(Board(results, SUITE, left_out={}, tasks=installed, facts=FACTS), folder)
     return folder

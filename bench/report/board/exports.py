@@ -11,10 +11,11 @@ from bench.report.board.contents import Board
 from bench.report.board.ranking import Ranking
 from bench.report.board.table import DAGGER, Cell, Table
 from bench.report.board.wording import with_runs
-from bench.report.frames import measure_rows, overall_rows, recipe_names
+from bench.report.frames import measure_rows, overall_rows
 from bench.report.text import DASH, latex, spelt
 from bench.store.entries import OVERALL, Entry, chosen_layer
 from bench.store.protocols import by_protocol
+from bench.store.recipes import recipe_names
 from bench.store.rows import Row, model_rows
 
 _WHOLE = dict.fromkeys(("n", "epoch", "size", "budget", "parameters", "rank", "runs"), "Int64")
@@ -104,8 +105,7 @@ def main_table_latex(ranking: Ranking) -> str:
             rank = ranking.place(row, columns[0]).rank if is_ranked else ""
             cells = [_cell(ranking.cell(row, column)) for column in columns]
             blocks[-1].append([latex(rank), latex(with_runs(row)), *cells])
-    footer = ranking.references(columns).items()
-    blocks.append([["", rf"\emph{{{latex(name)}}}", *map(_maths, values)] for name, values in footer])
+    blocks.append([["", rf"\emph{{{latex(name)}}}", *map(_maths, values)] for name, values in ranking.footer.items()])
     body = "\\midrule\n".join("".join(" & ".join(row) + " \\\\\n" for row in block) for block in blocks if block)
     return (
         "% Needs \\usepackage{booktabs}. Brackets hold 95% intervals. Only a mean of runs has one over seeds.\n"

@@ -9,12 +9,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bench.api.measures import Measure
 from bench.report.board import citing, views, wording
-from bench.report.board.contents import Board, link_of
-from bench.report.board.courses import courses
+from bench.report.board.charts import charts
+from bench.report.board.contents import Board
 from bench.report.board.figures import Pictures
 from bench.report.board.ranking import Ranking
-from bench.report.board.table import MOST_LISTED, Column
-from bench.report.text import DASH, interval, number, spelt, with_interval
+from bench.report.board.table import MOST_LISTED
+from bench.report.text import DASH, interval, number, spelt, value_text, with_interval
 from bench.store.names import slug
 from bench.store.rows import Row
 
@@ -44,49 +44,51 @@ def _bar(measure: Measure, scale: Sequence[float] = (0, 1)) -> str:
     return ";".join(f"--{name}:{_share((measure.value or 0) if x is None else x, scale)}" for name, x in ends.items())
 
 
-def _measure(board: Board, ranking: Ranking, column: Column) -> dict[str, Any]:
+def _measure(board: Board, ranking: Ranking, task: str, name: str) -> dict[str, Any]:
     """Return the column that the page adds while it is sorted by a measure which is no headline."""
-    cells, sign = [ranking.cell(row, column) for row in ranking.order()], 1 if column.info.lower_is_better else -1
+    info, terms = ranking.tasks[task].measures[name], board.terms(task)
+    cells = [row.results[task].measures.get(name) if task in row.results else None for row in ranking.order()]
+    values = sorted((cell.value for cell in cells if cell and cell.value is not None), reverse=not info.lower_is_better)
     ranks: dict[float | None, int] = {}
-    for place, value in enumerate(sorted(sign * cell.value for cell in cells if cell.value is not None), 1):
-        ranks.setdefault(sign * value, place)
-    references, terms = ranking.references([column]), board.terms(column.task)
-    meanings = [column.info.meaning, *(f"{name}: {terms[name]}" for name in references if name in terms)]
+    for place, value in enumerate(values, 1):
+        ranks.setdefault(value, place)
+    references = ranking.references([info])
+    meanings = [info.meaning, *(f"{group}: {terms[group]}" for group in references if group in terms)]
     return {
-        "title": column.title,
-        "name": column.measure,
+        "title": ranking.tasks[task].title,
+        "name": name,
         "meaning": " ".join(f"{meaning.rstrip('.')}." for meaning in meanings),
-        "rising": column.info.lower_is_better,
-        "unranked": column.info.trained_readout,
-        "hasGroups": column.task in ranking.likenesses,
-        "cells": [[ranks.get(cell.value, DASH), cell.brief, cell.interval] for cell in cells],
-        "references": [[name, values[0]] for name, values in references.items()],
+        "rising": info.lower_is_better,
+        "unranked": info.trained_readout,
+        "hasGroups": task in ranking.likenesses,
+        "cells": [[ranks.get(c.value if c else None, DASH), value_text(c, info.is_count), interval(c)] for c in cells],
+        "references": [[group, texts[0]] for group, texts in references.items()],
     }
 
 
 def _view_path(row: Row, ranking: Ranking) -> str:
-    return f"models/{slug(link_of(row, ranking))}.js"
+    return f"models/{slug(ranking.link(row))}.js"
 
 
 def _data(board: Board) -> dict[str, Any]:
     models = [
         {
-            "link": link_of(row, ranking),
+            "link": ranking.link(row),
             "name": row.name,
             "title": row.title + (f" ({ranking.conditions})" if ranking.conditions else ""),
             "path": _view_path(row, ranking),
             "table": table,
             "keywords": _keywords(row, ranking),
-            "runs": [link_of(run, ranking) for run in row.runs],
+            "runs": [ranking.link(run) for run in row.runs],
         }
         for table, ranking in enumerate(board.every_ranking)
         for row in ranking.rows
     ]
     measures = [
-        [column.key, _measure(board, main, column)]
+        [f"{task}.{name}", _measure(board, main, task, name)]
         for main in board.rankings[:1]
         for task in main.tasks
-        for column in main.measures_of(task)[1:]
+        for name in list(main.measures_of(task))[1:]
     ]
     return {"models": models, "measures": measures, "mostPaired": views.MOST_PAIRED}
 
@@ -104,12 +106,12 @@ def page_files(board: Board, pictures: Pictures) -> Iterator[tuple[str, str]]:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {"number": number, "spelt": spelt, "with_interval": with_interval}
-    environment.filters |= {"share": _share, "bar": _bar, "interval": interval}
-    environment.globals |= {"board": board, "pictures": pictures, "link_of": link_of, "courses": courses, "zip": zip}
+    environment.filters |= {"share": _share, "bar": _bar, "interval": interval, "value_text": value_text}
+    environment.globals |= {"board": board, "pictures": pictures, "charts": charts, "zip": zip}
     environment.globals |= {"wording": wording, "citing": citing, "views": views, "MOST_LISTED": MOST_LISTED}
     yield "index.html", environment.get_template("index.html").render(main=board.main, data=_data(board))
     for ranking in board.every_ranking:
         for row, differences in views.differences(ranking).items():
             html = environment.get_template("view.html").render(row=row, ranking=ranking)
-            view = {"link": link_of(row, ranking), "html": html, "differences": list(differences.items())}
+            view = {"link": ranking.link(row), "html": html, "differences": list(differences.items())}
             yield _view_path(row, ranking), f"received({json.dumps(view, separators=(',', ':'))});\n"

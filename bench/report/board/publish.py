@@ -8,9 +8,9 @@ from bench.api.hooks import Suite
 from bench.api.task import Task
 from bench.kit.progress import say
 from bench.report.board.citing import bibtex
-from bench.report.board.contents import Board, build_board
+from bench.report.board.contents import Board
 from bench.report.board.exports import main_table_latex, measures_csv
-from bench.report.board.figures import draw_pictures
+from bench.report.board.figures import Pictures
 from bench.report.board.page import page_files
 from bench.report.board.readme import readme
 from bench.store import model_facts
@@ -25,13 +25,11 @@ def gather(folders: Sequence[Path], suite: Suite, tasks: Mapping[str, Task]) -> 
         raise BenchError(f"There are no results in {users}. Make some with `bench run`.")
     if not users.is_dir():
         say(f"There is no folder {users}, so the board shows the published results only.")
-    return build_board(
-        gathered.results, suite, left_out=gathered.left_out, tasks=tasks, facts=model_facts.read(folders)
-    )
+    return Board(gathered.results, suite, left_out=gathered.left_out, tasks=tasks, facts=model_facts.read(folders))
 
 
 def board_files(board: Board) -> dict[str, str | bytes]:
-    pictures = draw_pictures(board)
+    pictures = Pictures(board)
     return {
         "README.md": readme(board),
         "references.bib": bibtex(board.sources()),

@@ -1,41 +1,36 @@
 """The results of one protocol, sorted into the board's tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
+from bench.api.files import digest
 from bench.api.measures import MeasureInfo
 from bench.api.result import People, Result, TaskInfo
 from bench.report.board.table import MOST_LISTED, Column, Table
 from bench.report.text import DASH, listed, number, spelt
-from bench.store.entries import OVERALL
 from bench.store.model_facts import ModelFacts
 from bench.store.recipes import fold_recipes
-from bench.store.rows import Row, fold_layers, fold_series, model_rows
-
-Footer = dict[str, list[str]]
-"""Rows that stand below the models, by their names."""
+from bench.store.rows import Row, fold_series, model_rows
 
 
-@dataclass(frozen=True)
-class Likeness:
+class Likeness(Table):
     """This ranks the models by how well they match each group of people on one task."""
 
-    title: str
-    people: People
-    table: Table
-    rows: list[Row]
-
-    @property
-    def footer(self) -> Footer:
-        groups = self.people.groups.values()
+    def __init__(self, task: str, title: str, records: Mapping[Row, People], contenders: Sequence[Row]) -> None:
+        # Results of an earlier format have thinner records.
+        self.title, self.people = title, records[max(records, key=lambda row: row.results[task].format)]
+        match, info, groups = self.people.match, MeasureInfo(self.people.meaning), self.people.groups.values()
+        columns = [Column(task, info, spelt(group), group=group) for group in self.people.groups]
+        alike = dict.fromkeys(row for row, record in records.items() if record.match == match)
+        super().__init__(columns, [row for row in contenders if row in alike], ())
+        self.rows = list(dict.fromkeys([*self.order(), *alike]))
         footer = {
             "ceiling": [number(group.ceiling.value if group.ceiling else None) for group in groups],
             "the group's accuracy": [number(group.accuracy.value) for group in groups],
             "participants": [f"{group.participants:,}" if group.participants else DASH for group in groups],
             "trials": [f"{group.trials:,}" if group.trials else DASH for group in groups],
         }
-        return {name: cells for name, cells in footer.items() if set(cells) != {DASH}}
+        self.footer = {name: cells for name, cells in footer.items() if set(cells) != {DASH}}
 
 
 class Ranking(Table):
@@ -62,7 +57,9 @@ class Ranking(Table):
         folded, self.notes = fold_recipes(subjects, facts)
         self.unfolded = subjects + [row for row in folded if row.runs]
         """Every run, epoch and layer, and every mean over a recipe's runs."""
-        outputs, self.layers = fold_layers(folded)
+        self.layers = dict.fromkeys(layer for row in folded if len(row.layers) > 1 for layer in row.layers)
+        """The rows of sweeps over several layers, which are shown as curves."""
+        outputs = [row for row in folded if row not in self.layers]
         with_output = {row.network for row in outputs}
         self.loose_layers = [row for row in self.layers if row.network not in with_output]
         """The layers of networks whose output was not scored, and which therefore have no row."""
@@ -72,22 +69,20 @@ class Ranking(Table):
         contenders = [row for row in self.rows if not (row.info.trained_on or row.conditions or self.is_asked)]
 
         references = {result.task: result.reference for result in results if result.reference}
-        columns = [
-            Column(task, about.headline, about.measures[about.headline], about.title, reference=references.get(task))
+        self.task_columns = columns = [
+            Column(task, about.measures[about.headline], about.title, reference=references.get(task))
             for task, about in self.tasks.items()
         ]
-        self.task_columns = columns
         if suite and set(suite) <= self.tasks.keys() and not self.is_asked:
             meaning = f"The mean of the scores on {listed([self.tasks[task].title for task in suite])}"
-            columns = [Column(None, OVERALL, MeasureInfo(meaning, chance=0)), *columns]
+            columns = [Column(None, MeasureInfo(meaning, chance=0)), *columns]
         super().__init__(columns, contenders, tuple(suite))
+        self.footer = self.references([column.info for column in columns])
 
     @cached_property
     def best(self) -> Table | None:
         """The same table with each task at its best layer, if any contender has inner layers stored."""
-        instead = {
-            row: best.results for row in self.rows if not row.first.setup.layer and (best := row.at_best_layer())
-        }
+        instead = {row: best.results for row in self.rows if not row.layer and (best := row.at_best_layer())}
         return Table(self.columns, self.contenders, self.suite, instead) if instead.keys() & self.contenders else None
 
     @cached_property
@@ -95,29 +90,23 @@ class Ranking(Table):
         """The match with each group, for the tasks whose results have groups."""
         likenesses = {}
         for task, about in self.tasks.items():
-            records = {row: people for row in self.rows if task in row.results and (people := row.results[task].people)}
-            # Results of an earlier format have thinner records.
-            people = records[max(records, key=lambda row: row.results[task].format)] if records else None
-            if people and people.groups:
-                info = MeasureInfo(people.meaning)
-                columns = [Column(task, people.match, info, spelt(group), group=group) for group in people.groups]
-                alike = dict.fromkeys(row for row, record in records.items() if record.match == people.match)
-                table = Table(columns, [row for row in self.contenders if row in alike], self.suite)
-                likenesses[task] = Likeness(about.title, people, table, list(dict.fromkeys([*table.order(), *alike])))
+            people = {row: row.results[task].people for row in self.rows if task in row.results}
+            if records := {row: record for row, record in people.items() if record and record.groups}:
+                likenesses[task] = Likeness(task, about.title, records, self.contenders)
         return likenesses
 
-    def measures_of(self, task: str) -> list[Column]:
+    def link(self, row: Row) -> str:
+        """Return what an address calls a row. It holds no hash of a result, so that it outlives a rerun."""
+        return f"{row.name} under {digest(self.conditions)[:6]}" if self.conditions else row.name
+
+    def measures_of(self, task: str) -> dict[str, MeasureInfo]:
         """Return a task's measures, with the headline first. A trained readout needs a baseline beside it."""
         about, has_baseline = self.tasks[task], any(result.task == task for result in self.baselines)
-        return [column for column in self.columns if column.task == task] + [
-            Column(task, name, info, about.title, is_headline=False)
-            for name, info in about.measures.items()
-            if name != about.headline and (has_baseline or not info.trained_readout)
-        ]
+        names = [name for name, info in about.measures.items() if has_baseline or not info.trained_readout]
+        return {name: about.measures[name] for name in (about.headline, *names)}
 
-    def references(self, columns: Sequence[Column]) -> Footer:
+    def references(self, infos: Sequence[MeasureInfo]) -> dict[str, list[str]]:
         """Return rows for people, other groups, the ceiling and chance. A lab's own people replace the published."""
-        infos = [column.info for column in columns]
         rows: dict[str, list[float | None]] = {}
         if not self.has_lab_people:
             rows["people"] = [info.people for info in infos]

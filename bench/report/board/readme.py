@@ -23,38 +23,29 @@ def _bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {line}" for line in lines)
 
 
-def _line(ranking: Ranking, row: Row, columns: Sequence[Column]) -> list[str]:
-    # A long name with no spaces gives a table nowhere to wrap it.
-    name = markdown(row.title).replace(".", ".<br>", len(row.title) > 30 and " " not in row.title)
-    line = [_stacked(name, markdown(row.description))]
-    for column in columns:
-        cell, result = ranking.cell(row, column), row.results.get(column.task or "")
-        checks = wording.checks(result) if result and ranking.is_asked else []
-        line.append(_stacked(cell.brief, cell.interval.replace(" ", "&nbsp;"), *checks))
-    return line
+def _table(ranking: Ranking, rows: Sequence[Row], columns: Sequence[Column], *, is_ranked: bool = False) -> str:
+    """Return a table of the first rows, with a note on how many more there are."""
+    header = ["Model", *(_stacked(markdown(c.title), markdown(wording.subtitle(c, ranking))) for c in columns)]
+    baselines = [row for row in rows[MOST_LISTED:] if row.info.baseline and is_ranked][:5]
+    lines, listed = [], [*rows[:MOST_LISTED], *baselines]
+    for row in listed:
+        name = markdown(row.title)
+        if len(row.title) > 30 and " " not in row.title:
+            name = name.replace(".", ".<br>", 1)  # Otherwise a table has nowhere to wrap it.
+        line = [_stacked(name, markdown(row.description)), *(_cell(ranking, row, column) for column in columns)]
+        place = ranking.place(row, columns[0])
+        lines.append([place.rank, *line, wording.ties(place)] if is_ranked else line)
+    if is_ranked:
+        header = ["Rank", *header, wording.TIES]
+        lines += [["", f"*{markdown(name)}*", *values, ""] for name, values in ranking.footer.items()]
+    more = f"\n\n{len(rows) - len(listed):,} more are on the web page and in the CSV." if rows[len(listed) :] else ""
+    return markdown_table(header, lines) + more
 
 
-def _header(ranking: Ranking, columns: Sequence[Column]) -> list[str]:
-    return ["Model", *(_stacked(markdown(c.title), markdown(wording.subtitle(c, ranking))) for c in columns)]
-
-
-def _unranked(ranking: Ranking, rows: Sequence[Row], columns: Sequence[Column]) -> Iterator[str]:
-    yield markdown_table(_header(ranking, columns), [_line(ranking, row, columns) for row in rows[:MOST_LISTED]])
-    yield _more(len(rows) - MOST_LISTED)
-
-
-def _more(count: int) -> str:
-    return f"{count:,} more are on the web page and in the CSV." if count > 0 else ""
-
-
-def _ranked(ranking: Ranking) -> Iterator[str]:
-    order, columns = ranking.order(), ranking.columns
-    rows = order[:MOST_LISTED] + [row for row in order[MOST_LISTED:] if row.info.baseline][:5]
-    places = {row: ranking.place(row, columns[0]) for row in rows}
-    lines = [[place.rank, *_line(ranking, row, columns), wording.ties(place)] for row, place in places.items()]
-    lines += [["", f"*{markdown(name)}*", *values, ""] for name, values in ranking.references(columns).items()]
-    yield markdown_table(["Rank", *_header(ranking, columns), wording.TIES], lines)
-    yield _more(len(order) - len(rows))
+def _cell(ranking: Ranking, row: Row, column: Column) -> str:
+    cell, result = ranking.cell(row, column), row.results.get(column.task or "")
+    checks = wording.checks(result) if result and ranking.is_asked else []
+    return _stacked(cell.brief, cell.interval.replace(" ", "&nbsp;"), *checks)
 
 
 def _main(board: Board, main: Ranking) -> Iterator[str]:
@@ -62,22 +53,18 @@ def _main(board: Board, main: Ranking) -> Iterator[str]:
         yield f"**Not the default protocol: {markdown(main.conditions)}.**"
     if lead := wording.lead(main):
         yield f"**{markdown(lead)}**"
-    yield from _ranked(main) if main.contenders else ()
+    if main.contenders:
+        yield _table(main, main.order(), main.columns, is_ranked=True)
     gists = {about.title: board.tasks[task].gist for task, about in main.tasks.items() if task in board.tasks}
     terms = {f"{title}:": gist for title, gist in gists.items() if gist} | wording.legend(board, main)
     yield _bullets(f"**{markdown(term)}** {markdown(text)}" for term, text in terms.items())
 
 
 def _apart(main: Ranking) -> Iterator[str]:
-    for rows, (title, reason), columns in (
-        (main.trained, wording.APART, main.task_columns),
-        (main.variants, wording.VARIANTS, main.columns),
-    ):
-        if rows:
-            yield f"## {title}\n\n{reason}"
-            yield from _unranked(main, rows, columns)
-            noted = [row for row in rows[:MOST_LISTED] if row.info.trained_on and row.info.note]
-            yield _bullets(f"**{markdown(row.title)}**: {markdown(row.info.note)}" for row in noted)
+    for title, reason, rows, columns in wording.apart(main):
+        yield f"## {title}\n\n{reason}\n\n{_table(main, rows, columns)}"
+        noted = [row for row in rows[:MOST_LISTED] if row.info.trained_on and row.info.note]
+        yield _bullets(f"**{markdown(row.title)}**: {markdown(row.info.note)}" for row in noted)
     if main.gaps:
         yield "## Missing here\n\n" + _bullets(f"*{markdown(gap)}*" for gap in main.gaps)
 
@@ -89,7 +76,7 @@ def _blocks(board: Board) -> Iterator[str]:
         yield "## " + "\n\n".join(wording.ASKED)
     for ranking in board.asked:
         yield f"Under {markdown(ranking.conditions)}:" if ranking.conditions else ""
-        yield from _unranked(ranking, ranking.rows, ranking.columns)
+        yield _table(ranking, ranking.rows, ranking.columns)
     yield from _apart(board.main) if board.main else ()
     if others := board.rankings[1:]:
         yield f"## Other protocols\n\n{wording.OTHER_PROTOCOLS} The web page has their tables."

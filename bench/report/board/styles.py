@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-
-import numpy as np
+from itertools import combinations
 
 from bench.api.result import Result
 from bench.report.board.ranking import Ranking
@@ -15,17 +14,8 @@ from bench.store.rows import Row
 
 Restyled = Mapping[str, Mapping[str, Result]]
 """Results in other styles, by the key of their original and then by their style."""
-
-
-@dataclass(frozen=True)
-class Fates:
-    """This says what one style does to the differences that are reliable in the original pictures."""
-
-    held: int
-    vanished: dict[Row, list[Row]]
-    """For each model, those that it is no longer reliably above."""
-    reversed: dict[Row, list[Row]]
-    """For each model, those that it was reliably above and is now reliably below."""
+Fates = dict[str, dict[Row, list[Row]]]
+"""By what a style does to their difference: for each model, those that it is reliably above in the original."""
 
 
 @dataclass(frozen=True)
@@ -48,31 +38,21 @@ class StyleCheck:
 
     @cached_property
     def fates(self) -> dict[str, Fates]:
-        before, fates = self.original.standing(self.column), {}
-        reliable = np.triu(before.ties == 0)
+        standing, fates = self.original.standing(self.column), {}
+        before = standing.below()
         for style, table in self.styles.items():
-            after = table.standing(self.column)
-            # A model whose score is undefined in this style takes the padding, where no difference is reliable.
-            index = {row: place for place, row in enumerate(after.rows)}
-            at = np.array([index.get(row, -1) for row in before.rows], dtype=np.intp)
-            still = np.pad(after.ties == 0, (0, 1))[np.ix_(at, at)]
-            same_way = at[:, None] < at
-            vanished, turned = (_named(before.rows, reliable & fate) for fate in (~still, still & ~same_way))
-            fates[style] = Fates(int((reliable & still & same_way).sum()), vanished, turned)
+            after = defaultdict(set, table.standing(self.column).below())
+            fates[style] = by_fate = Fates({"hold": {}, "vanish": {}, "reverse": {}})
+            for row, other in combinations(standing.rows, 2):
+                if other in before[row]:
+                    fate = "hold" if other in after[row] else "reverse" if row in after[other] else "vanish"
+                    by_fate[fate].setdefault(row, []).append(other)
         return fates
 
     def change(self, row: Row, style: str) -> str:
         """Return whether a model's own score is reliably higher or lower in a style than in the original."""
         apart = scores.difference(self.styles[style].scored(row, self.column), self.original.scored(row, self.column))
         return {1: "reliably higher", -1: "reliably lower"}.get(scores.direction(apart) or 0, "")
-
-
-def _named(rows: Sequence[Row], pairs: np.ndarray) -> dict[Row, list[Row]]:
-    return {
-        row: [rows[at] for at in np.flatnonzero(line).tolist()]
-        for row, line in zip(rows, pairs, strict=True)
-        if line.any()
-    }
 
 
 def split_styles(results: Sequence[Result]) -> tuple[list[Result], Restyled]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import compress
 
 import numpy as np
 
 from bench.api.measures import Measure, MeasureInfo
 from bench.api.result import Result
-from bench.report.text import DASH, interval, number
+from bench.report.text import DASH, interval, value_text
 from bench.store import entries, scores
 from bench.store.rows import Row
 
@@ -16,15 +18,13 @@ MOST_LISTED = 50
 DAGGER = "\N{DAGGER}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
-    """A column is one measure of a task, the match with one group of people, or with no task the overall score."""
+    """A column is a task's headline, the match with one group of people, or with no task the overall score."""
 
     task: str | None
-    measure: str
     info: MeasureInfo
     title: str = "Overall"
-    is_headline: bool = True
     reference: str | None = None
     """The people against whom a headline is measured."""
     group: str | None = None
@@ -32,9 +32,7 @@ class Column:
     @property
     def key(self) -> str:
         """The name by which an address sorts."""
-        if self.is_headline and not self.group:
-            return self.task or entries.OVERALL
-        return f"{self.task}.{self.group or self.measure}"
+        return f"{self.task}.{self.group}" if self.group else self.task or entries.OVERALL
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,6 @@ class Cell:
     measure: Measure | None
     marked: bool = False
     """It is no higher than the best baseline."""
-    is_count: bool = False
     runs: Sequence[float] = ()
     layer: str | None = None
     """The layer that scored highest, if one was chosen."""
@@ -53,13 +50,11 @@ class Cell:
 
     @property
     def brief(self) -> str:
-        if self.measure and self.value is None:
-            return "undefined"
-        return number(self.value, self.is_count) + (DAGGER if self.marked else "")
+        return value_text(self.measure) + (DAGGER if self.marked else "")
 
     @property
     def interval(self) -> str:
-        return interval(self.measure) if self.measure else ""
+        return interval(self.measure)
 
 
 @dataclass(frozen=True)
@@ -93,6 +88,11 @@ class Standing:
             unknown = len(self.rows) > 1 and np.isnan(verdicts).all()
             self.places[row] = Place(str(rank), spans(ranks[verdicts == 1]) or ("unknown" if unknown else "none"))
 
+    def below(self) -> dict[Row, set[Row]]:
+        """Return for each row those that are reliably lower."""
+        apart = np.triu(self.ties == 0)
+        return {row: set(compress(self.rows, line)) for row, line in zip(self.rows, apart, strict=True)}
+
 
 class Table:
     """A table ranks its contenders, and can give the cells of any other row."""
@@ -106,24 +106,19 @@ class Table:
     ) -> None:
         """`instead` replaces the rows' results, with those at their best layers or in another style."""
         self.columns, self.contenders, self.suite, self.instead = columns, contenders, suite, instead
-        self._scored: dict[tuple[Row, str], scores.Scored | None] = {}
-        self._standings: dict[str, Standing] = {}
+        self.scored, self.standing = cache(self._scored), cache(self._standing)
         self.baseline_rows = [row for row in contenders if row.info.baseline]
         # A baseline with nothing to stand instead, such as one with no layers, counts with its only score.
         self._floors = {
-            column.key: [self._score({**row.results, **self.results(row)}, column) for row in self.baseline_rows]
+            column: [self._score({**row.results, **self.results(row)}, column) for row in self.baseline_rows]
             for column in columns
         }
 
     def results(self, row: Row) -> Mapping[str, Result]:
         return row.results if self.instead is None else self.instead.get(row, {})
 
-    def scored(self, row: Row, column: Column) -> scores.Scored | None:
-        if (key := (row, column.key)) not in self._scored:
-            self._scored[key] = (
-                self._score(self.results(row), column) if column.task or not row.info.trained_on else None
-            )
-        return self._scored[key]
+    def _scored(self, row: Row, column: Column) -> scores.Scored | None:
+        return self._score(self.results(row), column) if column.task or not row.info.trained_on else None
 
     def _score(self, results: Mapping[str, Result], column: Column) -> scores.Scored | None:
         if column.task is None:
@@ -133,20 +128,15 @@ class Table:
         return entries.match_with(result, column.group) if column.group else entries.headline(result)
 
     def cell(self, row: Row, column: Column) -> Cell:
-        result = self.results(row).get(column.task or "")
-        if not column.is_headline:
-            return Cell(result.measures.get(column.measure) if result else None, is_count=column.info.is_count)
         if (score := self.scored(row, column)) is None:
             return Cell(None)
-        value, floors = score.measure.value, [floor.measure.value for floor in self._floors[column.key] if floor]
+        value, floors = score.measure.value, [floor.measure.value for floor in self._floors[column] if floor]
         is_low = value is not None and any(floor is not None and value <= floor for floor in floors)
-        layer = entries.chosen_layer(result)
+        layer = entries.chosen_layer(self.results(row).get(column.task or ""))
         return Cell(score.measure, is_low and not row.info.baseline, runs=score.runs.tolist(), layer=layer)
 
-    def standing(self, column: Column) -> Standing:
-        if column.key not in self._standings:
-            self._standings[column.key] = Standing({row: self.scored(row, column) for row in self.contenders})
-        return self._standings[column.key]
+    def _standing(self, column: Column) -> Standing:
+        return Standing({row: self.scored(row, column) for row in self.contenders})
 
     def place(self, row: Row, column: Column) -> Place:
         return self.standing(column).places.get(row, Place())

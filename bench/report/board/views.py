@@ -1,22 +1,20 @@
 """What a model's view shows: its measures beside people's, its curves, and its differences from other models."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from bench.api import compliance
-from bench.api.measures import Measure
+from bench.api.measures import Measure, MeasureInfo
 from bench.api.result import Result
 from bench.api.task import Task
 from bench.report import readouts
-from bench.report.board.contents import link_of
 from bench.report.board.ranking import Ranking
 from bench.report.board.table import Column, Table
 from bench.report.text import DASH, difference_numbers, number, spelt, with_interval
 from bench.store import scores
-from bench.store.rows import Row
+from bench.store.rows import Row, grouped
 
 MOST_PAIRED = 40
 """Every model is set against this many, so that the views grow with the models and not with their square."""
@@ -29,7 +27,7 @@ def differences(ranking: Ranking) -> dict[Row, dict[str, list[list[Any]]]]:
     """
     order = list(dict.fromkeys([*ranking.order(), *ranking.rows]))
     order = list(dict.fromkeys([*[row for row in order if row.info.baseline][:5], *order]))
-    links = {row: link_of(row, ranking) for row in order[:MOST_PAIRED]}
+    links = {row: ranking.link(row) for row in order[:MOST_PAIRED]}
     lines: dict[Row, dict[str, list[list[Any]]]] = {
         row: {link: [] for other, link in links.items() if other is not row} for row in order
     }
@@ -44,43 +42,37 @@ def differences(ranking: Ranking) -> dict[Row, dict[str, list[list[Any]]]]:
 def _paired(
     table: Table, column: Column, order: Sequence[Row], leading: Mapping[Row, str]
 ) -> Iterator[tuple[Row, Row, list[Any]]]:
+    scored = {row: score for row in order if (score := table.scored(row, column)) and score.measure.value is not None}
     # Chat models share a table whatever their budgets, but only the same trials can be paired.
-    by_budget: dict[int | None, dict[Row, scores.Scored]] = defaultdict(dict)
-    for row in order:
-        if (score := table.scored(row, column)) and score.measure.value is not None:
-            by_budget[table.results(row)[column.task].protocol.budget if column.task else None][row] = score
-    for scored in by_budget.values():
-        rows, pairs = list(scored), scores.Pairs(list(scored.values()))
+    for rows in grouped(scored, lambda row: column.task and table.results(row)[column.task].protocol.budget).values():
+        pairs = scores.Pairs([scored[row] for row in rows])
         texts, count = [number(value) for value in pairs.values.tolist()], sum(row in leading for row in rows)
         for at, row in enumerate(rows):
             for to, ends in enumerate(np.transpose(pairs.less(at, slice(count))).tolist()):
+                apart = Measure(*ends)
+                text = number(apart.value) if apart.low is None else "{} [{}, {}]".format(*difference_numbers(apart))
                 if to != at:
-                    apart = Measure(*ends)
-                    text = (
-                        number(apart.value) if apart.low is None else "{} [{}, {}]".format(*difference_numbers(apart))
-                    )
                     yield row, rows[to], [texts[at], texts[to], text, scores.direction(apart)]
 
 
 def measures(ranking: Ranking, result: Result) -> Iterator[dict[str, str]]:
     """Yield each of a result's measures, with people's values and what must be said beside it."""
-    checks = [Column(result.task, name, info, is_headline=False) for name, info in compliance.MEASURES.items()]
-    for name, column in {column.measure: column for column in (*checks, *ranking.measures_of(result.task))}.items():
+    for name, info in (compliance.MEASURES | ranking.measures_of(result.task)).items():
         if measure := result.measures.get(name):
             notes = [measure.reason]
-            if column.info.trained_readout:
+            if info.trained_readout:
                 notes.append(readouts.beside(readouts.baseline_values(result, name, ranking.baselines)))
             yield {
                 "name": name,
-                "meaning": column.info.meaning,
-                "value": with_interval(measure, column.info.is_count),
+                "meaning": info.meaning,
+                "value": with_interval(measure, info.is_count),
                 "notes": "; ".join(filter(None, notes)),
-                "people": beside(ranking, column) or DASH,
+                "people": beside(ranking, info) or DASH,
             }
 
 
-def beside(ranking: Ranking, column: Column) -> str:
-    return "; ".join(f"{name}: {values[0]}" for name, values in ranking.references([column]).items())
+def beside(ranking: Ranking, info: MeasureInfo) -> str:
+    return "; ".join(f"{name}: {values[0]}" for name, values in ranking.references([info]).items())
 
 
 def breakdowns(result: Result, task: Task | None) -> Iterator[dict[str, Any]]:

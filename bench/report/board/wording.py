@@ -1,7 +1,6 @@
 """The board's sentences."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,19 +12,11 @@ from bench.report.board.ranking import Ranking
 from bench.report.board.styles import Fates, StyleCheck
 from bench.report.board.table import DAGGER, Column, Place, Table, spans
 from bench.report.text import listed, spelt
-from bench.store.rows import Row
+from bench.store.rows import Row, grouped
 
 INTRODUCTION = "How human-like is a vision model's sense of geometry and number? 1 is human-like, and 0 is chance."
 TIES = "Too close to call with"
 CEILING = "is the most that the noise in the human data lets a model reach."
-APART = (
-    "Trained on a test's own stimuli",
-    "These nets learnt from the kind of stimuli that they are tested on, so they have no overall score and no rank.",
-)
-VARIANTS = (
-    "At another layer, size, precision or distance",
-    "Only a model's default set-up is ranked, so that nobody wins by trying many.",
-)
 ASKED = (
     "Chat models",
     "These are shown each trial and asked in words. They answer only a budget of trials, so they are not ranked. "
@@ -35,6 +26,16 @@ ASKED = (
 OTHER_PROTOCOLS = (
     "These results have other stimuli, human data, budgets, seeds or versions, and cannot be compared with those above."
 )
+
+
+def apart(ranking: Ranking) -> Iterator[tuple[str, str, Sequence[Row], Sequence[Column]]]:
+    """Yield the title, the reason, the rows and the columns of each table that is listed apart."""
+    if ranking.trained:
+        reason = "These nets learnt from the kind of stimuli that they are tested on, so they have no overall score"
+        yield "Trained on a test's own stimuli", f"{reason} and no rank.", ranking.trained, ranking.task_columns
+    if ranking.variants:
+        reason = "Only a model's default set-up is ranked, so that nobody wins by trying many."
+        yield "At another layer, size, precision or distance", reason, ranking.variants, ranking.columns
 
 
 def legend(board: Board, ranking: Ranking) -> dict[str, str]:
@@ -49,10 +50,9 @@ def legend(board: Board, ranking: Ranking) -> dict[str, str]:
     terms[TIES] = "lists the ranks that the data cannot tell from this one: the interval of their difference holds 0."
     if ranking.columns[0].task is None:
         terms["Overall"] = f"is t{ranking.columns[0].info.meaning[1:]}. It is a convenience for sorting, not a finding."
-    footer = ranking.references(ranking.columns)
-    terms |= {"Ceiling": CEILING} if "ceiling" in footer else {}
+    terms |= {"Ceiling": CEILING} if "ceiling" in ranking.footer else {}
     for task in ranking.tasks:
-        terms |= {f"{name}:": f"{text}." for name, text in board.terms(task).items() if name in footer}
+        terms |= {f"{name}:": f"{text}." for name, text in board.terms(task).items() if name in ranking.footer}
     return terms
 
 
@@ -65,10 +65,8 @@ def subtitle(column: Column, table: Table) -> str:
 
 def against(columns: Sequence[Column]) -> str:
     """Return the columns' reference people in one sentence, for where there is no header to name them."""
-    titles = defaultdict(list)
-    for column in columns:
-        titles[column.reference].append(column.title)
-    people = [f"{spelt(name)} ({', '.join(tests)})" for name, tests in titles.items() if name]
+    by_people = grouped(columns, lambda column: column.reference)
+    people = [f"{spelt(name)} ({', '.join(c.title for c in alike)})" for name, alike in by_people.items() if name]
     return f"Measured against {listed(people)}." if people else ""
 
 
@@ -147,8 +145,7 @@ def best_lead(best: Table) -> str:
 
 
 def fates(fates: Fates) -> list[str]:
-    vanished, turned = (sum(map(len, pairs.values())) for pairs in (fates.vanished, fates.reversed))
-    counts = {"hold": fates.held, "vanish": vanished, "reverse": turned}
+    counts = {fate: sum(map(len, pairs.values())) for fate, pairs in fates.items()}
     return [f"{fate}: {count:,}" for fate, count in counts.items()] if any(counts.values()) else ["no pairs"]
 
 
