@@ -13,7 +13,7 @@ from bench_comparison.design import CHANCE, CUES, WEIGHTS
 from bench_comparison.drawing import draw
 
 
-def acuity(results: Sequence[bench.Result]) -> Figure:
+def figures(results: Sequence[bench.Result]) -> dict[str, Figure]:
     figure, (curve, weights) = plots.new_figure(1, 2, (8.5, 4), width_ratios=(1.5, 1))
     theirs = results[0].details["people_by_ratio"]
     curve.plot(
@@ -47,7 +47,7 @@ def acuity(results: Sequence[bench.Result]) -> Figure:
     weights.set_xticks(range(len(CUES)), CUES)
     weights.set_ylabel("weight in the choice")
     plots.legend(figure)
-    return figure
+    return {"Accuracy by ratio, and the weight of each cue": figure}
 
 
 def example() -> Image.Image:

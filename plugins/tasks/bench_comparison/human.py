@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from bench import TableKind
+from bench import Settings, TableKind
+from bench.api.arrays import Floats
 from bench.api.tables import Table
 from bench.humans.kinds import trials_of
 from bench_comparison.design import DATA, ORDERS, RATIOS
@@ -27,6 +28,11 @@ def published() -> pd.DataFrame:
 def published_counts() -> pd.DataFrame:
     """As a subject's responses are counted."""
     return published().assign(pair=published().index, order=ORDERS[0])[["ratio", "pair", "order", "trials", "correct"]]
+
+
+def people_accuracy(table: pd.DataFrame, settings: Settings) -> Floats:
+    pairs = published().loc[table["pair"]]
+    return np.asarray(pairs["correct"] / pairs["trials"])
 
 
 def table_kinds() -> list[TableKind]:

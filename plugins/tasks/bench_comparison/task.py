@@ -1,4 +1,4 @@
-"""The task as the core sees it. Its parts are imported on use, so that listing tasks stays quick."""
+"""This module describes the task, and names the functions that do its work."""
 
 from __future__ import annotations
 
@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING
 
 import bench
 from bench import MeasureInfo
+from bench.kit.lazy import lazy_method
 from bench_comparison.design import CHANCE, PEOPLE, RATIOS, WEIGHTS
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
-    from PIL import Image
 
-    from bench.api.arrays import Floats
     from bench.humans.data import Group
 
 CONDITIONS = {"ratio": RATIOS}
@@ -66,23 +64,16 @@ class Comparison(bench.ChoiceTask):
     default_budget = 640  # All the trials.
     trials_a_person = 160
 
-    def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
-        from bench_comparison.drawing import pool
-
-        return pool(settings)
-
-    def deal(self, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
-        from bench_comparison.trials import deal
-
-        return deal(stimuli.table)
+    stimuli = lazy_method("bench_comparison.drawing:pool")
+    deal = lazy_method("bench_comparison.trials:deal")
+    measure = lazy_method("bench_comparison.measures:measure")
+    people_accuracy = lazy_method("bench_comparison.human:people_accuracy")
+    human_tables = lazy_method("bench_comparison.human:table_kinds")
+    example = lazy_method("bench_comparison.figures:example")
+    figures = lazy_method("bench_comparison.figures:figures")
 
     def balanced_over(self) -> Sequence[str]:
         return ("ratio", "pair")
-
-    def measure(self, responses: bench.Responses, settings: bench.Settings) -> bench.Score:
-        from bench_comparison.measures import measure
-
-        return measure(responses, settings)
 
     def match(self, responses: bench.Responses, group: Group, settings: bench.Settings) -> bench.Score:
         from bench_comparison.measures import match_group
@@ -93,30 +84,8 @@ class Comparison(bench.ChoiceTask):
         acuity = match_group(responses, group, settings)
         return replace(acuity, measures={**acuity.measures, **by_ratio.measures})
 
-    def people_accuracy(self, table: pd.DataFrame, settings: bench.Settings) -> Floats:
-        from bench_comparison.human import published
-
-        pairs = published().loc[table["pair"]]
-        accuracies: Floats = (pairs["correct"] / pairs["trials"]).to_numpy()
-        return accuracies
-
-    def human_tables(self) -> list[bench.TableKind]:
-        from bench_comparison.human import table_kinds
-
-        return table_kinds()
-
     def reference_obstacle(self, rows: pd.DataFrame) -> str | None:
         return None if "pair" in rows else "a weight on number takes the columns pair and order"
 
     def people_by_part(self, result: bench.Result) -> dict[str, dict[str, dict[str, float]]]:
         return {"accuracy_by_ratio": {"people": result.details.get("people_by_ratio", {})}}
-
-    def example(self) -> Image.Image:
-        from bench_comparison.figures import example
-
-        return example()
-
-    def figures(self, results: Sequence[bench.Result]) -> dict[str, Figure]:
-        from bench_comparison.figures import acuity
-
-        return {"Accuracy by ratio, and the weight of each cue": acuity(results)}

@@ -1,7 +1,6 @@
 """Each pair of displays, in both orders."""
 
 import numpy as np
-import pandas as pd
 
 import bench
 from bench.api.trials import WHICH_HAS_MORE
@@ -11,7 +10,8 @@ from bench_comparison.human import published
 INSTRUCTION = "Which picture has more dots?"
 
 
-def deal(table: pd.DataFrame) -> bench.Trials:
+def deal(stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
+    table = stimuli.table
     pairs, rows = table["pair"].to_numpy()[::2], np.arange(len(table)).reshape(-1, 2)
     options = np.concatenate([rows, rows[:, ::-1]])
     conditions = {

@@ -1,29 +1,50 @@
 """Figures from stored results."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
+import bench
 from bench.api import plots
 from bench.api.arrays import Floats
 from bench_numerosity.design import COUNTS, people_called
 from bench_numerosity.effects import DISTANCE, RATIO, SIZE
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    import bench
 
 _EFFECTS = (
     ("Distance effect", DISTANCE, "difference of the counts", "distance_r"),
     ("Size effect", SIZE, "mean of the counts", "size_r"),
     ("Ratio effect", RATIO, "larger / smaller count", "ratio_r2"),
 )
+
+
+def figures(results: Sequence[bench.Result]) -> dict[str, Figure]:
+    drawn = {
+        "The distance, size and ratio effects": three_effects(results),
+        "The number line": number_lines(results, [result.model for result in results]),
+    }
+    if len(results) > 1 and any(result.subject.baseline for result in results):
+        drawn["The Weber fraction of a trained readout, beside the baselines'"] = weber_fractions(results)
+    return drawn
+
+
+def trajectory_figures(results: Sequence[bench.Result]) -> dict[str, Figure]:
+    labels = [r.model if r.subject.epoch is None else f"epoch {r.subject.epoch}" for r in results]
+    # The mean of several runs' positions is no net's number line, so each run of a recipe has its own figure.
+    runs = [getattr(result, "runs", ()) or (result,) for result in results]
+    if (count := max(map(len, runs))) == 1:
+        return {"The number line over training": number_lines(results, labels)}
+    names = [run.subject.series or run.model for run in max(runs, key=len)]
+    # An epoch at which all runs have the same weights has one result, which stands for each of them.
+    return {
+        f"The number line of run {place + 1}, {names[place]}": number_lines(
+            [epoch[place if len(epoch) == count else 0] for epoch in runs], labels
+        )
+        for place in range(count)
+    }
 
 
 def three_effects(results: Sequence[bench.Result]) -> Figure:

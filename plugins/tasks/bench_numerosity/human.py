@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bench import Settings, TableKind
+from bench import AgeCurve, Settings, TableKind
 from bench.api import tables
 from bench.api.errors import BenchError
-from bench_numerosity.design import COUNTS
+from bench_numerosity.design import COUNTS, people_called
 
 NEURAL = ("n1", "n2", "neural_correlation")
 BY_AGE = ("age_years", "weber_fraction")
@@ -32,6 +32,13 @@ def neural_similarity(settings: Settings) -> pd.DataFrame:
 
 def weber_by_age(lab: pd.DataFrame | None) -> pd.DataFrame:
     return lab if lab is not None and "weber_fraction" in lab else _shipped("numerosity_weber_by_age.csv", 1)
+
+
+def age_curves(human: pd.DataFrame | None) -> list[AgeCurve]:
+    return [
+        AgeCurve(people_called(source), "weber_fraction", rows["age_years"].tolist(), rows["weber_fraction"].tolist())
+        for source, rows in weber_by_age(human).groupby("source")
+    ]
 
 
 @cache

@@ -20,7 +20,7 @@ ROLES = ("headline", "varied_shape")
 COLUMNS = ["file", "set", "level", "shape", "count", "pairing", *ROLES]
 
 
-def read_folder(folder: Path) -> bench.Stimuli:
+def read_folder(folder: Path, settings: bench.Settings) -> bench.Stimuli:
     images = [path.relative_to(folder) for path in find_images(folder)]
     names = [path.as_posix() for path in images if path.parent != Path("sheets")]
     if not names:

@@ -1,18 +1,10 @@
-"""The task as the core sees it. Its parts are imported on use, so that listing tasks stays quick."""
+"""This module describes the task, and names the functions that do its work."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
 import bench
-from bench_numerosity.design import BARS, LEVELS, SETS, people_called
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
-    from PIL import Image
+from bench.kit.lazy import lazy_method
+from bench_numerosity.design import LEVELS
 
 MEASURES = {
     "number_sense": bench.MeasureInfo(
@@ -112,73 +104,12 @@ class Numerosity(bench.Task):
     dot_products_suffice = True
     self_contained = True
 
-    def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
-        from bench_numerosity.drawing.pool import draw_pool
-
-        return draw_pool(settings)
-
-    def score(self, subject: bench.Subject, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Score:
-        from bench_numerosity.measures import score
-
-        return score(subject, stimuli, settings)
-
-    def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
-        from bench_numerosity.rescoring import recompute
-
-        return recompute(stored, settings)
-
-    def read_stimuli(self, folder: Path, settings: bench.Settings) -> bench.Stimuli:
-        from bench_numerosity.own_stimuli import read_folder
-
-        return read_folder(folder)
-
-    def human_tables(self) -> list[bench.TableKind]:
-        from bench_numerosity.human import table_kinds
-
-        return table_kinds()
-
-    def example(self) -> Image.Image:
-        from bench.api.plots import tile
-        from bench_numerosity.drawing.pool import Display
-
-        displays = [Display(one, count, 12) for one, count in zip(SETS[1:], (7, 5, 2, 9, 4), strict=True)]
-        displays.append(Display(BARS, 3, 22))
-        return tile([display.draw(self.settings()) for display in displays], 3, size=224)
-
-    def figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
-        from bench_numerosity import figures
-
-        drawn = {
-            "The distance, size and ratio effects": figures.three_effects(results),
-            "The number line": figures.number_lines(results, [result.model for result in results]),
-        }
-        if len(results) > 1 and any(result.subject.baseline for result in results):
-            drawn["The Weber fraction of a trained readout, beside the baselines'"] = figures.weber_fractions(results)
-        return drawn
-
-    def trajectory_figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
-        from bench_numerosity import figures
-
-        labels = [r.model if r.subject.epoch is None else f"epoch {r.subject.epoch}" for r in results]
-        # The mean of several runs' positions is no net's number line, so each run of a recipe has its own figure.
-        runs = [getattr(result, "runs", ()) or (result,) for result in results]
-        if (count := max(map(len, runs))) == 1:
-            return {"The number line over training": figures.number_lines(results, labels)}
-        names = [run.subject.series or run.model for run in max(runs, key=len)]
-        # An epoch at which all runs have the same weights has one result, which stands for each of them.
-        return {
-            f"The number line of run {place + 1}, {names[place]}": figures.number_lines(
-                [epoch[place if len(epoch) == count else 0] for epoch in runs], labels
-            )
-            for place in range(count)
-        }
-
-    def age_curves(self, human: pd.DataFrame | None) -> Sequence[bench.AgeCurve]:
-        from bench_numerosity.human import weber_by_age
-
-        return [
-            bench.AgeCurve(
-                people_called(source), "weber_fraction", rows["age_years"].tolist(), rows["weber_fraction"].tolist()
-            )
-            for source, rows in weber_by_age(human).groupby("source")
-        ]
+    stimuli = lazy_method("bench_numerosity.drawing.pool:draw_pool")
+    score = lazy_method("bench_numerosity.measures:score")
+    recompute = lazy_method("bench_numerosity.rescoring:recompute")
+    read_stimuli = lazy_method("bench_numerosity.own_stimuli:read_folder")
+    human_tables = lazy_method("bench_numerosity.human:table_kinds")
+    age_curves = lazy_method("bench_numerosity.human:age_curves")
+    example = lazy_method("bench_numerosity.drawing.pool:example")
+    figures = lazy_method("bench_numerosity.figures:figures")
+    trajectory_figures = lazy_method("bench_numerosity.figures:trajectory_figures")

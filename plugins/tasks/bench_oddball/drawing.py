@@ -39,8 +39,8 @@ def rows(quick: bool = False) -> list[dict[str, Any]]:
     ]
 
 
-def pool(quick: bool = False) -> bench.Stimuli:
-    table = rows(quick)
+def pool(settings: bench.Settings) -> bench.Stimuli:
+    table = rows(settings.quick)
     shapes = {name: dict(zip(VARIANTS, variants(reference), strict=True)) for name, reference in references().items()}
     images = (draw(shapes[row["shape"]][row["variant"]], row["scale"], row["rotation"]) for row in table)
     return bench.Stimuli.from_images(table, images)

@@ -126,7 +126,10 @@ def search_rsa(means: pd.DataFrame, counts: Floats) -> bench.Measure:
     return replace(stats.bootstrap(stats.pearson(distances, seen), resampled, len(means)), n=len(pairs))
 
 
-def of_embeddings(subject: bench.Subject, table: pd.DataFrame, settings: bench.Settings) -> dict[str, bench.Measure]:
-    shapes = table[table["variant"] == "reference"].groupby("shape", sort=False).groups
+def measure_embeddings(
+    score: bench.Score, subject: bench.Subject, stimuli: bench.Stimuli, *, settings: bench.Settings
+) -> bench.Score:
+    shapes = stimuli.table[stimuli.table["variant"] == "reference"].groupby("shape", sort=False).groups
     means = pd.DataFrame([subject.features[rows].mean(axis=0, dtype=float) for rows in shapes.values()], list(shapes))
-    return {"search_rsa_r": search_rsa(means, stats.resample_counts(settings.rng("search"), len(means)))}
+    r = search_rsa(means, stats.resample_counts(settings.rng("search"), len(means)))
+    return replace(score, measures={**score.measures, "search_rsa_r": r})

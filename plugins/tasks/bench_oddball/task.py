@@ -1,20 +1,9 @@
-"""The task as the core sees it. Its parts are imported on use, so that listing tasks stays quick."""
-
-from __future__ import annotations
-
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING
+"""This module describes the task, and names the functions that do its work."""
 
 import bench
 from bench import MeasureInfo
+from bench.kit.lazy import lazy_method
 from bench_oddball.design import ADULTS, BABOONS, CHANCE, CONDITIONS
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from PIL import Image
-
-    from bench.humans.data import Group
 
 MEASURES = {
     "human_match": MeasureInfo(
@@ -102,58 +91,19 @@ class Oddball(bench.ChoiceTask):
     trials_a_person = 176
     curves = ("condition_r", "human_r", "baboon_r", "accuracy")
 
-    def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
-        from bench_oddball.drawing import pool
-
-        return pool(settings.quick)
-
-    def deal(self, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
-        from bench_oddball.trials import deal
-
-        return deal(stimuli.table, settings)
-
-    def measure(self, responses: bench.Responses, settings: bench.Settings) -> bench.Score:
-        from bench_oddball.measures import measure
-
-        return measure(responses, settings)
-
-    def measure_embeddings(
-        self, score: bench.Score, subject: bench.Subject, stimuli: bench.Stimuli, *, settings: bench.Settings
-    ) -> bench.Score:
-        from bench_oddball.measures import of_embeddings
-
-        return replace(score, measures={**score.measures, **of_embeddings(subject, stimuli.table, settings)})
+    stimuli = lazy_method("bench_oddball.drawing:pool")
+    deal = lazy_method("bench_oddball.trials:deal")
+    measure = lazy_method("bench_oddball.measures:measure")
+    measure_embeddings = lazy_method("bench_oddball.measures:measure_embeddings")
+    match = lazy_method("bench_oddball.measures:match_group")
+    humans = lazy_method("bench_oddball.human:published")
+    human_tables = lazy_method("bench_oddball.human:table_kinds")
+    example = lazy_method("bench_oddball.figures:example")
+    figures = lazy_method("bench_oddball.figures:figures")
+    trajectory_figures = figures
 
     def sampled(self, settings: bench.Settings) -> str:
         return self.resampled if settings.reference and "deviant" in settings.reference.trials else "the conditions"
 
-    def match(self, responses: bench.Responses, group: Group, settings: bench.Settings) -> bench.Score:
-        from bench_oddball.measures import match_group
-
-        return match_group(responses, group, settings)
-
     def people_by_part(self, result: bench.Result) -> dict[str, dict[str, dict[str, float]]]:
         return {"error_by_shape": result.details.get("shape_errors", {})}
-
-    def humans(self) -> bench.HumanData:
-        from bench_oddball.human import published
-
-        return published()
-
-    def human_tables(self) -> list[bench.TableKind]:
-        from bench_oddball.human import table_kinds
-
-        return table_kinds()
-
-    def example(self) -> Image.Image:
-        from bench_oddball.figures import example
-
-        return example()
-
-    def figures(self, results: Sequence[bench.Result]) -> dict[str, Figure]:
-        from bench_oddball.figures import figures
-
-        return figures(results)
-
-    def trajectory_figures(self, results: Sequence[bench.Result]) -> dict[str, Figure]:
-        return self.figures(results)

@@ -15,9 +15,9 @@ INSTRUCTION = (
 )
 
 
-def deal(table: pd.DataFrame, settings: bench.Settings) -> bench.Trials:
-    """In a canonical display the deviant is odd; in a swapped one, the reference."""
-    shapes, count = list(table["shape"].unique()), QUICK_TRIALS if settings.quick else TRIALS
+def deal(stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
+    """Return the trials. In a canonical display the deviant is the odd one, and in a swapped one the reference is."""
+    shapes, count = list(stimuli.table["shape"].unique()), QUICK_TRIALS if settings.quick else TRIALS
     swapped, deviant = np.divmod(np.arange(count) % (len(DISPLAYS) * len(DEVIANTS)), len(DEVIANTS))
     options, answers = [], []
     for shape in shapes:
@@ -27,7 +27,7 @@ def deal(table: pd.DataFrame, settings: bench.Settings) -> bench.Trials:
         if settings.quick:  # Even scales take the even rotations in the order dealt, and odd scales the odd ones.
             by_parity = np.take_along_axis(rotations, np.argsort(rotations % 2, axis=1, kind="stable"), axis=1)
             rotations = np.take_along_axis(by_parity, scales % 2 * 3 + scales // 2, axis=1)
-        images = _images(table[table["shape"] == shape])
+        images = _images(stimuli.table[stimuli.table["shape"] == shape])
         is_deviant = (np.arange(PANELS) == odd[:, None]) != swapped[:, None].astype(bool)
         options.append(images[is_deviant * (deviant[:, None] + 1), scales, rotations])
         answers.append(odd)

@@ -10,6 +10,7 @@ from PIL import Image
 
 import bench
 from bench.api.arrays import Floats
+from bench.api.plots import tile
 from bench.kit.geometry import coverage
 
 DATA = Path(__file__).parent / "data"
@@ -35,7 +36,11 @@ def properties() -> pd.DataFrame:
     return pd.DataFrame({"area": area, "perimeter": perimeter, "thinness": area / perimeter**2})
 
 
-def pool() -> bench.Stimuli:
+def pool(settings: bench.Settings) -> bench.Stimuli:
     numbers = np.arange(1, len(vertices()) + 1)
     rows = pd.DataFrame({"file": [f"{number:02d}.png" for number in numbers], "triangle": numbers}).join(properties())
     return bench.Stimuli.from_images(rows, map(draw, vertices()))
+
+
+def example() -> Image.Image:
+    return tile([draw(corners) for corners in vertices()[[0, 2]]], 2, size=300)

@@ -1,14 +1,7 @@
-"""The task as the core sees it. Its parts are imported on use, so that listing tasks stays quick."""
-
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+"""This module describes the task, and names the functions that do its work."""
 
 import bench
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from PIL import Image
+from bench.kit.lazy import lazy_method
 
 MEASURES = {
     "human_match": bench.MeasureInfo(
@@ -51,28 +44,8 @@ class Triangles(bench.RatingsTask):
     resampled = "the triangles and of the raters"
     self_contained = True
 
-    def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
-        from bench_triangles.drawing import pool
-
-        return pool()
-
-    def pairs(self) -> pd.DataFrame:
-        from bench_triangles.human import pairs
-
-        return pairs()
-
-    def humans(self) -> bench.HumanData:
-        from bench_triangles.human import published
-
-        return published()
-
-    def human_tables(self) -> list[bench.TableKind]:
-        from bench_triangles.human import table_kinds
-
-        return table_kinds()
-
-    def example(self) -> Image.Image:
-        from bench.api.plots import tile
-        from bench_triangles.drawing import draw, vertices
-
-        return tile([draw(corners) for corners in vertices()[[0, 2]]], 2, size=300)
+    stimuli = lazy_method("bench_triangles.drawing:pool")
+    pairs = lazy_method("bench_triangles.human:pairs")
+    humans = lazy_method("bench_triangles.human:published")
+    human_tables = lazy_method("bench_triangles.human:table_kinds")
+    example = lazy_method("bench_triangles.drawing:example")

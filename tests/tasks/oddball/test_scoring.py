@@ -10,7 +10,7 @@ import bench
 from bench.api import stats
 from bench.humans.data import Group, Reported
 from bench.humans.matching import error_rates, level_times_pattern
-from bench_oddball import drawing, human, matching, measures, trials
+from bench_oddball import drawing, human, matching, measures
 from bench_oddball.design import CONDITIONS, SHAPES, VARIANTS
 from bench_oddball.task import Oddball
 from toys import measured, people_in, scored
@@ -147,7 +147,7 @@ def test_single_trials_add_up_to_the_counts(pool):
 
 def test_quick_trials_deal_every_scale_and_rotation_once_from_half_the_views():
     table = pd.DataFrame(drawing.rows(quick=True))
-    dealt = trials.deal(table, TASK.settings(quick=True))
+    dealt = TASK.deal(bench.Stimuli(table, list(table["file"]), [b""] * len(table)), TASK.settings(quick=True))
     assert (len(table), len(np.unique(dealt.options)), dealt.options.min()) == (990, 990, 0)
     for column in ("scale", "rotation"):
         assert (np.diff(np.sort(table[column].to_numpy()[dealt.options])) > 0).all()

@@ -9,6 +9,7 @@ import pandas as pd
 from PIL import Image
 
 import bench
+from bench.api.plots import tile
 from bench_numerosity.cues import measure_ink
 from bench_numerosity.design import BARS, COUNTS, IMAGES_PER_COUNT, LEVELS, SETS, SHAPES, StimulusSet
 from bench_numerosity.drawing.bars import ASPECT_RATIOS, draw_bars, lay_out_bars
@@ -92,3 +93,9 @@ def draw_pool(settings: bench.Settings) -> bench.Stimuli:
 
     pool = bench.Stimuli.from_images([display.row() for display in planned], images())
     return replace(pool, table=pool.table.join(pd.DataFrame(cues)))
+
+
+def example() -> Image.Image:
+    settings = bench.Settings("numerosity", options={"levels": "guide"})
+    chosen = [Display(stimulus_set, count, 12) for stimulus_set, count in zip(SETS[1:], (7, 5, 2, 9, 4), strict=True)]
+    return tile([display.draw(settings) for display in (*chosen, Display(BARS, 3, 22))], 3, size=224)
