@@ -92,10 +92,10 @@ def programs() -> dict[str, str]:
     return dict(pd.read_csv(DATA / "dmts_shapes.csv", index_col="shape")["program"])
 
 
-def pool(quick: bool = False) -> bench.Stimuli:
+def pool(settings: bench.Settings) -> bench.Stimuli:
     """Draw each shape as an option, and enlarged as a sample. The quick pool has every fourth shape's sample."""
     places = [(shape, "option", 1.0) for shape in programs()]
-    places += [(shape, "sample", SAMPLE_SCALE) for shape in list(programs())[:: 4 if quick else 1]]
+    places += [(shape, "sample", SAMPLE_SCALE) for shape in list(programs())[:: 4 if settings.quick else 1]]
     rows = [
         {"file": f"{role}s/{shape}.png", "shape": shape, "role": role, "scale": scale, "program": programs()[shape]}
         for shape, role, scale in places

@@ -1,4 +1,4 @@
-"""Measures of embeddings: how crowded a shape is among its distractors, set against people's times."""
+"""This module measures how crowded a shape is among its distractors, and sets that against people's times."""
 
 from dataclasses import replace
 
@@ -11,7 +11,6 @@ from bench.api import stats
 from bench.api.arrays import Floats
 from bench_dmts import human
 from bench_dmts.design import DISTRACTORS, SHAPES
-from bench_dmts.measures import grey_terms
 from bench_dmts.trials import meetings, of_group
 
 SAME = 1e-7
@@ -20,7 +19,7 @@ LINKS = {"choice_time_r": "choice_ms", "encoding_time_r": "encoding_ms", "mdl_r"
 
 
 class StoredCosines(bench.Subject):
-    """An encoder, as far as its stored cosines show it. Under the cosine rule, that is all of it."""
+    """This subject has only a model's stored cosines, which decide all its choices under the cosine rule."""
 
     def __init__(self, upper: Floats, distance: str) -> None:
         count = int(np.sqrt(2 * len(upper)))
@@ -34,21 +33,34 @@ class StoredCosines(bench.Subject):
         return chosen
 
 
-def with_links(score: bench.Score, subject: bench.Subject, settings: bench.Settings) -> bench.Score:
+def stored_subject(stored: bench.StoredResult) -> bench.Subject | None:
+    setup = stored.result.setup
+    cosines = stored.similarities if setup.decision == setup.distance else None
+    return None if cosines is None else StoredCosines(cosines, setup.distance)
+
+
+def measure_embeddings(
+    score: bench.Score, subject: bench.Subject, stimuli: bench.Stimuli, *, settings: bench.Settings
+) -> bench.Score:
     cosines = subject.similarity(range(len(subject.features)))
-    options = cosines[: len(SHAPES), : len(SHAPES)]
+    measures = {**score.measures, **links(subject, settings)}
+    return replace(score, measures=measures, similarities=cosines[np.triu_indices(len(cosines))])
+
+
+def links(subject: bench.Subject, settings: bench.Settings) -> dict[str, bench.Measure]:
+    """Return the correlations of the shapes' crowding with people's times, and with the programs' lengths."""
+    cosines = subject.similarity(range(len(subject.features)))[: len(SHAPES), : len(SHAPES)]
     if subject.distance == "euclidean":  # As the cosines of unit vectors that lie as far apart.
-        options = 1 - (1 - options) ** 2 / 2
+        cosines = 1 - (1 - cosines) ** 2 / 2
     met = human.distractor_counts().to_numpy(np.float64)
     if settings.humans and settings.reference:
         met = meetings(settings.humans.trials[of_group(settings.humans.trials, settings.reference)])
-    shapes = human.shapes_of(settings.reference).assign(difficulty=difficulty(options, met))
-    links = {name: link(shapes, column) for name, column in LINKS.items()}
-    return replace(score, measures={**score.measures, **links}, similarities=cosines[np.triu_indices(len(cosines))])
+    shapes = human.shapes_of(settings.reference).assign(difficulty=difficulty(cosines, met))
+    return {name: link(shapes, column) for name, column in LINKS.items()}
 
 
 def difficulty(cosines: Floats, met: Floats) -> Floats:
-    """For each target, the mean over its trials of the sum of 1 / distance to the distractors.
+    """Return for each target the mean over its trials of the sum of 1 / distance to the distractors.
 
     It is NaN for a shape that is never a target, and infinite where a distractor has the target's embedding.
     """
@@ -60,12 +72,11 @@ def difficulty(cosines: Floats, met: Floats) -> Floats:
 
 
 def link(shapes: pd.DataFrame, column: str) -> bench.Measure:
-    """r between difficulty and a column, with grey and its square partialled out of both."""
+    """Return r between difficulty and a column, with the grey level partialled out of both."""
     known = shapes.dropna(subset=["difficulty", column])
     if len(known) < human.FEWEST_TARGETS:
         return bench.Measure.undefined(f"the human table has {column} for too few shapes")
     if np.isinf(known["difficulty"]).any():
         return bench.Measure.undefined("a target and a distractor have the same embedding")
-    return stats.correlation(
-        known["difficulty"] / known["difficulty"].mean(), known[column], controls=grey_terms(known)
-    )
+    relative = known["difficulty"] / known["difficulty"].mean()
+    return stats.correlation(relative, known[column], controls=human.grey_terms(known))

@@ -19,7 +19,7 @@ def _beyond_grey(result: bench.Result, column: str) -> Floats:
     return residual
 
 
-def times(results: Sequence[bench.Result]) -> Figure:
+def figures(results: Sequence[bench.Result]) -> dict[str, Figure]:
     columns = min(3, len(results))
     rows = -(-len(results) // columns)
     pairs = -(-len(results) // 2)
@@ -40,7 +40,7 @@ def times(results: Sequence[bench.Result]) -> Figure:
         ax.set_visible(False)
     figure.supxlabel("the model's difficulty beyond grey level (SD)", fontsize=10)
     figure.supylabel("choice time beyond grey level (ms)", fontsize=10)
-    return figure
+    return {"People's choice time against how hard the model finds the shape, one dot a shape": figure}
 
 
 def example() -> Image.Image:

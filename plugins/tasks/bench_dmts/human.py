@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import bench
-from bench.api.arrays import Indices
+from bench.api.arrays import Floats, Indices
 from bench.api.tables import Table
 from bench.humans.data import Group
 from bench.humans.kinds import TRIALS, read_conditions
@@ -26,13 +26,8 @@ def shipped_shapes() -> pd.DataFrame:
 
 
 def distractor_counts() -> pd.DataFrame:
-    """How often each distractor (columns) met each target (rows)."""
+    """Return how often each distractor (columns) met each target (rows)."""
     return pd.read_csv(DATA / "dmts_distractor_counts.csv", index_col="target")
-
-
-def confusions() -> pd.DataFrame:
-    """The trials that people got wrong: the target, the distractor that they picked, and the other four."""
-    return pd.read_csv(DATA / "dmts_confusions.csv")
 
 
 def numbered(names: pd.Series | pd.DataFrame) -> Indices:
@@ -76,7 +71,7 @@ def _answers(table: Table, shapes: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"correct": np.where(given, right, correct), "picked": picked.where(~right, "")})
 
 
-def as_trials(responses: bench.Responses) -> pd.DataFrame:
+def trial_columns(responses: bench.Responses, stimuli: bench.Stimuli) -> pd.DataFrame:
     """Return participants' responses in the columns of a lab's table."""
     assert responses.options is not None
     shapes = np.array(SHAPES)[responses.options]
@@ -92,3 +87,13 @@ def shapes_of(group: Group | None) -> pd.DataFrame:
         return shipped_shapes()
     means = group.trials.groupby("target")[list(TIMES)].mean().rename(columns=TIMES)
     return shipped_shapes().assign(**means)
+
+
+def grey_terms(shapes: pd.DataFrame) -> Floats:
+    """Return the controls: each shape's grey level and its square."""
+    return np.column_stack([shapes["grey"], shapes["grey"] ** 2])
+
+
+def people_accuracy(table: pd.DataFrame, settings: bench.Settings) -> Floats:
+    shapes = shipped_shapes().loc[table["target"]]
+    return np.asarray(1 - shapes["errors"] / shapes["trials"])

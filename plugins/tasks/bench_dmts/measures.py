@@ -1,4 +1,4 @@
-"""From a subject's own choices to the task's measures. Every interval takes the shapes as the sample."""
+"""This module measures a subject's own choices. Every interval takes the shapes as the sample."""
 
 from dataclasses import replace
 
@@ -14,7 +14,8 @@ from bench.humans.data import Group
 from bench.humans.matching import NOT_ABOVE_CHANCE, ceiling
 from bench_dmts import human
 from bench_dmts.design import CHANCE, DELAY, MAIN, PEOPLE
-from bench_dmts.human import numbered
+from bench_dmts.embeddings import StoredCosines, links
+from bench_dmts.human import grey_terms, numbered
 from bench_dmts.trials import of_group
 
 _SAME_MARGIN = "the subject's margins do not differ between shapes, as when its bare choices are never wrong"
@@ -22,8 +23,25 @@ _SAME_MARGIN = "the subject's margins do not differ between shapes, as when its 
 
 def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score:
     responses = responses[of_group(responses.table, settings.reference)]
-    matched, counted = match(responses, settings.reference, settings), of_counts(responses)
-    return replace(matched, measures={**matched.measures, **counted.measures}, breakdowns=counted.breakdowns)
+    return with_accuracy(match(responses, settings.reference, settings), responses)
+
+
+def recompute(stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
+    """Return what the stored files give. Pooled responses need the mean rank that the result keeps for each target."""
+    responses = bench.Responses.from_frame(stored.responses)
+    if not responses.is_pooled:
+        score = measure(responses, settings)
+    elif settings.humans or stored.result.protocol.human:
+        raise bench.BenchError("Its single trials are not stored. Run the model again.")
+    else:
+        main = responses.table[(responses.table["kind"] == MAIN) & (responses.table["delay"] == DELAY)]
+        targets = main.groupby("target")[["trials", "correct"]].sum()
+        matched = match_targets(targets.assign(margin_rank=stored.result.details["margin_rank"]), None, settings)
+        details = {name: matched.details[name] for name in ("choice_ms", "grey")}
+        score = with_accuracy(replace(matched, details=details), responses)
+    if stored.similarities is None:
+        return score
+    return replace(score, measures={**score.measures, **links(StoredCosines(stored.similarities, "cosine"), settings)})
 
 
 def match_group(responses: bench.Responses, group: Group, settings: bench.Settings) -> bench.Score:
@@ -34,27 +52,16 @@ def match_group(responses: bench.Responses, group: Group, settings: bench.Settin
     return replace(matched, measures={name: matched.measures[name] for name in ("human_match", "margin_r")})
 
 
-def of_counts(responses: bench.Responses) -> bench.Score:
-    """What pooled responses can give too."""
+def with_accuracy(score: bench.Score, responses: bench.Responses) -> bench.Score:
+    """Return the score with the accuracy added, and the accuracy by delay if there were several."""
     counts = responses[(responses.table["kind"] == MAIN).to_numpy()].counts(["delay", "target"])
     by_delay = {str(delay): accuracy(rows) for delay, rows in counts.groupby("delay")}
     breakdowns = {"accuracy_by_delay": by_delay} if len(by_delay) > 1 else {}
-    return bench.Score({"accuracy": by_delay[str(DELAY)]}, breakdowns=breakdowns)
-
-
-def of_pooled(responses: bench.Responses, margin_ranks: list[float], settings: bench.Settings) -> bench.Score:
-    """Return what pooled responses give, together with the mean rank that a result keeps for each target."""
-    is_main = (responses.table["kind"] == MAIN) & (responses.table["delay"] == DELAY)
-    targets = responses[is_main.to_numpy()].counts(["target"]).set_index("target").sort_index()
-    matched, counted = match_targets(targets.assign(margin_rank=margin_ranks), None, settings), of_counts(responses)
-    details = {name: matched.details[name] for name in ("choice_ms", "grey")}
-    return replace(
-        matched, measures={**matched.measures, **counted.measures}, breakdowns=counted.breakdowns, details=details
-    )
+    return replace(score, measures={**score.measures, "accuracy": by_delay[str(DELAY)]}, breakdowns=breakdowns)
 
 
 def accuracy(counts: pd.DataFrame) -> bench.Measure:
-    """The mean over trials, with targets as the sample: a lab's table may show some more often than others."""
+    """Return the mean over trials, with targets as the sample: a lab's table may show some more often than others."""
     mean = counts["correct"].sum() / counts["trials"].sum()
     return stats.mean_interval(mean + (counts["correct"] - mean * counts["trials"]) / counts["trials"].mean())
 
@@ -85,9 +92,8 @@ def match_targets(targets: pd.DataFrame, group: Group | None, settings: bench.Se
     r, resampled = (stats.pearson(known["margin_rank"], known["choice_ms"], w, grey_terms(known)) for w in (1.0, draws))
     margin_r = replace(stats.bootstrap(r, resampled, n, undefined=_SAME_MARGIN), n=n)
     if people <= CHANCE:
-        return bench.Score(
-            {"human_match": bench.Measure.undefined(NOT_ABOVE_CHANCE), "margin_r": margin_r}, details=details
-        )
+        no_level = bench.Measure.undefined(NOT_ABOVE_CHANCE)
+        return bench.Score({"human_match": no_level, "margin_r": margin_r}, details=details)
     overall = targets["correct"].sum() / targets["trials"].sum()
     # A target without a time is in no resample, but counts toward accuracy.
     shift = overall - known["correct"].sum() / known["trials"].sum()
@@ -98,12 +104,8 @@ def match_targets(targets: pd.DataFrame, group: Group | None, settings: bench.Se
     return bench.Score(measures, replicates=replicates, units=n, details=details)
 
 
-def grey_terms(shapes: pd.DataFrame) -> Floats:
-    return np.column_stack([shapes["grey"], shapes["grey"] ** 2])
-
-
 def confusion_match(responses: bench.Responses) -> bench.Measure:
-    """On the trials that people got wrong: how often their pick is the distractor that the subject scores highest."""
+    """Return how often people's wrong pick is the distractor that the subject scores highest."""
     picked = responses.table["picked"]
     wrong = responses[(picked.notna() & (picked != "")).to_numpy()]
     if not len(wrong):
@@ -118,7 +120,7 @@ def confusion_match(responses: bench.Responses) -> bench.Measure:
 
 
 def _over_uneven_targets(hits: Floats, trials: Floats) -> bench.Measure:
-    """Wilson's interval at the number of trials that a jackknife over targets finds, and at most one a target.
+    """Return Wilson's interval at the number of trials that a jackknife over targets finds, and at most one a target.
 
     People's errors crowd on a few pairs of shapes, so Student's t over targets would cover only about 80%.
     """
@@ -127,9 +129,8 @@ def _over_uneven_targets(hits: Floats, trials: Floats) -> bench.Measure:
     if effective < 2:
         return bench.Measure(rate, reason="no interval: nearly all of these trials have one target", n=trials.sum())
     left_out = (hits.sum() - hits) / (trials.sum() - trials)
-    variance = (
-        (count - 1) / count * ((left_out - rate) ** 2).sum() * (special.stdtrit(effective - 1, 0.975) / stats.Z95) ** 2
-    )
+    jackknife = (count - 1) / count * ((left_out - rate) ** 2).sum()
+    variance = jackknife * (special.stdtrit(effective - 1, 0.975) / stats.Z95) ** 2
     per_trial = max(variance / max(rate * (1 - rate), stats.FLAT), 1 / count)
     return bench.Measure(rate, *stats.wilson(rate, per_trial), n=trials.sum())
 

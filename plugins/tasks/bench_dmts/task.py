@@ -1,21 +1,9 @@
-"""The task as the core sees it. Its parts are imported on use, so that listing tasks stays quick."""
-
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+"""This module describes the task, and names the functions that do its work."""
 
 import bench
 from bench import MeasureInfo
+from bench.kit.lazy import lazy_method
 from bench_dmts.design import CHANCE, DISTRACTORS, PEOPLE, SHAPES
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
-    from PIL import Image
-
-    from bench.api.arrays import Floats
-    from bench.humans.data import Group
 
 CONDITIONS = {"target": SHAPES}
 MEASURES = {
@@ -98,84 +86,16 @@ class MatchToSample(bench.ChoiceTask):
     trials_a_person = 68
     curves = ("margin_r", "confusion_match", "accuracy", "choice_time_r")
 
-    def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
-        from bench_dmts.drawing import pool
-
-        return pool(settings.quick)
-
-    def deal(self, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
-        from bench_dmts.trials import deal
-
-        return deal(stimuli.table, settings)
-
-    def measure(self, responses: bench.Responses, settings: bench.Settings) -> bench.Score:
-        from bench_dmts.measures import measure
-
-        return measure(responses, settings)
-
-    def measure_embeddings(
-        self, score: bench.Score, subject: bench.Subject, stimuli: bench.Stimuli, *, settings: bench.Settings
-    ) -> bench.Score:
-        from bench_dmts.embeddings import with_links
-
-        return with_links(score, subject, settings)
-
-    def match(self, responses: bench.Responses, group: Group, settings: bench.Settings) -> bench.Score:
-        from bench_dmts.measures import match_group
-
-        return match_group(responses, group, settings)
-
-    def ceiling(self, group: Group) -> bench.Measure:
-        from bench_dmts.measures import ceiling_of
-
-        return ceiling_of(group)
-
-    def stored_subject(self, stored: bench.StoredResult) -> bench.Subject | None:
-        from bench_dmts.embeddings import StoredCosines
-
-        setup = stored.result.setup
-        cosines = stored.similarities if setup.decision == setup.distance else None
-        return None if cosines is None else StoredCosines(cosines, setup.distance)
-
-    def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
-        from bench_dmts.embeddings import StoredCosines, with_links
-        from bench_dmts.measures import of_pooled
-
-        if not (responses := bench.Responses.from_frame(stored.responses)).is_pooled:
-            score = self.measure(responses, settings)
-        elif settings.humans or stored.result.protocol.human:
-            raise bench.BenchError("Its single trials are not stored. Run the model again.")
-        else:
-            score = of_pooled(responses, stored.result.details["margin_rank"], settings)
-        return (
-            score
-            if stored.similarities is None
-            else with_links(score, StoredCosines(stored.similarities, "cosine"), settings)
-        )
-
-    def people_accuracy(self, table: pd.DataFrame, settings: bench.Settings) -> Floats:
-        from bench_dmts.human import shipped_shapes
-
-        shapes = shipped_shapes().loc[table["target"]]
-        accuracies: Floats = (1 - shapes["errors"] / shapes["trials"]).to_numpy()
-        return accuracies
-
-    def human_tables(self) -> list[bench.TableKind]:
-        from bench_dmts.human import table_kinds
-
-        return table_kinds()
-
-    def trial_columns(self, responses: bench.Responses, stimuli: bench.Stimuli) -> pd.DataFrame:
-        from bench_dmts.human import as_trials
-
-        return as_trials(responses)
-
-    def example(self) -> Image.Image:
-        from bench_dmts.figures import example
-
-        return example()
-
-    def figures(self, results: Sequence[bench.Result]) -> dict[str, Figure]:
-        from bench_dmts.figures import times
-
-        return {"People's choice time against how hard the model finds the shape, one dot a shape": times(results)}
+    stimuli = lazy_method("bench_dmts.drawing:pool")
+    deal = lazy_method("bench_dmts.trials:deal")
+    measure = lazy_method("bench_dmts.measures:measure")
+    measure_embeddings = lazy_method("bench_dmts.embeddings:measure_embeddings")
+    match = lazy_method("bench_dmts.measures:match_group")
+    ceiling = lazy_method("bench_dmts.measures:ceiling_of")
+    stored_subject = lazy_method("bench_dmts.embeddings:stored_subject")
+    recompute = lazy_method("bench_dmts.measures:recompute")
+    people_accuracy = lazy_method("bench_dmts.human:people_accuracy")
+    human_tables = lazy_method("bench_dmts.human:table_kinds")
+    trial_columns = lazy_method("bench_dmts.human:trial_columns")
+    example = lazy_method("bench_dmts.figures:example")
+    figures = lazy_method("bench_dmts.figures:figures")

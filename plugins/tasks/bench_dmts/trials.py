@@ -1,4 +1,4 @@
-"""Trials of one target among five distractors. Shapes are numbered in the order of `SHAPES`."""
+"""A trial has one target among five distractors. A shape's number is also its row in the pool as an option."""
 
 import numpy as np
 import pandas as pd
@@ -9,40 +9,49 @@ from bench.api.trials import MATCH_TO_SAMPLE
 from bench.humans.data import Group
 from bench_dmts import human
 from bench_dmts.design import CONFUSION, DELAY, DISTRACTORS, LONGER_DELAYS, MAIN, SHAPES
+from bench_dmts.drawing import DATA
 from bench_dmts.human import numbered
 
 INSTRUCTION = "Remember the first shape. Which of the six shapes is the same, though it may be smaller?"
 
 
-def deal(table: pd.DataFrame, settings: bench.Settings) -> bench.Trials:
-    """Every trial whose sample is in the pool, and the main ones again at each longer delay."""
-    lab, reference = settings.humans, settings.reference
-    # Participants in the browser took the task's own trials, and those in a table took the table's.
-    is_table = lab is not None and lab.stimuli is None
-    parts = (
-        [] if is_table and reference else [from_counts(settings).assign(kind=MAIN, picked=""), _confusions(settings)]
-    )
-    if lab and is_table:
-        picked = lab.trials["picked"].where(lab.trials["trials"] > 0, "")
-        parts = [*(part.assign(group="") for part in parts), lab.trials.assign(kind=MAIN, picked=picked)]
-    rows = pd.concat(parts, ignore_index=True)
-    later = [rows[of_group(rows, reference) & (rows["kind"] == MAIN)].assign(delay=delay) for delay in LONGER_DELAYS]
-    rows = pd.concat([rows.assign(delay=DELAY), *later], ignore_index=True)
-    samples, options = (image_rows(table, role) for role in ("sample", "option"))
-    rows = rows[samples[numbered(rows["target"])] >= 0]
+def deal(stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
+    """Return every trial whose sample is in the pool, and the main ones again at each longer delay."""
+    rows = _first_trials(settings)
+    main = rows[of_group(rows, settings.reference) & (rows["kind"] == MAIN)]
+    rows = pd.concat([rows.assign(delay=DELAY), *(main.assign(delay=delay) for delay in LONGER_DELAYS)])
+    samples = stimuli.table[stimuli.table["role"] == "sample"]
+    sample_of = pd.Series(samples.index, index=samples["shape"])
+    rows = rows[rows["target"].isin(sample_of.index)]
     if rows.empty:
         raise bench.BenchError("None of the human trials' targets is in the quick subset.")
-    targets, offered = numbered(rows["target"]), rows[human.OPTIONS].to_numpy(np.intp)
+    options = rows[human.OPTIONS].to_numpy(np.intp)
     return bench.Trials(
         MATCH_TO_SAMPLE,
         INSTRUCTION,
-        options[offered],
-        answers=(offered == targets[:, None]).argmax(axis=1),
+        options,
+        answers=(options == numbered(rows["target"])[:, None]).argmax(axis=1),
         conditions=rows[[name for name in ("kind", "group", "target", "picked") if name in rows]],
-        samples=samples[targets],
+        samples=sample_of[rows["target"]].to_numpy(),
         delays=rows["delay"].to_numpy(),
         extra=(rows["kind"] == CONFUSION).to_numpy(),
     )
+
+
+def _first_trials(settings: bench.Settings) -> pd.DataFrame:
+    """Return the trials of the published people, of a lab's table, or of both if the table has no reference group."""
+    lab = settings.humans
+    if lab is None or lab.stimuli is not None:  # Participants in the browser took the task's own trials.
+        return _published(settings)
+    theirs = lab.trials.assign(kind=MAIN, picked=lab.trials["picked"].where(lab.trials["trials"] > 0, ""))
+    return theirs if settings.reference else pd.concat([_published(settings).assign(group=""), theirs])
+
+
+def _published(settings: bench.Settings) -> pd.DataFrame:
+    """Return the main trials, and then those that people got wrong, whose rows begin with target and pick."""
+    wrong = pd.read_csv(DATA / "dmts_confusions.csv")
+    confusions = _placed(numbered(wrong), settings.rng("confusions")).assign(kind=CONFUSION, picked=wrong["picked"])
+    return pd.concat([from_counts(settings).assign(kind=MAIN, picked=""), confusions])
 
 
 def of_group(trials: pd.DataFrame, group: Group | None) -> Flags:
@@ -53,16 +62,8 @@ def of_group(trials: pd.DataFrame, group: Group | None) -> Flags:
     return taken
 
 
-def image_rows(table: pd.DataFrame, role: str) -> Indices:
-    """Each shape's row in the pool as an option or as a sample, or -1. An option's row is its shape's number."""
-    in_role = table[table["role"] == role]
-    rows = np.full(len(SHAPES), -1, dtype=np.intp)
-    rows[numbered(in_role["shape"])] = in_role.index
-    return rows
-
-
 def from_counts(settings: bench.Settings) -> pd.DataFrame:
-    """Trials in which each distractor meets each target exactly as often as it did for people."""
+    """Return trials in which each distractor meets each target exactly as often as it did for people."""
     rng = settings.rng("trials")
     options = []
     for target, counts in enumerate(human.distractor_counts().to_numpy()):
@@ -77,16 +78,10 @@ def from_counts(settings: bench.Settings) -> pd.DataFrame:
     return _placed(np.array(options), rng)
 
 
-def _confusions(settings: bench.Settings) -> pd.DataFrame:
-    known = human.confusions()
-    return _placed(numbered(known), settings.rng("confusions")).assign(kind=CONFUSION, picked=known["picked"])
-
-
 def _placed(shapes: Indices, rng: np.random.Generator) -> pd.DataFrame:
-    """From rows that begin with the target to rows in which all six stand at random."""
-    return pd.DataFrame(rng.permuted(shapes, axis=1), columns=human.OPTIONS).assign(
-        target=np.array(SHAPES)[shapes[:, 0]]
-    )
+    """Return trials in which the six shapes stand at random, from rows that begin with the target."""
+    options = pd.DataFrame(rng.permuted(shapes, axis=1), columns=human.OPTIONS)
+    return options.assign(target=np.array(SHAPES)[shapes[:, 0]])
 
 
 def meetings(trials: pd.DataFrame) -> Floats:

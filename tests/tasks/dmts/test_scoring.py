@@ -106,7 +106,8 @@ def test_a_models_own_decision_makes_its_headline():
 def test_a_random_observers_accuracy_interval_covers_chance():
     rng, covered = np.random.default_rng(0), []
     for _ in range(RUNS):
-        found = measures.of_counts(bench.Subject(rng.normal(size=(136, 32))).respond(MAIN, POOL)).measures["accuracy"]
+        responses = bench.Subject(rng.normal(size=(136, 32))).respond(MAIN, POOL)
+        found = measures.with_accuracy(bench.Score({}), responses).measures["accuracy"]
         covered.append(found.low <= 1 / 6 <= found.high)
     assert np.mean(covered) == pytest.approx(0.95, abs=0.04)
 
@@ -239,7 +240,7 @@ def test_each_group_is_matched_on_its_own_trials_and_times(tmp_path):
     dealt = TASK.deal(POOL, settings).without_longer_delays()
     both = measured(TASK, with_margins(dealt, 10 - SLOW[dealt.samples - 68]), settings)
     found = both.breakdowns
-    ranked = float(stats.pearson(pd.Series(SLOW).rank(), SLOW, controls=measures.grey_terms(SHAPES)))
+    ranked = float(stats.pearson(pd.Series(SLOW).rank(), SLOW, controls=human.grey_terms(SHAPES)))
     values = {name: {group: m.value for group, m in parts.items()} for name, parts in found.items()}
     assert values["human_match_by_group"] == pytest.approx({"Adults": ranked, "Children": -ranked})
     assert both.measures["human_match"].value == pytest.approx(ranked), "the children are no part of the headline"
