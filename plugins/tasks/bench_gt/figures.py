@@ -1,27 +1,25 @@
 """Accuracy by class beside people's, and by concept."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
-from bench import Measure
+from bench import Measure, Result
 from bench.api import plots
 from bench_gt.concepts import CHANCE
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from bench import Result
 
 _MISSING = Measure.undefined("not among the stimuli")
 _MOST_CONCEPTS = 120
 _MARKERS = "Ds^vPX"
+
+
+def figures(results: Sequence[Result]) -> dict[str, Figure]:
+    return {"Accuracy by class, beside people's": by_class(results), "Accuracy by concept": by_concept(results)}
 
 
 def by_class(results: Sequence[Result]) -> Figure:

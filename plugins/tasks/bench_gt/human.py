@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bench import AgeCurve, BenchError, TableKind
+from bench import AgeCurve, BenchError, Settings, TableKind
+from bench.api.arrays import Floats
 from bench.api.errors import nearest
 from bench.api.tables import Table, fold, read_table
 from bench.humans.data import EVERYONE
 from bench.humans.kinds import TRIALS
 from bench.humans.reading import read_ages
-from bench_gt.concepts import CHANCE, CLASS_OF, CLASSES, ITEMS, SPELLINGS, TRAINING
+from bench_gt.concepts import CLASS_OF, CLASSES, ITEMS, SPELLINGS, TRAINING
 
 ALL = "all"
 ADULTS, PROFILE_GROUP = "western_adults_18_25", "mundurucu"
@@ -23,9 +24,8 @@ _KNOWN = {fold(concept): concept for concept in CLASS_OF}
 @cache
 def published() -> pd.DataFrame:
     """Return the published figures, as `by_class` gives a lab's."""
-    return by_class(
-        _accuracies(read_table(Path(__file__).parent / "data" / "gt_human_accuracy.csv", ["accuracy"], _KEY))
-    )
+    table = read_table(Path(__file__).parent / "data" / "gt_human_accuracy.csv", ["accuracy"], _KEY)
+    return by_class(_accuracies(table))
 
 
 def table_kinds() -> list[TableKind]:
@@ -58,7 +58,7 @@ def _scored(rows: pd.DataFrame, table: Table) -> pd.DataFrame:
 
 
 def concept_name(name: str) -> str:
-    """A concept as a human table spells it."""
+    """Return a concept's name as a table of people spells it."""
     return _KNOWN.get(fold(name), fold(name))
 
 
@@ -110,12 +110,8 @@ def overall(figures: pd.DataFrame) -> dict[str, float]:
     return dict(figures.groupby("group")[ALL].mean().dropna().items())
 
 
-def level(accuracy: float | np.ndarray, adults: float) -> np.ndarray:
-    return np.asarray(np.minimum((accuracy - CHANCE) / (adults - CHANCE), 1))
-
-
 def profile(figures: pd.DataFrame) -> tuple[str, dict[str, float]]:
-    """Whose accuracies by class a model is compared with, and what they are.
+    """Return whose accuracies by class a model is compared with, and what they are.
 
     They are the Mundurucu's, or else the mean over the samples that have a figure for every class in the table.
     """
@@ -128,7 +124,17 @@ def profile(figures: pd.DataFrame) -> tuple[str, dict[str, float]]:
     return who, {name: float(samples[name].mean()) for name in classes if len(samples)}
 
 
-def age_curves(human: pd.DataFrame) -> list[AgeCurve]:
+def reference_obstacle(rows: pd.DataFrame) -> str | None:
+    return None if overall(by_class(rows)) else "it has no overall figure, and not all seven classes of concept"
+
+
+def people_accuracy(table: pd.DataFrame, settings: Settings) -> Floats:
+    return np.asarray(table["class"].astype(object).map(profile(published())[1]), dtype=np.float64)
+
+
+def age_curves(human: pd.DataFrame | None) -> list[AgeCurve]:
+    if human is None:
+        return []
     curves = []
     for group, samples in by_class(human, by_year=True).dropna(subset="age").groupby("group"):
         for name in (ALL, *CLASSES):

@@ -1,22 +1,20 @@
-"""The task as the core sees it. Its parts are imported on use, so that listing tasks stays quick."""
+"""This module describes the task, and names the functions that do its work."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 import bench
+from bench.kit.lazy import lazy_method
 from bench_gt.concepts import CHANCE, CONCEPTS, TRAINING
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
-    from PIL import Image
 
-    from bench.api.arrays import Flags, Floats
+    from bench.api.arrays import Flags
     from bench.humans.data import Group
 
 _ADULTS, _GROUPS = 0.851, {"Mundurucu": 0.6534, "children of 3 to 6": 0.3772}
@@ -89,15 +87,16 @@ class GeometryTask(bench.ChoiceTask):
     curves = ("accuracy", "accuracy_by_class", "condition_r_by_group")
     sheet_by = "concept"
 
-    def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
-        from bench_gt.drawing import pool
-
-        return pool.generate(settings)
-
-    def deal(self, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
-        from bench_gt.trials import deal
-
-        return deal(stimuli.table, settings)
+    stimuli = lazy_method("bench_gt.drawing.pool:generate")
+    read_stimuli = lazy_method("bench_gt.own_stimuli:read")
+    deal = lazy_method("bench_gt.trials:deal")
+    measure = lazy_method("bench_gt.measures:measure")
+    human_tables = lazy_method("bench_gt.human:table_kinds")
+    reference_obstacle = lazy_method("bench_gt.human:reference_obstacle")
+    people_accuracy = lazy_method("bench_gt.human:people_accuracy")
+    age_curves = lazy_method("bench_gt.human:age_curves")
+    example = lazy_method("bench_gt.drawing.pool:example")
+    figures = lazy_method("bench_gt.figures:figures")
 
     def balanced_over(self) -> Sequence[str]:
         return ("concept", "odd_panel")
@@ -111,13 +110,7 @@ class GeometryTask(bench.ChoiceTask):
         return (practice, stimuli) if practice else super().easy_trials(like, stimuli, count, rng=rng)
 
     def scored(self, table: pd.DataFrame) -> Flags:
-        is_scored: Flags = (table["class"] != TRAINING).to_numpy()
-        return is_scored
-
-    def measure(self, responses: bench.Responses, settings: bench.Settings) -> bench.Score:
-        from bench_gt import measures
-
-        return measures.beside_people(measures.accuracies(responses, settings), settings)
+        return np.asarray(table["class"] != TRAINING)
 
     def match(self, responses: bench.Responses, group: Group, settings: bench.Settings) -> bench.Score:
         from bench_gt.human import concept_name
@@ -127,11 +120,11 @@ class GeometryTask(bench.ChoiceTask):
         return super().match(bench.Responses.from_counts(spelt, CHANCE), group, settings)
 
     def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
-        from bench_gt.measures import of_counts
+        from bench_gt.measures import measure, of_counts
 
         responses = bench.Responses.from_frame(stored.responses)
         if not responses.is_pooled:
-            return self.measure(responses, settings)
+            return measure(responses, settings)
         if stored.result.protocol.task_version != self.version:
             raise bench.BenchError("Its accuracies are another version's, and its trials were pooled. Run it again.")
         return of_counts(responses, stored.result, settings)
@@ -139,41 +132,3 @@ class GeometryTask(bench.ChoiceTask):
     def people_by_part(self, result: bench.Result) -> dict[str, dict[str, dict[str, float]]]:
         people = result.details.get("people")
         return {"accuracy_by_class": {people["who"].capitalize(): people["by_class"]}} if people else {}
-
-    def read_stimuli(self, folder: Path, settings: bench.Settings) -> bench.Stimuli:
-        from bench_gt import own_stimuli
-
-        return own_stimuli.read(folder, settings)
-
-    def people_accuracy(self, table: pd.DataFrame, settings: bench.Settings) -> Floats:
-        from bench_gt.human import profile, published
-
-        return np.asarray(table["class"].astype(object).map(profile(published())[1]), dtype=np.float64)
-
-    def human_tables(self) -> list[bench.TableKind]:
-        from bench_gt.human import table_kinds
-
-        return table_kinds()
-
-    def reference_obstacle(self, rows: pd.DataFrame) -> str | None:
-        from bench_gt.human import by_class, overall
-
-        return None if overall(by_class(rows)) else "it has no overall figure, and not all seven classes of concept"
-
-    def age_curves(self, human: pd.DataFrame | None) -> Sequence[bench.AgeCurve]:
-        from bench_gt.human import age_curves
-
-        return () if human is None else age_curves(human)
-
-    def example(self) -> Image.Image:
-        from bench_gt.drawing import pool
-
-        return pool.example(self.settings())
-
-    def figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
-        from bench_gt import figures
-
-        return {
-            "Accuracy by class, beside people's": figures.by_class(results),
-            "Accuracy by concept": figures.by_concept(results),
-        }

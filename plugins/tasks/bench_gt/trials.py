@@ -5,7 +5,7 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 
-from bench import Settings, Trials
+from bench import Settings, Stimuli, Trials
 from bench.api.arrays import Indices
 from bench.api.trials import ODD_ONE_OUT
 from bench_gt.concepts import PANELS, TRAINING
@@ -14,7 +14,8 @@ TRIALS_AN_ODD_PANEL = 240
 INSTRUCTION = "Five of these pictures have something in common. Which one does not belong?"
 
 
-def deal(table: pd.DataFrame, settings: Settings) -> Trials:
+def deal(stimuli: Stimuli, settings: Settings) -> Trials:
+    table = stimuli.table
     is_odd = (table["role"] == "odd").to_numpy()
     dealt = [
         deal_concept(rows[~is_odd[rows]], rows[is_odd[rows]], settings.rng("trials", concept))

@@ -8,8 +8,7 @@ from scipy import ndimage
 from bench_gt.concepts import CHANCE, CLASS_OF, CLASSES, CONCEPTS, ITEMS
 from bench_gt.drawing import pool
 from bench_gt.drawing.layout import panels
-from bench_gt.drawing.panel import Panel
-from bench_gt.drawing.raster import SIZE, render
+from bench_gt.drawing.panel import SIZE, Panel, render
 from gt_checks import shortcuts
 from gt_checks.geometry import CHECKS
 

@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
+from PIL import Image
 
 from bench.api.arrays import Floats
+from bench.kit.geometry import coverage
 
 Points = Floats
 Rng = np.random.Generator
 
+SIZE = 224
 STROKE = 0.012
 DOT = 0.025
 """The stroke's width and the dot's radius. They are the same in every panel, whatever the figure's size."""
@@ -75,6 +78,16 @@ class Panel:
         for dot in self.light_dots:
             region = region.difference(shapely.points(dot).buffer(DOT, quad_segs=6))
         return region
+
+
+def render(panel: Panel) -> Image.Image:
+    """Return the panel as a picture, in which each pixel's grey is the exact share of it that ink covers."""
+    rings = []
+    for part in shapely.get_parts(panel.ink()):
+        for place, ring in enumerate(shapely.get_rings(part)):
+            corners = (shapely.get_coordinates(ring) * (1, -1) + 0.5) * SIZE
+            rings.append((corners if ring.is_ccw == (place == 0) else corners[::-1])[:-1])
+    return Image.fromarray((255.5 - 255 * coverage(rings, SIZE)).astype(np.uint8))
 
 
 @dataclass(frozen=True)

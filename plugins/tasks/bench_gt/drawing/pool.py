@@ -8,7 +8,7 @@ from bench import Settings, Stimuli
 from bench.kit.display import display
 from bench_gt.concepts import CLASS_OF, PANELS
 from bench_gt.drawing.layout import panels
-from bench_gt.drawing.raster import render
+from bench_gt.drawing.panel import render
 
 COUNTS = {"good": 40, "odd": 10}
 QUICK_COUNTS = {"good": 10, "odd": 3}
@@ -38,6 +38,6 @@ def slide(concept: str, answer: int, settings: Settings) -> list[Image.Image]:
     return images
 
 
-def example(settings: Settings) -> Image.Image:
+def example() -> Image.Image:
     answer = 4
-    return display(slide("parallel_lines", answer, settings), answer=answer)
+    return display(slide("parallel_lines", answer, Settings("gt")), answer=answer)

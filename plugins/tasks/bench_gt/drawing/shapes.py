@@ -53,15 +53,10 @@ def closed(outline: Points) -> Points:
 
 def corners(outline: Points) -> Points:
     """Return a convex polygon's angles."""
-    heading = headings(outline)
+    sides = np.diff(closed(outline), axis=0)
+    heading = np.degrees(np.arctan2(sides[:, 1], sides[:, 0]))
     bends: Points = (heading - np.roll(heading, 1) + 180) % 360 - 180
     return 180 - bends if bends.sum() > 0 else 180 + bends
-
-
-def headings(outline: Points) -> Points:
-    """Return the direction of each side."""
-    sides = np.diff(closed(outline), axis=0)
-    return np.degrees(np.arctan2(sides[:, 1], sides[:, 0]))
 
 
 def centred(outline: Points) -> Points:
