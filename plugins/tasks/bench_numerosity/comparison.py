@@ -1,20 +1,15 @@
 """Which has more? Held-out pairs of images are compared along a number axis learnt from others."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from bench.api.arrays import Floats, Indices, Vectors
 from bench.api.responses import TIE
 from bench_numerosity.design import COUNTS, IMAGES_PER_COUNT, LARGER, SMALLER
 from bench_numerosity.trials import admissible
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FOLDS = 3
 ROUNDS = 10

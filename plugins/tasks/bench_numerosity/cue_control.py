@@ -1,18 +1,13 @@
 """Does similarity follow Weber's law, and does that survive the other cues?"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from bench.api.arrays import Floats, Indices
 from bench.api.responses import TIE
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 ALL_PAIRS_UP_TO = 750
 """Images. Past this, each is paired within a random block, so that the cost stays linear."""

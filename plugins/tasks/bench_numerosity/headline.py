@@ -1,6 +1,6 @@
-"""The headline and the three measures of which it is the smallest."""
+"""The headline is the smallest of three measures of how well similarity follows the counts' ratio."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,72 +18,50 @@ WITHOUT_VARIED_SHAPES = (
     f"{NO_VARIED_SHAPES}, so this is the smaller of weber_r and beyond_cues_r, "
     "which an observer of perimeter² / area can win without number"
 )
-
-
-@dataclass(frozen=True)
-class NumberTerm:
-    """How well similarity follows the counts' ratio in some sets, as it is and beyond the cues."""
-
-    plain: Estimate
-    beyond_cues: Estimate
-    details: dict[str, Any]
+_CONFOUNDED = "in these images the other cues all but fix the count, so number cannot be told apart"
 
 
 def headline(
     subject: bench.Subject, table: pd.DataFrame, weights: Floats, *, settings: bench.Settings
 ) -> tuple[dict[str, Estimate], dict[str, Any]]:
     """Return `number_sense` with its parts, and a record of the sets on which they rest."""
-    pooled = _number_term(
-        subject,
-        table[table["headline"]],
-        weights,
-        cues=CUES,
-        rng=settings.rng("pairs"),
-        if_empty="the manifest keeps every set out of the headline",
+    pooled, varied = table[table["headline"]], table[table["varied_shape"]]
+    varied = varied.assign(compactness=varied["perimeter"] ** 2 / varied["area"])
+    weber_r, beyond_cues_r, details = _number_term(subject, pooled, weights, cues=CUES, rng=settings.rng("pairs"))
+    _, varied_shape_r, details["varied_shape"] = _number_term(
+        subject, varied, weights, cues=(*CUES, "compactness"), rng=settings.rng("pairs of varied shapes")
     )
-    varied = _number_term(
-        subject,
-        table[table["varied_shape"]].assign(compactness=lambda images: images["perimeter"] ** 2 / images["area"]),
-        weights,
-        cues=(*CUES, "compactness"),
-        rng=settings.rng("pairs of varied shapes"),
-        if_empty=NO_VARIED_SHAPES,
-    )
-    parts = dict(zip(PARTS, (pooled.plain, pooled.beyond_cues, varied.beyond_cues), strict=True))
-    if table["varied_shape"].any():
-        number_sense = _smallest(list(parts.values()))
+    if pooled.empty:
+        weber_r = beyond_cues_r = weber_r.undefined("the manifest keeps every set out of the headline")
+    if varied.empty:
+        varied_shape_r = varied_shape_r.undefined(NO_VARIED_SHAPES)
+        number_sense = _smallest([weber_r, beyond_cues_r], WITHOUT_VARIED_SHAPES)
     else:
-        number_sense = _smallest([pooled.plain, pooled.beyond_cues], WITHOUT_VARIED_SHAPES)
-    return {"number_sense": number_sense, **parts}, pooled.details | {"varied_shape": varied.details}
+        number_sense = _smallest([weber_r, beyond_cues_r, varied_shape_r])
+    parts = dict(zip(PARTS, (weber_r, beyond_cues_r, varied_shape_r), strict=True))
+    return {"number_sense": number_sense, **parts}, details
 
 
 def _number_term(
-    subject: bench.Subject,
-    images: pd.DataFrame,
-    weights: Floats,
-    *,
-    cues: tuple[str, ...],
-    rng: np.random.Generator,
-    if_empty: str,
-) -> NumberTerm:
+    subject: bench.Subject, images: pd.DataFrame, weights: Floats, *, cues: tuple[str, ...], rng: np.random.Generator
+) -> tuple[Estimate, Estimate, dict[str, Any]]:
+    """Return how well similarity follows the counts' ratio, as it is and beyond the cues, and on what that rests."""
     if images.empty:
-        undefined = Estimate(np.full(len(weights), np.nan), 0, if_empty)
-        return NumberTerm(undefined, undefined, {"sets": []})
+        undefined = Estimate(np.full(len(weights), np.nan), 0)
+        return undefined, undefined, {"sets": []}
     rows = images.index.to_numpy()
     control = control_cues(subject.unit[rows], images, weights[:, rows], cues=cues, rng=rng)
     note = f"from a fixed sample of {control.pairs:,} pairs" if len(rows) > ALL_PAIRS_UP_TO else None
     plain = Estimate(control.weber_r, int(images.groupby(["set", "count"]).size().min()), SAME_SIMILARITY, note)
     beyond, ceiling = replace(plain, values=control.beyond_cues_r), float(control.ceiling[0])
     if ceiling < LEAST_CEILING:
-        beyond = beyond.undefined(
-            "in these images the other cues all but fix the count, so number cannot be told apart"
-        )
+        beyond = beyond.undefined(_CONFOUNDED)
     details = {
         "sets": sorted(images["set"].unique()),
         "pairs": control.pairs,
         "ceiling": round(ceiling, 13) if np.isfinite(ceiling) else None,
     }
-    return NumberTerm(plain, beyond, details)
+    return plain, beyond, details
 
 
 def _smallest(parts: list[Estimate], note: str | None = None) -> Estimate:

@@ -15,7 +15,7 @@ _STEP = 0.02
 
 
 def resample(table: pd.DataFrame, settings: bench.Settings) -> Floats:
-    """Each image's weight: 1 in row 0, and then by how often each resample draws it.
+    """Return each image's weight: 1 in row 0, and then by how often each resample draws it.
 
     A resample draws n - 1 of n images (Rao and Wu's bootstrap), since n draws understate a small group's variance.
     """
@@ -28,7 +28,7 @@ def resample(table: pd.DataFrame, settings: bench.Settings) -> Floats:
 
 
 def linearised(correlate: Callable[[Floats], Floats], means: Floats) -> Floats:
-    """A correlation of row 0's means, and its first-order change in each resample, on Fisher's z scale.
+    """Return a correlation of row 0's means, and its first-order change in each resample, on Fisher's z scale.
 
     Resampled means carry the sampling noise twice, which shrinks every replicate's r. A percentile interval of those
     lies beside the estimate instead of around it.
@@ -53,6 +53,8 @@ class Estimate:
 
     def measure(self) -> bench.Measure:
         value, replicates = self.values[0], self.values[1:]
+        if not len(replicates) and np.isfinite(value):  # It comes from a stored result, which may have its interval.
+            return bench.Measure(value)
         if self.fewest_images < 2 and np.isfinite(value):
             measure = bench.Measure(value, reason="no interval: some count has only one image")
         else:
@@ -63,16 +65,14 @@ class Estimate:
 
 
 def mean_over_sets(by_set: Mapping[str, Estimate]) -> Estimate:
-    """Undefined if any set is: a mean that dropped the sets in which a model fails would flatter it."""
-    values = np.array([one.values for one in by_set.values()])
-    estimate = Estimate(values.mean(axis=0), min(one.fewest_images for one in by_set.values()))
-    if not np.isfinite(values[:, 0]).any() and len(reasons := {one.reason for one in by_set.values()}) == 1 < len(
-        by_set
-    ):
-        return estimate.undefined(reasons.pop())
-    for name, one in by_set.items():
-        if not np.isfinite(one.values[0]):
-            return estimate.undefined(f"in the set {name}, {one.reason}")
+    """Return the mean, which is undefined if any set is: dropping the sets in which a model fails would flatter it."""
+    values = np.array([in_set.values for in_set in by_set.values()])
+    estimate = Estimate(values.mean(axis=0), min(in_set.fewest_images for in_set in by_set.values()))
+    failed = {name: in_set.reason for name, in_set in by_set.items() if not np.isfinite(in_set.values[0])}
+    if failed:
+        name, reason = next(iter(failed.items()))
+        all_fail_alike = len(by_set) > 1 and list(failed.values()) == [reason] * len(by_set)
+        return estimate.undefined(reason if all_fail_alike else f"in the set {name}, {reason}")
     if len(by_set) == 1:
         return next(iter(by_set.values()))
     # Bounds skew each set's replicates. The skews would add up to an offset, while the spread averages out.

@@ -106,7 +106,7 @@ class Numerosity(bench.Task):
 
     stimuli = lazy_method("bench_numerosity.drawing.pool:draw_pool")
     score = lazy_method("bench_numerosity.measures:score")
-    recompute = lazy_method("bench_numerosity.rescoring:recompute")
+    recompute = lazy_method("bench_numerosity.measures:recompute")
     read_stimuli = lazy_method("bench_numerosity.own_stimuli:read_folder")
     human_tables = lazy_method("bench_numerosity.human:table_kinds")
     age_curves = lazy_method("bench_numerosity.human:age_curves")

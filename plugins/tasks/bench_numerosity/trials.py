@@ -1,18 +1,13 @@
 """A trial here is a pair of images: which pairs are admissible, and their mean similarity without visiting each."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from bench.api.arrays import Flags, Floats, Indices
 from bench_numerosity.design import COUNTS, PAIRINGS
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _FEW_IMAGES = 400
 _CHUNK = 100
