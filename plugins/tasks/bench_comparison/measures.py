@@ -1,6 +1,8 @@
-"""From choices to the weight of each cue, and from that to the match with people's acuity."""
+"""This module fits the weight of each cue in a subject's choices, and matches that on number with people's."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,7 @@ from bench_comparison import human, probit
 from bench_comparison.design import CUES, ORDERS, WEIGHTS
 
 FEWEST_TRIALS = 20
-_TOO_FEW = bench.Measure.undefined(f"four weights take at least {FEWEST_TRIALS} answers")
+_TOO_FEW = f"four weights take at least {FEWEST_TRIALS} answers"
 _KINDS = ["ratio", "pair", "order"]
 NEVER_WRONG = "the subject is never wrong, so its weights have no finite value: it is sharper than people"
 _NO_WEIGHTS = "the choices follow from the cues without error, so no weight is finite"
@@ -28,7 +30,7 @@ _ONE_PERCENT = 6.635
 
 @dataclass(frozen=True)
 class Weights:
-    """A column for each cue. Row 0 is the estimate, and the others are resamples. NaN is no finite value."""
+    """The values have a column for each cue. Row 0 is the estimate, and the others are resamples. NaN is no weight."""
 
     values: Floats
     reason: str | None = None
@@ -40,46 +42,35 @@ class Weights:
 
 
 def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score:
-    counts = responses.counts(_KINDS)
-    theirs = human.published_counts()
-    answered = _answered(counts)
-    by_ratio = {f"{ratio:g}": _accuracy(rows) for ratio, rows in counts.groupby("ratio")}
-    drawn = {"people_by_ratio": {f"{r:g}": 1 - e for r, e in error_rates(theirs, ["ratio"]).sort_index().items()}}
-    score = bench.Score({"accuracy": _accuracy(counts)}, breakdowns={"accuracy_by_ratio": by_ratio}, details=drawn)
-    if answered["trials"].sum() < FEWEST_TRIALS:
-        names = ["acuity_match", *(f"{cue}_weight" for cue in CUES)]
-        return replace(score, measures={**dict.fromkeys(names, _TOO_FEW), **score.measures})
-    subject = over_pairs(answered, settings)
+    counts, subject = responses.counts(_KINDS), _subject_weights(responses, settings)
     people = _weights_of(settings.reference, settings).number if settings.reference else _published_weight(settings)
     headline, replicates = acuity_match(subject, people)
     weights = {f"{cue}_weight": _weight(subject, place) for place, cue in enumerate(CUES)}
-    return replace(score, measures={"acuity_match": headline, **weights, **score.measures}, replicates=replicates)
+    by_ratio = {f"{ratio:g}": _accuracy(rows) for ratio, rows in counts.groupby("ratio")}
+    theirs = 1 - error_rates(human.published_counts(), ["ratio"]).sort_index()
+    return bench.Score(
+        {"acuity_match": headline, **weights, "accuracy": _accuracy(counts)},
+        replicates=replicates,
+        breakdowns={"accuracy_by_ratio": by_ratio},
+        details={"people_by_ratio": {f"{ratio:g}": accuracy for ratio, accuracy in theirs.items()}},
+    )
 
 
 def match_group(responses: bench.Responses, group: Group, settings: bench.Settings) -> bench.Score:
     """Return the match with a group that saw this task's own pairs, and that group's weight on number."""
-    answered, theirs = _answered(responses.counts(_KINDS)), _weights_of(group, settings)
-    matched, replicates = _TOO_FEW, np.array([])
-    if answered["trials"].sum() >= FEWEST_TRIALS:
-        matched, replicates = acuity_match(over_pairs(answered, settings), theirs.number)
+    theirs = _weights_of(group, settings)
+    matched, replicates = acuity_match(_subject_weights(responses, settings), theirs.number)
     return bench.Score({"acuity_match": matched, "number_weight": _weight(theirs, 0)}, replicates=replicates)
 
 
-def _answered(counts: pd.DataFrame) -> pd.DataFrame:
-    """No answer is no choice. As half an error, it would make a perfect counter look as coarse as people."""
-    skipped = counts["unanswered"]
-    answered = counts.assign(trials=counts["trials"] - skipped, correct=counts["correct"] - skipped / 2)
-    return answered[answered["trials"] > 0].reset_index(drop=True)
-
-
 def _accuracy(counts: pd.DataFrame) -> bench.Measure:
-    """Both orders show the same displays, so the pairs are the sample."""
+    """Return the accuracy. Both orders show the same displays, so the pairs are the sample."""
     rate = counts["correct"].sum() / counts["trials"].sum()
     return bench.Measure(rate, *stats.wilson(rate, 1 / counts["pair"].nunique()), n=counts["trials"].sum())
 
 
 def choices(counts: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
-    """The log2 ratios, second over first, beside a constant; and how often the second and the first were chosen."""
+    """Return the log2 ratios (second over first) with a constant, and how often the second and the first won."""
     pairs = human.published().loc[counts["pair"]]
     sign = np.where(counts["order"] == ORDERS[0], 1, -1)
     ratios = [sign * np.log2(pairs[f"{cue}2"] / pairs[f"{cue}1"]).to_numpy() for cue in ("n", "area", "hull")]
@@ -88,54 +79,69 @@ def choices(counts: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
     return np.column_stack([*ratios, np.ones(len(counts))]), second, trials - second
 
 
-def over_pairs(counts: pd.DataFrame, settings: bench.Settings) -> Weights:
-    """The ratios are the design, so the pairs are resampled within each."""
-    cues, second, first = choices(counts)
-    drawn = np.ones((1 + stats.REPLICATES, len(counts)))
-    for ratio, rows in counts.groupby("ratio").indices.items():
-        pairs, which = np.unique(counts["pair"].to_numpy()[rows], return_inverse=True)
-        drawn[1:, rows] = stats.resample_counts(settings.rng("resamples", f"{ratio:g}"), len(pairs))[:, which]
+def _subject_weights(responses: bench.Responses, settings: bench.Settings) -> Weights:
+    counts = responses.counts(_KINDS)
+    # No answer is no choice. As half an error, it would make a perfect counter look as coarse as people.
+    counts["trials"] -= counts["unanswered"]
+    counts["correct"] -= counts["unanswered"] / 2
+    if counts["trials"].sum() < FEWEST_TRIALS:
+        return _no_weights(_TOO_FEW)
+    return _fit(tuple(counts[counts["trials"] > 0].itertuples(index=False)), settings.task, settings.seed)
+
+
+def _weights_of(group: Group, settings: bench.Settings) -> Weights:
+    counts = group.trials.groupby(_KINDS, as_index=False)[["trials", "correct"]].sum()
+    return _fit(tuple(counts.itertuples(index=False)), settings.task, settings.seed)
+
+
+def _no_weights(reason: str) -> Weights:
+    return Weights(np.full((1 + stats.REPLICATES, len(CUES)), np.nan), reason)
+
+
+@lru_cache(maxsize=64)
+def _fit(rows: tuple[NamedTuple, ...], task: str, seed: int) -> Weights:
+    """Return the weights that rows of counts give, cached because the headline and every group's match need them."""
+    counts, settings = pd.DataFrame(rows), bench.Settings(task, seed)
     if (counts["correct"] == counts["trials"]).all():
-        return Weights(np.full((len(drawn), len(CUES)), np.nan), NEVER_WRONG)
-    if np.isnan(whole := probit.fit(cues, second, first)[0]).any():
-        reason = _OTHER_CUES if np.isnan(probit.fit(cues[:, 1:], second, first)).any() else _NO_WEIGHTS
-        return Weights(np.full((len(drawn), len(CUES)), np.nan), reason)
+        return _no_weights(NEVER_WRONG)
+    cues, second, first = choices(counts)
+    if np.isnan(probit.fit(cues, second, first)).any():
+        return _no_weights(_OTHER_CUES if np.isnan(probit.fit(cues[:, 1:], second, first)).any() else _NO_WEIGHTS)
+    # The ratios are the design, so the pairs are resampled within each.
+    drawn = np.ones((1 + stats.REPLICATES, len(counts)))
+    for ratio, places in counts.groupby("ratio").indices.items():
+        pairs, which = np.unique(counts["pair"].to_numpy()[places], return_inverse=True)
+        drawn[1:, places] = stats.resample_counts(settings.rng("resamples", f"{ratio:g}"), len(pairs))[:, which]
     values = probit.fit(cues, drawn * second, drawn * first)[:, : len(CUES)]
-    if _is_idle(cues, whole, second=second, first=first):
-        return Weights(values, _OTHER_CUES)
-    return Weights(values, _LAPSES if _only_lapses(cues, whole, second=second, first=first) else None)
+    return Weights(values, _why_no_acuity(cues, second=second, first=first))
 
 
-def _is_idle(cues: Floats, whole: Floats, *, second: Floats, first: Floats) -> bool:
-    """Beside a huge weight on another cue, that on number is mostly noise, and may come near people's by luck."""
-    without = probit.fit(cues[:, 1:], second, first)[0]
-    foreseen = np.where(cues[:, 1:] @ without > 0, second, first).sum() / (second + first).sum()
-    gain = probit.log_likelihood(cues, whole, yes=second, no=first)
-    gain -= probit.log_likelihood(cues[:, 1:], without, yes=second, no=first)
-    dominated = foreseen >= 0.95 or np.abs(whole[1:3]).max() > WEIGHTS["number"]
-    return bool(dominated and 2 * gain < _ONE_PERCENT)
+def _why_no_acuity(cues: Floats, *, second: Floats, first: Floats) -> str | None:
+    """Return why a finite weight on number says nothing of the subject's acuity, if it does not."""
 
+    def fitted(columns: Floats) -> tuple[Floats, float]:
+        weights = probit.fit(columns, second, first)[0]
+        return weights, -2 * probit.log_likelihood(columns, weights, yes=second, no=first)
 
-def _only_lapses(cues: Floats, whole: Floats, *, second: Floats, first: Floats) -> bool:
-    """A probit takes a counter's slips for coarseness, though it is right even where the counts barely differ."""
-    stepped = np.column_stack([np.sign(cues[:, 0]), cues])
-    weights = probit.fit(stepped, second, first)[0]
-    gain = probit.log_likelihood(stepped, weights, yes=second, no=first)
-    gain -= probit.log_likelihood(cues, whole, yes=second, no=first)
-    return bool(weights[0] > _LARGE_STEP and 2 * gain > _ONE_PERCENT)
+    whole, deviance = fitted(cues)
+    # Beside a huge weight on another cue, that on number is mostly noise, and may come near people's by luck.
+    without_number, deviance_without = fitted(cues[:, 1:])
+    foreseen = np.where(cues[:, 1:] @ without_number > 0, second, first).sum() / (second + first).sum()
+    is_dominated = foreseen >= 0.95 or np.abs(whole[1:3]).max() > WEIGHTS["number"]
+    if is_dominated and deviance_without - deviance < _ONE_PERCENT:
+        return _OTHER_CUES
+    # A probit takes a counter's slips for coarseness, though it is right even where the counts barely differ.
+    with_step, deviance_with = fitted(np.column_stack([np.sign(cues[:, 0]), cues]))
+    return _LAPSES if with_step[0] > _LARGE_STEP and deviance - deviance_with > _ONE_PERCENT else None
 
 
 def _published_weight(settings: bench.Settings) -> Floats:
-    """People's weight on number, and how it varies when their choices are drawn again."""
+    """Return people's weight on number, and how it varies when their choices are drawn again."""
     cues, second, first = choices(human.published_counts())
     seen = (second + first).astype(np.intp)
     redrawn = np.vstack([second, settings.rng("people").binomial(seen, second / seen, (stats.REPLICATES, len(seen)))])
     weights: Floats = probit.fit(cues, redrawn, seen - redrawn)[:, 0]
     return weights * WEIGHTS["number"] / float(weights[0])
-
-
-def _weights_of(group: Group, settings: bench.Settings) -> Weights:
-    return over_pairs(group.trials.groupby(_KINDS, as_index=False)[["trials", "correct"]].sum(), settings)
 
 
 def _weight(fitted: Weights, place: int) -> bench.Measure:
@@ -146,7 +152,9 @@ def _weight(fitted: Weights, place: int) -> bench.Measure:
 
 
 def acuity_match(subject: Weights, theirs: Floats) -> tuple[bench.Measure, Floats]:
-    """The smaller of two weights on number over the larger, and its replicates."""
+    """Return the smaller of two weights on number over the larger, and its replicates."""
+    if subject.reason == _TOO_FEW:
+        return bench.Measure.undefined(_TOO_FEW), np.array([])
     if not theirs[0] > 0:
         return bench.Measure.undefined("the group has no positive, finite weight on number"), np.array([])
     if np.isnan(subject.number[0]):

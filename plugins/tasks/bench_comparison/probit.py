@@ -9,7 +9,7 @@ _STEPS, _SETTLED = 40, 1e-7
 
 
 def fit(cues: Floats, yes: Floats, no: Floats) -> Floats:
-    """The most likely weights of the columns of `cues`, for each row of counts. NaN where they have no finite value.
+    """Return the most likely weights of the columns of `cues` for each row of counts, or NaN if none are finite.
 
     That is so when the cues predict the choices without error: Newton's steps then never get small.
     """
@@ -20,9 +20,8 @@ def fit(cues: Floats, yes: Floats, no: Floats) -> Floats:
         z = weights[moving] @ cues.T
         up, down = (np.sqrt(2 / np.pi) / special.erfcx(-side * z / np.sqrt(2)) for side in (1, -1))
         slope = (yes[moving] * up - no[moving] * down) @ cues
-        curvature = ((yes[moving] * up * (up + z) + no[moving] * down * (down - z)) @ pairs).reshape(
-            -1, *[cues.shape[1]] * 2
-        )
+        bend = yes[moving] * up * (up + z) + no[moving] * down * (down - z)
+        curvature = (bend @ pairs).reshape(-1, cues.shape[1], cues.shape[1])
         flat = np.linalg.cond(curvature) > 1e12
         weights[moving[flat]], moving = np.nan, moving[~flat]
         step = np.linalg.solve(curvature[~flat], slope[~flat, :, None])[..., 0]

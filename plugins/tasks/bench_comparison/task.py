@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 import bench
 from bench import MeasureInfo
 from bench.kit.lazy import lazy_method
-from bench_comparison.design import CHANCE, PEOPLE, RATIOS, WEIGHTS
+from bench_comparison.design import CHANCE, ORDERS, PEOPLE, RATIOS, WEIGHTS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,12 +67,22 @@ class Comparison(bench.ChoiceTask):
     trials_a_person = 160
 
     stimuli = lazy_method("bench_comparison.drawing:pool")
-    deal = lazy_method("bench_comparison.trials:deal")
     measure = lazy_method("bench_comparison.measures:measure")
     people_accuracy = lazy_method("bench_comparison.human:people_accuracy")
     human_tables = lazy_method("bench_comparison.human:table_kinds")
     example = lazy_method("bench_comparison.figures:example")
     figures = lazy_method("bench_comparison.figures:figures")
+
+    def deal(self, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
+        """Return each pair of displays in both orders."""
+        from bench_comparison.human import published
+
+        rows = np.arange(len(stimuli)).reshape(-1, 2)
+        options = np.concatenate([rows, rows[:, ::-1]])
+        pairs, counts = (stimuli.table[column].to_numpy()[options] for column in ("pair", "count"))
+        ratios = published().loc[pairs[:, 0], "ratio"]
+        conditions = {"ratio": ratios, "pair": pairs[:, 0], "order": np.repeat(ORDERS, len(rows))}
+        return bench.Trials(self.paradigm, "Which picture has more dots?", options, counts.argmax(axis=1), conditions)
 
     def balanced_over(self) -> Sequence[str]:
         return ("ratio", "pair")
