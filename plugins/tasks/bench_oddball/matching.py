@@ -1,4 +1,4 @@
-"""How a subject's errors match one group's, condition by condition."""
+"""This module says how a subject's errors match one group's, condition by condition."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -21,41 +21,35 @@ def match(counts: pd.DataFrame, group: Group, settings: bench.Settings, *, shift
     The replicates are those of `human_match` or, with a `shift`, those of r. Each group needs its own shift, so that
     its people's noise is independent of the other groups'.
     """
-    theirs = _people(group)
-    ours = _on(theirs[factors(group)], counts)
-    both = ((ours["trials"] > 0) & (theirs["trials"] > 0)).to_numpy()
-    if both.sum() < FEWEST_SHAPES:
-        return _undefined(f"only {both.sum()} conditions were met by both, and it takes {FEWEST_SHAPES}")
-    if _errors(theirs[both]).std() <= stats.FLAT:
+    theirs, by = _people(group), factors(group)
+    totals = counts.groupby(by, as_index=False)[["trials", "correct"]].sum()
+    ours = theirs[by].merge(totals, how="left").dropna()
+    errors, their_errors = _errors(ours), _errors(theirs)[ours.index]
+    if len(ours) < FEWEST_SHAPES:
+        return _undefined(f"only {len(ours)} conditions were met by both, and it takes {FEWEST_SHAPES}")
+    if their_errors.std() <= stats.FLAT:
         return _undefined(matching.NO_PATTERN)
-    if "deviant" not in factors(group):
+    if "deviant" not in by:
         # There is nothing to resample within a shape, so the conditions are the sample.
-        score = matching.over_conditions(counts, counts_of(group), factors(group), chance=CHANCE, settings=settings)
-        draws = stats.resample_counts(settings.rng("resamples"), both.sum())
-        of_r = stats.pearson(_errors(ours[both]), _errors(theirs[both]), draws)
-        return score if shift is None else replace(score, replicates=of_r)
-    score = _within_shapes(ours[both], group, settings=settings, shift=shift)
+        score = matching.over_conditions(counts, theirs, by, chance=CHANCE, settings=settings)
+        draws = stats.resample_counts(settings.rng("resamples"), len(ours))
+        return score if shift is None else replace(score, replicates=stats.pearson(errors, their_errors, draws))
+    score = _within_shapes(ours, group, settings=settings, shift=shift)
     if (group.accuracy or 0) > CHANCE:
         return score
-    return replace(
-        score, measures={**score.measures, "human_match": bench.Measure.undefined(matching.NOT_ABOVE_CHANCE)}
-    )
+    no_level = bench.Measure.undefined(matching.NOT_ABOVE_CHANCE)
+    return replace(score, measures={**score.measures, "human_match": no_level})
 
 
 def _undefined(reason: str) -> bench.Score:
     return bench.Score(dict.fromkeys(("human_match", "condition_r"), bench.Measure.undefined(reason)))
 
 
-def _on(grid: pd.DataFrame, counts: pd.DataFrame) -> pd.DataFrame:
-    totals = counts.groupby(list(grid), as_index=False)[["trials", "correct"]].sum()
-    return grid.merge(totals, how="left").fillna(0)
-
-
 @lru_cache(maxsize=64)
 def _people(group: Group) -> pd.DataFrame:
-    """Return a group's counts in every condition of the design, whether or not it met that one."""
+    """Return a group's counts in the order of the design, so that the order of a table's rows changes no resample."""
     grid = pd.MultiIndex.from_product([CONDITIONS[name] for name in factors(group)], names=factors(group))
-    return _on(grid.to_frame(index=False), counts_of(group))
+    return grid.to_frame(index=False).merge(counts_of(group))
 
 
 @lru_cache(maxsize=64)
@@ -72,8 +66,7 @@ def _resamples(group: Group, task: str, seed: int) -> tuple[Floats, Floats]:
 
 
 def _errors(counts: pd.DataFrame) -> Floats:
-    rates: Floats = (1 - counts["correct"] / counts["trials"].clip(lower=1)).round(12).to_numpy(np.float64)
-    return rates
+    return np.asarray((1 - counts["correct"] / counts["trials"]).round(12), dtype=np.float64)
 
 
 def _within_shapes(ours: pd.DataFrame, group: Group, *, settings: bench.Settings, shift: int | None) -> bench.Score:
@@ -105,21 +98,21 @@ def _mean(values: Floats, weights: Floats) -> Floats:
 
 
 def _centred(resampled: Floats, r: float) -> Floats:
-    """Redrawn errors carry people's noise twice, which shrinks every r. This takes that shift out, in Fisher's z."""
+    """Centre the resamples on r, in Fisher's z. Redrawn errors carry people's noise twice, which shrinks every r."""
     z, observed = (np.arctanh(np.clip(values, -1 + 1e-12, 1 - 1e-12)) for values in (resampled, r))
     centred: Floats = np.tanh(z - np.nanmedian(z) + observed)
     return centred
 
 
 def _reliability(errors: Floats, trials: Floats, weights: Floats) -> Floats:
-    """In each resample: the share of the differences between the subject's error rates that is not trial noise."""
+    """Return for each resample the share of the variance of the subject's error rates that is not trial noise."""
     noise = np.where(trials > 1, errors * (1 - errors) / np.maximum(trials - 1, 1), errors.var())
     spread = _mean(errors**2, weights) - _mean(errors, weights) ** 2
     return np.clip(1 - _mean(noise, weights) / np.maximum(spread, stats.FLAT), stats.FLAT, 1)
 
 
 def _reaching(value: float, resampled: Floats, noiseless: Floats) -> bench.Measure:
-    """An interval that also reaches what the subject would get from endless trials."""
+    """Return the value with an interval that also reaches what the subject would get from endless trials."""
     plain, corrected = stats.bootstrap(value, resampled), stats.bootstrap(value, noiseless)
     if plain.low is None or plain.high is None or corrected.low is None or corrected.high is None:
         return plain
