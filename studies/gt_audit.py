@@ -76,8 +76,8 @@ def slides(folder: Path, each: int = 3, seed: int = 1, only: str = "") -> None:
     for number, concept in enumerate(rng.permutation([x for x in CONCEPTS if only in x] * each).tolist(), 1):
         answer = int(rng.integers(PANELS))
         key[number] = {"concept": concept, "panel": answer + 1}
-        shown = pool.slide(concept, answer, Settings("gt", int(rng.integers(1, 2**31))))
-        picture = plots.tile(shown, columns=PANELS, size=156)
+        images = pool.slide(concept, answer, Settings("gt", int(rng.integers(1, 2**31))))
+        picture = plots.tile(images, columns=PANELS, size=156)
         ImageDraw.Draw(picture).text((8, 6), str(number), fill="red", font=ImageFont.load_default(16))
         pictures.append(np.asarray(picture))
     folder.mkdir(parents=True, exist_ok=True)

@@ -17,13 +17,11 @@ if __name__ == "__main__":
     rng, settings, adults = np.random.default_rng(0), Settings("oddball"), published().groups["adults"]
     for model in MODELS:
         counts = pd.read_csv(next(RESULTS.glob(f"{model}-*/oddball-*.responses.csv")))
-        rates, full = (
-            counts["correct"] / counts["trials"],
-            match(counts, adults, settings).measures["condition_r"].value,
-        )
+        rates = counts["correct"] / counts["trials"]
+        full = match(counts, adults, settings).measures["condition_r"].value
         print(f"{model}: r is {full:.2f} on all trials")
-        for each in TRIALS_A_CONDITION:
-            short = (counts.assign(trials=each, correct=rng.binomial(each, rates)) for _ in range(RUNS))
-            found = pd.DataFrame(vars(match(one, adults, settings).measures["condition_r"]) for one in short)
-            held = ((found["low"] <= full) & (full <= found["high"])).mean()
-            print(f"  {88 * each} trials: r {found['value'].mean():.2f} ± {found['value'].std():.2f}, held {held:.0%}")
+        for trials in TRIALS_A_CONDITION:
+            forms = (counts.assign(trials=trials, correct=rng.binomial(trials, rates)) for _ in range(RUNS))
+            r = pd.DataFrame(vars(match(form, adults, settings).measures["condition_r"]) for form in forms)
+            held = ((r["low"] <= full) & (full <= r["high"])).mean()
+            print(f"  {88 * trials} trials: r {r['value'].mean():.2f} ± {r['value'].std():.2f}, held {held:.0%}")

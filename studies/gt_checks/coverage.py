@@ -30,15 +30,15 @@ class Observer:
         """The accuracy over trials that share no panel."""
         if not self.signal:
             return CHANCE
-        shown = self.features(rng, trials * (PANELS - 1), trials).reshape(PANELS, trials, self.dimensions)
-        shown /= np.linalg.norm(shown, axis=-1, keepdims=True)
-        return float(np.mean((shown * shown.sum(axis=0)).sum(axis=-1).argmin(axis=0) == PANELS - 1))
+        displays = self.features(rng, trials * (PANELS - 1), trials).reshape(PANELS, trials, self.dimensions)
+        displays /= np.linalg.norm(displays, axis=-1, keepdims=True)
+        return float(np.mean((displays * displays.sum(axis=0)).sum(axis=-1).argmin(axis=0) == PANELS - 1))
 
     def simulate(self, rng: np.random.Generator, good: int, odd: int) -> intervals.Estimate:
         """One concept, with fresh panels and trials."""
-        shown, answers = deal_concept(np.arange(good), good + np.arange(odd), rng)
-        shares = Subject(self.features(rng, good, odd)).odd_one_out(shown)
-        return intervals.estimate(shown, answers, shares[np.arange(len(shown)), answers])
+        displays, answers = deal_concept(np.arange(good), good + np.arange(odd), rng)
+        shares = Subject(self.features(rng, good, odd)).odd_one_out(displays)
+        return intervals.estimate(displays, answers, shares[np.arange(len(displays)), answers])
 
 
 OBSERVERS = {
