@@ -65,6 +65,12 @@ def colours(results: Sequence[Result]) -> list[str]:
     return [style().colours.get(result.model, COLOURS[place % len(COLOURS)]) for place, result in enumerate(results)]
 
 
+def side_by_side(results: Sequence[Result], width: float = 0.7) -> list[tuple[Result, str, float]]:
+    """Return each result with its colour, and with the offset that sets it beside the others within `width`."""
+    offsets = [width * ((place + 0.5) / len(results) - 0.5) for place in range(len(results))]
+    return list(zip(results, colours(results), offsets, strict=True))
+
+
 def plain(text: str, longest: int = 48) -> str:
     """Return a user's text as a label that Matplotlib neither typesets as mathematics nor hides from a legend."""
     short = printable(text if len(text) <= longest else f"{text[: longest // 2 - 1]}…{text[-longest // 2 :]}")
@@ -116,6 +122,14 @@ def legend(figure: Figure, columns: int = 3) -> None:
 def series(measures: Sequence[Measure]) -> Any:
     """Return the values, lows and highs as three arrays, with NaN for what is undefined."""
     return np.array([[m.value, m.low, m.high] for m in measures], dtype=np.float64).reshape(-1, 3).T
+
+
+def dots(ax: Any, at: Any, measures: Sequence[Measure], colour: str, *, sideways: bool = False, **look: Any) -> None:
+    """Draw each measure as a dot on its interval. `look` takes more options for the dots, such as their label."""
+    value, low, high = series(measures)
+    x, y, lines = (value, at, ax.hlines) if sideways else (at, value, ax.vlines)
+    lines(at, low, high, color=colour, linewidth=1)
+    ax.plot(x, y, **{"color": colour, "marker": "o", "markersize": 4, "linestyle": "", **look})
 
 
 def tile(

@@ -1,17 +1,11 @@
 """These functions give correlations and 95% intervals."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from bench.api.arrays import Floats
 from bench.api.measures import Measure
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 REPLICATES = 1000
 Z95 = 1.959963984540054

@@ -10,5 +10,5 @@ def lazy_method(target: str) -> Any:
     def method(self: object, *arguments: Any, **keywords: Any) -> Any:
         return resolve_name(target)(*arguments, **keywords)
 
-    method.__doc__ = target
+    method.__doc__ = target  # For help(), and for the test that holds the function to the contract.
     return method

@@ -1,7 +1,5 @@
 """White dots on grey, drawn to a given count, total area and convex hull."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 import shapely
@@ -24,24 +22,18 @@ _RIM = np.exp(2j * np.pi * np.arange(16) / 16)
 
 
 def pool(settings: bench.Settings) -> bench.Stimuli:
-    pairs = published().iloc[:: 4 if settings.quick else 1]
     rows = [
-        {"file": f"{pair:03d}_{side}.png", "pair": pair, "side": side}
-        | {cue: row[f"{column}{side}"] for cue, column in (("count", "n"), ("area", "area"), ("hull", "hull"))}
-        for pair, row in pairs.iterrows()
+        (f"{pair:03d}_{side}.png", pair, side, int(row[f"n{side}"]), int(row[f"area{side}"]), row[f"hull{side}"])
+        for pair, row in published().iloc[:: 4 if settings.quick else 1].iterrows()
         for side in (1, 2)
     ]
-    table = pd.DataFrame(rows).astype({"count": int, "area": int})
-    return bench.Stimuli.from_images(table, displays(table, settings))
-
-
-def displays(table: pd.DataFrame, settings: bench.Settings) -> Iterator[Image.Image]:
-    for row in table.to_dict("records"):
-        yield draw(row["count"], row["area"], row["hull"], rng=settings.rng("dots", row["pair"], row["side"]))
+    images = (draw(n, area, hull, rng=settings.rng("dots", pair, side)) for _, pair, side, n, area, hull in rows)
+    table = pd.DataFrame(rows, columns=["file", "pair", "side", "count", "area", "hull"])
+    return bench.Stimuli.from_images(table, images)
 
 
 def draw(count: int, area: float, hull: float, *, rng: np.random.Generator) -> Image.Image:
-    """Area and hull are those of the white pixels."""
+    """Draw a display whose white pixels have that area and that hull."""
     for _ in range(_ATTEMPTS):
         radii = np.sort([1, SPREAD, *rng.uniform(1, SPREAD, count - 2)])[::-1]
         radii *= np.sqrt(area / np.pi / (radii**2).sum())
@@ -54,7 +46,7 @@ def draw(count: int, area: float, hull: float, *, rng: np.random.Generator) -> I
 
 
 def _scatter(radii: Floats, hull: float, rng: np.random.Generator) -> Floats | None:
-    """Centres, thrown at random into a field of about the right size, which is then stretched to the hull."""
+    """Throw centres at random into a field of about the right size, which is then stretched to the hull."""
     # The hull of n random points leaves out about this much of a rectangle.
     filled = 1 - 2.3 * np.log(len(radii)) / len(radii)
     field = _FRAME * np.sqrt(hull / filled / _FRAME.prod()) - 2 * radii.mean()

@@ -1,4 +1,4 @@
-"""Accuracy by ratio, and the weight of each cue, beside people's."""
+"""The figure shows the accuracy by ratio and the weight of each cue, beside people's."""
 
 from collections.abc import Sequence
 
@@ -15,36 +15,22 @@ from bench_comparison.drawing import draw
 
 def figures(results: Sequence[bench.Result]) -> dict[str, Figure]:
     figure, (curve, weights) = plots.new_figure(1, 2, (8.5, 4), width_ratios=(1.5, 1))
-    theirs = results[0].details["people_by_ratio"]
-    curve.plot(
-        [float(ratio) - 1 for ratio in theirs],
-        list(theirs.values()),
-        "s-",
-        color=plots.PEOPLE,
-        markersize=4,
-        label="people",
-    )
-    weights.hlines(list(WEIGHTS.values()), np.arange(3) - 0.4, np.arange(3) + 0.4, color=plots.PEOPLE)
-    for place, (result, colour) in enumerate(zip(results, plots.colours(results), strict=True)):
-        shift = (place + 0.5) / len(results) - 0.5
-        by_ratio = result.breakdowns["accuracy_by_ratio"]
-        at, (value, low, high) = (
-            (np.array(list(by_ratio), dtype=float) - 1) * 1.12**shift,
-            plots.series(list(by_ratio.values())),
-        )
-        curve.plot(at, value, "o-", color=colour, markersize=3, linewidth=1, label=plots.plain(result.model))
-        curve.vlines(at, low, high, color=colour, linewidth=0.8, alpha=0.6)
-        value, low, high = plots.series([result.measures[f"{cue}_weight"] for cue in CUES])
-        weights.plot(np.arange(3) + 0.6 * shift, value, "o", color=colour, markersize=4)
-        weights.vlines(np.arange(3) + 0.6 * shift, low, high, color=colour, linewidth=1)
+    theirs, places = results[0].details["people_by_ratio"], np.arange(len(CUES))
+    at = np.array(list(theirs), dtype=float) - 1  # On a log scale, this spreads the close ratios out.
+    curve.plot(at, list(theirs.values()), "s-", color=plots.PEOPLE, markersize=4, label="people")
+    weights.hlines(list(WEIGHTS.values()), places - 0.4, places + 0.4, color=plots.PEOPLE)
+    for result, colour, offset in plots.side_by_side(results, 0.6):
+        by_ratio, label = result.breakdowns["accuracy_by_ratio"], plots.plain(result.model)
+        at = (np.array(list(by_ratio), dtype=float) - 1) * 1.2**offset
+        plots.dots(curve, at, list(by_ratio.values()), colour, linestyle="-", linewidth=1, label=label)
+        plots.dots(weights, places + offset, [result.measures[f"{cue}_weight"] for cue in CUES], colour)
     curve.axhline(CHANCE, color=plots.REFERENCE, linestyle=":", label="chance")
-    curve.set(
-        xscale="log", xlabel="larger / smaller count", ylabel="accuracy", ylim=(min(0.3, curve.get_ylim()[0]), 1.02)
-    )
+    curve.set(xscale="log", xlabel="larger / smaller count", ylabel="accuracy")
+    curve.set_ylim(min(0.3, curve.get_ylim()[0]), 1.02)
     curve.set_xticks([0.02, 0.05, 0.1, 0.25, 0.5], ["1.02", "1.05", "1.1", "1.25", "1.5"])
     curve.set_xticks([], minor=True)
     weights.axhline(0, color=plots.REFERENCE, linestyle=":")
-    weights.set_xticks(range(len(CUES)), CUES)
+    weights.set_xticks(places, CUES)
     weights.set_ylabel("weight in the choice")
     plots.legend(figure)
     return {"Accuracy by ratio, and the weight of each cue": figure}
@@ -52,6 +38,5 @@ def figures(results: Sequence[bench.Result]) -> dict[str, Figure]:
 
 def example() -> Image.Image:
     rng = np.random.default_rng(0)
-    counts, cues = (20, 30), ((16_000, 110_000), (12_000, 100_000))
-    images = [draw(count, area, hull, rng=rng) for count, (area, hull) in zip(counts, cues, strict=True)]
-    return display(images, answer=counts.index(max(counts)))
+    images = [draw(20, 16_000, 110_000, rng=rng), draw(30, 12_000, 100_000, rng=rng)]
+    return display(images, answer=1)

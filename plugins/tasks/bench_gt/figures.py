@@ -1,4 +1,4 @@
-"""Accuracy by class beside people's, and by concept."""
+"""These figures show the accuracy by class beside people's, and by concept."""
 
 import re
 import textwrap
@@ -27,12 +27,11 @@ def by_class(results: Sequence[Result]) -> Figure:
     classes = _parts(results, "accuracy_by_class")[:_MOST_CONCEPTS]
     places = np.arange(len(classes) + 1)
     width = 0.8 / len(results)
-    for turn, (result, colour) in enumerate(zip(results, plots.colours(results), strict=True)):
+    for result, colour, offset in plots.side_by_side(results, 0.8):
         by_class = result.breakdowns["accuracy_by_class"]
         value, low, high = plots.series([result.measures["accuracy"], *(by_class.get(x, _MISSING) for x in classes)])
-        at = places + (turn - (len(results) - 1) / 2) * width
-        ax.bar(at, value, width * 0.92, color=colour, label=plots.plain(result.model))
-        ax.vlines(at, low, high, color="#333333", linewidth=0.9)
+        ax.bar(places + offset, value, width * 0.92, color=colour, label=plots.plain(result.model))
+        ax.vlines(places + offset, low, high, color="#333333", linewidth=0.9)
     _people(ax, results[0].details["people"], classes)
     ax.axhline(CHANCE, color=plots.REFERENCE, linestyle=":", label="chance")
     turned = {"rotation": 90} if plots.style().is_narrow else {}
@@ -49,9 +48,8 @@ def _people(ax: Any, people: dict[str, Any], classes: list[str]) -> None:
         groups[people["who"]] = groups.get(people["who"], {}) | known
     for (group, points), marker in zip(groups.items(), cycle(_MARKERS)):
         label = plots.plain(re.sub(r"(?<=\d)_(?=\d)", " to ", group).replace("_", " ").capitalize())
-        ax.scatter(
-            points.keys(), points.values(), 48, plots.PEOPLE, marker=marker, edgecolors="white", zorder=3, label=label
-        )
+        x, y = points.keys(), points.values()
+        ax.scatter(x, y, 48, plots.PEOPLE, marker=marker, edgecolors="white", zorder=3, label=label)
 
 
 def by_concept(results: Sequence[Result]) -> Figure:
@@ -60,11 +58,9 @@ def by_concept(results: Sequence[Result]) -> Figure:
     height = 1.6 + len(concepts) * (0.16 + 0.025 * len(results))
     figure, (ax,) = plots.new_figure(size=(8.5, height), narrow=(1, 1, 0.63 * height))
     places = np.arange(len(concepts))
-    for turn, (result, colour) in enumerate(zip(results, plots.colours(results), strict=True)):
-        value, low, high = plots.series([result.breakdowns["accuracy_by_concept"].get(x, _MISSING) for x in concepts])
-        at = places + (turn - (len(results) - 1) / 2) * 0.75 / len(results)
-        ax.hlines(at, low, high, color=colour, linewidth=1, alpha=0.6)
-        ax.plot(value, at, "o", color=colour, markersize=3.8, label=plots.plain(result.model))
+    for result, colour, offset in plots.side_by_side(results, 0.75):
+        measures = [result.breakdowns["accuracy_by_concept"].get(concept, _MISSING) for concept in concepts]
+        plots.dots(ax, places + offset, measures, colour, sideways=True, label=plots.plain(result.model))
     class_of = {concept: name for result in results for concept, name in result.details["class_of"].items()}
     classes = np.array([class_of[concept] for concept in concepts])
     for turn, name in enumerate(dict.fromkeys(classes.tolist())):

@@ -1,4 +1,4 @@
-"""Figures from stored results."""
+"""These figures are drawn from stored results."""
 
 from collections.abc import Sequence
 from itertools import cycle
@@ -48,22 +48,20 @@ def trajectory_figures(results: Sequence[bench.Result]) -> dict[str, Figure]:
 
 
 def three_effects(results: Sequence[bench.Result]) -> Figure:
-    """Above, the similarity of the 36 number pairs; below, each effect's strength by set."""
+    """Draw the similarity of the 36 number pairs above, and each effect's strength by set below."""
     narrow = plots.style().is_narrow
     figure, axes = plots.new_figure(2, 3, (9.5, 6.4), narrow=(3, 2, 5.6), sharey="col" if narrow else "row")
     axes = axes[::2] + axes[1::2] if narrow else axes
     sets = sorted({name for result in results for name in result.details["similarity"]})
     for (title, x, label, measure), above, below in zip(_EFFECTS, axes[:3], axes[3:], strict=True):
-        for place, (result, colour) in enumerate(zip(results, plots.colours(results), strict=True)):
+        for result, colour, offset in plots.side_by_side(results):
             similarity = _standardised_similarity(result)
             means = pd.Series(similarity).groupby(x).mean()
             above.plot(x, similarity, ".", color=colour, alpha=0.3, markersize=4)
             above.plot(means.index, means, color=colour, linewidth=1.4, label=plots.plain(result.model))
             by_set = result.breakdowns[f"{measure}_by_set"]
-            y = np.array([sets.index(name) for name in by_set]) + 0.7 * ((place + 0.5) / len(results) - 0.5)
-            value, low, high = plots.series(list(by_set.values()))
-            below.hlines(y, low, high, color=colour, linewidth=1)
-            below.plot(value, y, "o", color=colour, markersize=3.5)
+            rows = [sets.index(name) + offset for name in by_set]
+            plots.dots(below, rows, list(by_set.values()), colour, sideways=True)
         above.set(title=title, xlabel=label)
         below.axvline(0, color=plots.REFERENCE, linewidth=0.7)
         below.set(xlabel=measure, xlim=(-0.04 if measure == "ratio_r2" else -1.05, 1.05))
@@ -88,7 +86,7 @@ def _standardised_similarity(result: bench.Result) -> Floats:
 
 
 def number_lines(results: Sequence[bench.Result], labels: Sequence[str]) -> Figure:
-    """One line for each result, below a logarithmic and a linear one."""
+    """Draw one line for each result, below a logarithmic and a linear one."""
     lines = len(results) + 2
     figure, (ax,) = plots.new_figure(size=(9.5, 1.0 + 0.62 * lines), narrow=(1, 1, 0.4 + 0.48 * lines))
     _line(ax, 0, np.log(COUNTS) / np.log(COUNTS[-1]), colour=plots.REFERENCE)
@@ -123,20 +121,20 @@ def _line(ax: Any, row: int, positions: Floats, *, colour: str) -> None:
 
 
 def weber_fractions(results: Sequence[bench.Result]) -> Figure:
-    """People's Weber fractions by age, and each model's on the same axis."""
+    """Draw people's Weber fractions by age, and each model's on the same axis."""
     figure, (people, models) = plots.new_figure(1, 2, (9.5, 4.2), sharey=True)
     by_age = pd.DataFrame(results[0].details["weber_by_age"])
     for (source, rows), marker in zip(by_age.groupby("source"), cycle("os^Dv")):
         label = plots.plain(people_called(source))
         people.plot(rows["age_years"], rows["weber_fraction"], marker=marker, color=plots.PEOPLE, lw=0.8, label=label)
     for place, (result, colour) in enumerate(zip(results, plots.colours(results), strict=True)):
-        (value,), (low,), (high,) = plots.series([result.measures["weber_fraction"]])
+        mean = result.measures["weber_fraction"]
         by_set = plots.series(list(result.breakdowns["weber_fraction_by_set"].values()))[0]
         models.plot(np.full(len(by_set), place + 0.15), by_set, "_", color=colour, alpha=0.7)
-        models.vlines(place, low, high, color=colour)
-        label = plots.plain(result.model) + (" (mean undefined)" if np.isnan(value) else "")
-        models.plot(place, value, "o", color=colour, markersize=4, label=label)
-        people.axhline(value, color=colour, linewidth=0.8, linestyle=":")
+        label = plots.plain(result.model) + (" (mean undefined)" if mean.value is None else "")
+        plots.dots(models, [place], [mean], colour, label=label)
+        if mean.value is not None:
+            people.axhline(mean.value, color=colour, linewidth=0.8, linestyle=":")
     people.set(xlabel="age in years", ylabel="Weber fraction", ylim=(0, None))
     models.set(xlabel="models: mean with 95% interval, and each set", xticks=[], xlim=(-0.6, len(results) - 0.3))
     plots.legend(figure)

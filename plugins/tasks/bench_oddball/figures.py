@@ -1,4 +1,4 @@
-"""Models among the groups, and error rates by shape."""
+"""These figures show models among the groups, and error rates by shape."""
 
 from collections.abc import Sequence
 from itertools import cycle
@@ -39,16 +39,13 @@ def among_groups(results: Sequence[bench.Result]) -> Figure:
     # Groups can lie too close for a label each, so they differ in their marks.
     for ((accuracy, r), name), marker in zip(reversed(placed), cycle("D^sv*PX")):
         standing.plot(accuracy, r, marker, color=plots.PEOPLE, markersize=4.5, zorder=3, label=_label(name))
-    for place, (result, colour) in enumerate(zip(results, plots.colours(results), strict=True)):
+    for result, colour, offset in plots.side_by_side(results):
         accuracy, r = np.array(result.details["among_groups"]["subject"], dtype=np.float64)
         matched = result.people.matches if result.people else {}
         shared = matched.get(among["reference"], _MISSING)
         standing.vlines(accuracy, *plots.series([shared])[1:], color=colour, linewidth=1)
         standing.plot(accuracy, r, "o", color=colour, markersize=5, label=plots.plain(result.model))
-        value, low, high = plots.series([matched.get(name, _MISSING) for name in groups])
-        at = np.arange(len(groups)) + 0.7 * ((place + 0.5) / len(results) - 0.5)
-        matches.vlines(at, low, high, color=colour, linewidth=1)
-        matches.plot(at, value, "o", color=colour, markersize=4)
+        plots.dots(matches, np.arange(len(groups)) + offset, [matched.get(name, _MISSING) for name in groups], colour)
     standing.axvline(CHANCE, color=plots.REFERENCE, linestyle=":", label="chance")
     standing.set(xlabel="level: accuracy", ylabel=f"pattern: r with {_label(among['reference'])}", xlim=(0, 1.08))
     standing.set_title(f"On the {among['conditions']} conditions that all groups saw", fontsize=10)
