@@ -36,9 +36,9 @@ def of_counts(responses: Responses, result: Result, settings: Settings) -> Score
 
     The accuracies' intervals need single trials, which are too many to store. No human table bears on them.
     """
-    counts = responses.counts(["concept"]).set_index("concept")
-    rates = counts["correct"] / counts["trials"]
-    counted = _accuracies(responses, lambda concepts: Measure(rates.loc[concepts].mean()))
+    counts = responses.counts(["concept"])
+    rates = dict(zip(counts["concept"], counts["correct"] / counts["trials"], strict=True))
+    counted = _accuracies(responses, lambda concepts: Measure(np.mean([rates[name] for name in concepts])))
     replicates = result.details.get("accuracy_replicates")
     if replicates is None:  # The headline's replicates give them back, unless one was capped.
         levels = np.array(result.replicates, dtype=np.float64)

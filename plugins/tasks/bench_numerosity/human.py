@@ -1,5 +1,6 @@
 """People's figures: those that ship with the task, or a lab's own."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,6 @@ from bench.api import tables
 from bench.api.errors import BenchError
 from bench_numerosity.design import COUNTS, people_called
 
-_DATA = Path(__file__).parent / "data"
 NEURAL = ("n1", "n2", "neural_correlation")
 BY_AGE = ("age_years", "weber_fraction")
 FEWEST_PAIRS = 4
@@ -27,13 +27,13 @@ def table_kinds() -> list[TableKind]:
 
 def neural_similarity(settings: Settings) -> pd.DataFrame:
     lab = settings.table("neural similarity")
-    return pd.read_csv(_DATA / "numerosity_neural_similarity.csv") if lab is None else lab
+    return _shipped("numerosity_neural_similarity.csv") if lab is None else lab
 
 
 def weber_by_age(lab: pd.DataFrame | None) -> pd.DataFrame:
     if lab is not None and "weber_fraction" in lab:
         return lab
-    return pd.read_csv(_DATA / "numerosity_weber_by_age.csv").sort_values(["source", "age_years"])
+    return _shipped("numerosity_weber_by_age.csv").sort_values(["source", "age_years"])
 
 
 def age_curves(human: pd.DataFrame | None) -> list[AgeCurve]:
@@ -41,6 +41,11 @@ def age_curves(human: pd.DataFrame | None) -> list[AgeCurve]:
         AgeCurve(people_called(source), "weber_fraction", rows["age_years"].tolist(), rows["weber_fraction"].tolist())
         for source, rows in weber_by_age(human).groupby("source")
     ]
+
+
+@cache
+def _shipped(name: str) -> pd.DataFrame:
+    return pd.read_csv(Path(__file__).parent / "data" / name)
 
 
 def _neural(table: tables.Table) -> pd.DataFrame:
