@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bench import Settings, TableKind
+from bench import AgeCurve, Settings, TableKind
 from bench.api import tables
 from bench.api.errors import BenchError
-from bench_numerosity.design import COUNTS
+from bench_numerosity.design import COUNTS, people_called
 
 NEURAL = ("n1", "n2", "neural_correlation")
 BY_AGE = ("age_years", "weber_fraction")
@@ -27,17 +27,25 @@ def table_kinds() -> list[TableKind]:
 
 def neural_similarity(settings: Settings) -> pd.DataFrame:
     lab = settings.table("neural similarity")
-    return _shipped("numerosity_neural_similarity.csv", 0) if lab is None else lab
+    return _shipped("numerosity_neural_similarity.csv") if lab is None else lab
 
 
 def weber_by_age(lab: pd.DataFrame | None) -> pd.DataFrame:
-    return lab if lab is not None and "weber_fraction" in lab else _shipped("numerosity_weber_by_age.csv", 1)
+    if lab is not None and "weber_fraction" in lab:
+        return lab
+    return _shipped("numerosity_weber_by_age.csv").sort_values(["source", "age_years"])
+
+
+def age_curves(human: pd.DataFrame | None) -> list[AgeCurve]:
+    return [
+        AgeCurve(people_called(source), "weber_fraction", rows["age_years"].tolist(), rows["weber_fraction"].tolist())
+        for source, rows in weber_by_age(human).groupby("source")
+    ]
 
 
 @cache
-def _shipped(name: str, kind: int) -> pd.DataFrame:
-    reader = table_kinds()[kind]
-    return reader.read(tables.read_table(Path(__file__).parent / "data" / name, *reader.layout))
+def _shipped(name: str) -> pd.DataFrame:
+    return pd.read_csv(Path(__file__).parent / "data" / name)
 
 
 def _neural(table: tables.Table) -> pd.DataFrame:
