@@ -11,7 +11,7 @@ from bench.api import stats
 from bench.api.arrays import Floats, Vectors
 from bench_numerosity import comparison, effects, human, number_line
 from bench_numerosity.design import COUNTS, LARGER, SET_ONE_NAMES, SMALLER
-from bench_numerosity.headline import PARTS, headline
+from bench_numerosity.headline import NO_VARIED_SHAPES, PARTS, headline
 from bench_numerosity.intervals import SAME_SIMILARITY, Estimate, linearised, mean_over_sets, resample
 from bench_numerosity.trials import mean_similarity
 
@@ -62,9 +62,10 @@ def recompute(stored: bench.StoredResult, settings: bench.Settings) -> bench.Sco
         as_stored = stored.result.breakdowns["weber_fraction_by_set"][name]
         fractions[name] = Estimate(np.array([np.nan]) if as_stored.value is None else fraction, 0)
     by_sets = _measure_sets(sets, fractions, settings)
-    parts = np.array([stored.result.measures[name].value for name in PARTS], dtype=np.float64)
+    parts = (stored.result.measures[name] for name in PARTS)
+    smallest = np.array([part.value for part in parts if part.reason != NO_VARIED_SHAPES], dtype=np.float64).min()
     details = {name: by_sets.details[name] for name in ("similarity", "weber_by_age")}
-    return replace(by_sets, measures={"number_sense": bench.Measure(parts.min()), **by_sets.measures}, details=details)
+    return replace(by_sets, measures={"number_sense": bench.Measure(smallest), **by_sets.measures}, details=details)
 
 
 def _measure_sets(

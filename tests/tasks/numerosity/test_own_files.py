@@ -202,3 +202,13 @@ def test_a_doubtful_human_table_is_an_error_that_names_the_cause(task, tmp_path,
     (tmp_path / "human.csv").write_text(text)
     with pytest.raises(bench.BenchError, match=message):
         people_in(tmp_path / "human.csv", task)
+
+
+def test_rescoring_keeps_the_headline_of_stimuli_without_varied_shapes(tmp_path):
+    write_set(tmp_path / "pictures" / "dots", images=4)
+    (ran,) = bench.run("pixels", "numerosity", stimuli=tmp_path / "pictures", out=tmp_path / "results")
+    (again,) = bench.rescore("numerosity", results=tmp_path / "results", published=False)
+    assert ran.measures["varied_shape_r"].value is None
+    assert ran.headline.value is not None
+    assert again.headline == ran.headline
+    assert again.replicates == ran.replicates
