@@ -179,7 +179,11 @@ def _print_headlines(rows: Sequence[Row]) -> None:
     is_sweep = len({row.first.model for row in rows}) == 1 and any(row.layer for row in rows)
     heading, labels = rows[0].first.model if is_sweep else "model", {}
     for row in rows:
-        rest = ", ".join(change for change in _departures(row) if change not in common)
+        has_namesake = any(
+            other.first.model == row.first.model and other.info.weights != row.info.weights for other in rows
+        )
+        weights = [f"weights {row.info.weights[:6]}"] if has_namesake else []
+        rest = ", ".join(change for change in (*weights, *_departures(row)) if change not in common)
         labels[row] = (rest or "its output") if is_sweep else row.first.model + (f" ({rest})" if rest else "")
     lines = [(labels[row], {f"{task} *": with_interval(r.headline) for task, r in row.results.items()}) for row in rows]
     infos = {f"{result.task} *": result.about.measures[result.about.headline] for result in results}

@@ -9,7 +9,7 @@ from bench.api.errors import UsageError
 from bench.api.result import Result, same_probes
 from bench.store.entries import over_runs
 from bench.store.model_facts import ModelFacts
-from bench.store.rows import Row, describe, grouped, with_layers
+from bench.store.rows import Row, describe, grouped, mark, with_layers
 
 ALL_SEEDS = "#seed=all"
 SEED = re.compile(r"#seed=(?P<seeds>[^#@ \[\]]+)(?![^\[]*\])")
@@ -67,6 +67,8 @@ def recipe_rows(recipe: str, members: Sequence[Row], facts: Mapping[str, ModelFa
             name, series = at_epoch(recipe, fullest.info.epoch), None if fullest.info.epoch is None else recipe
             results = {task: over_runs([row.results[task] for row in kept], name, series) for task in fullest.results}
             rows.append(Row(dict(results), runs=kept, notes=notes))
+    for namesakes in grouped(rows, lambda row: row.name).values():
+        mark(namesakes)
     describe(rows, facts)
     return with_layers(rows)
 

@@ -131,7 +131,7 @@ def model_rows(results: Iterable[Result], facts: Mapping[str, ModelFacts] | None
             subjects[new.key].append(new)
     rows = [row for alike in subjects.values() for row in alike]
     for namesakes in grouped(rows, lambda row: (row.first.model, *row.viewing_changes)).values():
-        _mark(namesakes)
+        mark(namesakes)
     describe(rows, facts or {})
     return with_layers(rows)
 
@@ -197,7 +197,7 @@ def _fits(result: Result, row: Row) -> bool:
     return result.task not in row.results and all(same_probes(result.subject.probes, other) for other in probes)
 
 
-def _mark(namesakes: Sequence[Row]) -> None:
+def mark(namesakes: Sequence[Row]) -> None:
     """Tell rows of one name apart by the first part of their keys in which they differ."""
     by_weights = grouped(namesakes, lambda row: row.info.weights)
     for row in namesakes:

@@ -1,9 +1,12 @@
 """A recipe is one entry, and runs that differ in more than their seed are never averaged."""
 
+import re
+
 import pytest
 import torch
 
 import bench
+from bench.report.outcomes import report
 from bench.store.results import save_result
 from fakes import result
 from toys import tiny_net
@@ -149,3 +152,21 @@ def test_the_table_has_the_overall_score_and_a_notebook_shows_little(store):
     results = bench.load_results()
     assert results.to_dataframe().query("task == 'overall'")["value"].tolist() == [pytest.approx(0.15)]
     assert len(repr(results)) + len(repr(results[0])) < 1500
+
+
+def test_a_recipe_at_two_default_sizes_has_two_names_that_can_be_given(store):
+    larger = [result(f"large{n}", "x", value, recipe="mine", setup={"size": 256}) for n, value in enumerate((0.6, 0.8))]
+    store(*runs("mine", 0.2, 0.4), *larger)
+    with pytest.raises(bench.UsageError, match="Give one of those names") as error:
+        bench.compare("mine", "other")
+    names = re.findall(r"'(mine \(.+?\))'", str(error.value))
+    assert sorted(bench.compare(name, "other")[0].values[0] for name in names) == pytest.approx([0.3, 0.7])
+
+
+def test_two_sets_of_weights_under_one_name_are_told_apart_in_the_table_of_a_run(capsys, tmp_path):
+    twins = [result("net", "x", value, weights=weights) for value, weights in ((0.2, "aaaaaa1"), (0.4, "bbbbbb2"))]
+    report([*twins, *runs("mine", 0.1, 0.3)], tmp_path, as_json=False)
+    assert re.findall(r"net \(weights (\w+)\) +(\S+)", capsys.readouterr().out) == [
+        ("aaaaaa", "0.20"),
+        ("bbbbbb", "0.40"),
+    ]
