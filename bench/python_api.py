@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
@@ -188,7 +188,10 @@ def plot(
     names = dict.fromkeys([*installed, *(sorted(stored) if "all" in named else named)])
     chosen = plotting.choose_results(collection, _listed(models), list(names), named)
     if mistakes:
-        figures = _mistakes(chosen, installed, collection, named=named, width=width)
+        wanted = [one for one in chosen if one.task in named or isinstance(installed.get(one.task), ChoiceTask)]
+        figures = dict(drawn for one in wanted for drawn in _mistakes(one, installed.get(one.task), collection, width))
+        if not figures:
+            raise UsageError("None of these results has trials with a right answer.")
     else:
         figures = plotting.draw_figures(chosen, installed, millimetres=width, only_depth=depth)
     figures = plotting.numbered_figure(figures, figure)
@@ -198,38 +201,21 @@ def plot(
 
 
 def _mistakes(
-    chosen: Sequence[Selection],
-    tasks: Mapping[str, Task],
-    collection: Collection,
-    *,
-    named: Sequence[str],
-    width: float,
-) -> dict[str, Figure]:
-    from bench.api import plots
+    chosen: Selection, task: Task | None, collection: Collection, width: float
+) -> Iterator[tuple[str, Figure]]:
     from bench.engine.mistakes import find_mistakes
     from bench.report.mistakes import mistakes_figure
-    from bench.report.pictures import fit_for_print
-    from bench.report.plotting import print_style, with_protocol
 
-    figures = {}
-    for selection in (one for one in chosen if one.task in named or isinstance(tasks.get(one.task), ChoiceTask)):
-        if (task := tasks.get(selection.task)) is None:
-            raise UsageError(f"The pictures of {selection.task} are not at hand. Give its folder as --task.")
-        for result in selection.outputs:
-            if runs := runs_of(result):
-                raise UsageError(
-                    f"A recipe makes no choices of its own. Name one of its runs, such as {runs[0].model}."
-                )
-            stored = next(r for r in selection.stored if (r.subject, r.setup) == (result.subject, result.setup))
-            wrong, pool = find_mistakes(task, stored, collection.paths[stored.key])
-            assert isinstance(task, ChoiceTask)
-            with plots.styled(style := print_style(width, [])):
-                drawn = with_protocol(mistakes_figure(result.model, wrong, pool, whose=task.accuracy_of), [result])
-            fit_for_print(drawn, style)
-            figures[f"{task.name}: where {result.model} fails and people do best"] = drawn
-    if not figures:
-        raise UsageError("None of these results has trials with a right answer.")
-    return figures
+    if task is None:
+        raise UsageError(f"The pictures of {chosen.task} are not at hand. Give its folder as --task.")
+    for result in chosen.outputs:
+        if runs := runs_of(result):
+            raise UsageError(f"A recipe makes no choices of its own. Name one of its runs, such as {runs[0].model}.")
+        stored = next(one for one in chosen.stored if (one.subject, one.setup) == (result.subject, result.setup))
+        wrong, pool = find_mistakes(task, stored, collection.paths[stored.key])
+        assert isinstance(task, ChoiceTask)
+        caption = f"{task.name}: where {result.model} fails and people do best"
+        yield caption, mistakes_figure(result, wrong, pool, whose=task.accuracy_of, millimetres=width)
 
 
 def resolve(spec: str) -> Sequence[Model]:

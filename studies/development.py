@@ -4,13 +4,13 @@
 """
 
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
+
+from publishing import command
 
 app = typer.Typer(help=__doc__, add_completion=False)
 
@@ -33,11 +33,6 @@ FIGURES = {
 """The figures that the page shows, beside those of epoch against depth."""
 Runs = Annotated[Path, typer.Option(help="The folder that holds a folder of checkpoints for each net.")]
 Results = Annotated[Path, typer.Option(help="Where the checkpoints' results are kept.")]
-
-
-def command(*arguments: str) -> None:
-    if status := subprocess.run([sys.executable, "-m", "bench", *arguments], check=False).returncode:
-        raise typer.Exit(status)
 
 
 @app.command()

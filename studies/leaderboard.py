@@ -1,12 +1,10 @@
 """Rebuilds the published leaderboard: scores what is missing or out of date, publishes it, and writes the pages."""
 
 import argparse
-import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from publishing import BOARD, PUBLISHED, publish
+from publishing import BOARD, PUBLISHED, command, publish
 
 TASKS = ("gt", "numerosity", "dmts", "oddball", "triangles")
 BASELINES = ("pixels", "lowlevel", "compactness")
@@ -32,15 +30,10 @@ AT_EVERY_LAYER = (
 )
 
 
-def bench(*arguments: str) -> None:
-    if status := subprocess.run([sys.executable, "-m", "bench", *arguments], check=False).returncode:
-        sys.exit(status)
-
-
 def score(folder: Path) -> None:
     def run(models: Sequence[str], tasks: Sequence[str], *options: str) -> None:
         named = [*(f"--model={model}" for model in models), *(f"--task={task}" for task in tasks)]
-        bench("run", *named, *options, f"--out={folder}")
+        command("run", *named, *options, f"--out={folder}")
 
     run((*BASELINES, *RELATIONAL), TASKS)
     run(AT_EVERY_LAYER, TASKS, "--layer=all", "--layer=default")
@@ -63,4 +56,4 @@ if __name__ == "__main__":
         score(whole := BOARD.parent / "build" / "results")
         publish(whole)
     check = ["--check"] if args.check else []
-    bench("leaderboard", f"--results={PUBLISHED}", f"--out={BOARD}", "--no-published", *check)
+    command("leaderboard", f"--results={PUBLISHED}", f"--out={BOARD}", "--no-published", *check)

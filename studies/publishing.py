@@ -1,5 +1,7 @@
 """Copies results to the published board, which ships in the package and so must stay small."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import bench
@@ -10,13 +12,20 @@ BOARD = Path(__file__).parents[1] / "leaderboard"
 PUBLISHED = BOARD / "results"
 
 
+def command(*arguments: str) -> None:
+    """Run a `bench` command, and stop if it fails."""
+    if status := subprocess.run([sys.executable, "-m", "bench", *arguments], check=False).returncode:
+        sys.exit(status)
+
+
 def publish(source: Path, target: Path = PUBLISHED) -> None:
     """Copy every result. An inner layer or a style keeps only its measures, resamples, short form and counts."""
     results, damaged = result_files(source)
     if damaged or not results:
         raise SystemExit(f"{source} holds no results, or damaged ones. See `bench verify {source}`.")
     for path, result in results.items():
-        responses, similarities = attachments.read(path, result)
+        stored = attachments.read(path, result)
+        responses, similarities = stored.responses, stored.similarities
         if result.setup.layer or result.protocol.style:
             similarities = None
             if result.people:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bench.api import compliance
 from bench.api.arrays import Floats
@@ -97,6 +98,10 @@ def _short_form_fault(responses: Responses, result: Result, short: Trials) -> st
     if abs(some["correct"].sum() - (some["trials"] * rate).sum()) > MOST_STANDARD_ERRORS * error + 1:
         return "its short form is right far more or less often than its responses are"
     return None
+
+
+def has_same_credit(stored: pd.DataFrame, again: pd.DataFrame) -> bool:
+    return len(stored) == len(again) and np.allclose(stored["correct"], again["correct"])
 
 
 def differences(result: Result, again: Score, unchecked: set[str]) -> Iterator[str]:

@@ -3,14 +3,13 @@
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from bench.api.choice import ChoiceTask
 from bench.api.errors import UsageError
 from bench.api.responses import Responses
 from bench.api.result import Result
 from bench.api.stimuli import Stimuli
-from bench.api.task import StoredResult, Task
+from bench.api.task import Task
 from bench.engine.materials import Materials
 from bench.engine.stored import stored_responses
 from bench.store import attachments
@@ -27,7 +26,7 @@ def find_mistakes(task: Task, result: Result, path: Path) -> tuple[Responses, St
         raise UsageError(
             f"{result.model} met other stimuli or trials than {task.name} has now, so they cannot be drawn."
         )
-    responses = stored_responses(StoredResult(result=result, responses=attachments.read(path, result)[0]))
+    responses = stored_responses(attachments.read(path, result))
     if responses.is_pooled:
         if not result.short_form:
             raise UsageError(f"The result of {result.model} holds no single trials. Run the model again.")
@@ -38,10 +37,7 @@ def find_mistakes(task: Task, result: Result, path: Path) -> tuple[Responses, St
         raise UsageError(f"{result.model} makes no mistake in the {len(table):,} stored trials of {task.name}.")
     # The rows are shuffled first, or equal accuracies would always show the first trials that were dealt.
     easiest = wrong.sample(frac=1, random_state=0).sort_values("people", ascending=False, kind="stable")
-    rows = (easiest.drop_duplicates(list(task.conditions)[:1]) if task.conditions else easiest).index[:MOST_MISTAKES]
-    kinds = (
-        table[list(task.conditions)].astype(str).agg(", ".join, axis=1)
-        if task.conditions
-        else pd.Series("", table.index)
-    )
+    conditions = list(task.conditions)
+    rows = (easiest.drop_duplicates(conditions[0]) if conditions else easiest).index[:MOST_MISTAKES]
+    kinds = [", ".join(map(str, levels)) for levels in table[conditions].to_numpy(object)]
     return Responses(table.assign(kind=kinds), responses.options)[np.array(rows)], materials.stimuli

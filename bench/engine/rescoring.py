@@ -15,7 +15,7 @@ from bench.api.compliance import CONTROL_ACCURACY
 from bench.api.errors import BenchError, UsageError
 from bench.api.measures import Measure
 from bench.api.result import Protocol, Result
-from bench.api.task import Score, StoredResult, Task
+from bench.api.task import Score, Task
 from bench.engine.materials import Materials
 from bench.engine.pairing import versions
 from bench.engine.people import read_people
@@ -79,8 +79,7 @@ class Rescoring:
             self._materials[key] = Materials.named_by(protocol, task, self.humans)
         if task.data and not self._materials[key].has_its_pool():
             raise BenchError("The folder's pictures have changed since. Run the model again.")
-        responses, similarities = attachments.read(path, old)
-        stored = StoredResult(result=old, responses=responses, similarities=similarities)
+        stored = attachments.read(path, old)
         try:
             score = measure_stored(stored, self._materials[key], task.rescore)
         except BenchError:

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError, UsageError
 from bench.api.result import Result
-from bench.api.task import StoredResult, Task
+from bench.api.task import Task
 from bench.engine import checks
 from bench.engine.materials import Materials, prepare
 from bench.engine.plan import Plan
@@ -99,14 +97,12 @@ def _faults(path: Path, result: Result, unchecked: set[str]) -> Iterator[str]:
     if lacking := list(checks.description_faults(result, task)):
         yield from lacking
         return
-    table, similarities = attachments.read(path, result)
-    stored = StoredResult(result=result, responses=table, similarities=similarities)
+    stored = attachments.read(path, result)
     materials = _materials(task, result.protocol.budget)
     if isinstance(task, ChoiceTask) and (fault := checks.response_fault(stored_responses(stored), result, materials)):
         yield fault
         return
     again = measure_stored(stored, materials, task.recompute)
-    credit = np.array(again.responses["correct"]) if again.dealt and again.responses is not None else None
-    if credit is not None and not (len(credit) == len(table) and np.allclose(table["correct"], credit)):
+    if again.dealt and again.responses is not None and not checks.has_same_credit(stored.responses, again.responses):
         yield "its responses are not those that its similarities give"
     yield from checks.differences(result, again, unchecked)

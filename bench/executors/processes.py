@@ -49,49 +49,35 @@ def run_in_processes(plan: Plan, jobs: Sequence[Job], workers: int) -> Iterator[
     if not jobs:
         return
     gpus = _visible_gpus() if plan.encoding.device in ("auto", "cuda") else []
-    supervisor = _Supervisor(jobs)
-    for threads, gpu in shares(min(workers, len(jobs)), available_cores(), gpus):
-        threading.Thread(target=supervisor.feed, args=(plan, threads, gpu), daemon=True).start()
+    waiting, finished, stopped = iter(jobs), queue.SimpleQueue[list[Outcome]](), threading.Event()
+
+    def feed(threads: int, gpu: str | None) -> None:
+        """Give one worker the jobs that no other has taken. It has a pool of its own, since a death breaks a pool."""
+        pool, context = None, multiprocessing.get_context("spawn")
+        for job, task in ((taken, task) for taken in waiting for task in taken.tasks):
+            if stopped.is_set():
+                return
+            try:
+                pool = pool or ProcessPoolExecutor(1, context, _start, (plan, threads, gpu))
+                finished.put(pool.submit(_score, job, task).result())
+            except BrokenProcessPool:
+                pool = None
+                finished.put([job.failure(task, "Its worker died: it was killed, or ran out of memory.")])
+            except PLUGIN_FAULTS as error:
+                finished.put([job.failure(task, cause(error))])
+
+    for share in shares(min(workers, len(jobs)), available_cores(), gpus):
+        threading.Thread(target=feed, args=share, daemon=True).start()
     total = sum(len(job.tasks) for job in jobs)
     try:
         with progress("pairings", total) as advance:
             for _ in range(total):
-                yield from supervisor.finished.get()
+                yield from finished.get()
                 advance(1)
     finally:
-        supervisor.stopped.set()
+        stopped.set()
         for child in multiprocessing.active_children():
             child.terminate()
-
-
-class _Supervisor:
-    def __init__(self, jobs: Sequence[Job]) -> None:
-        self.waiting: queue.SimpleQueue[Job] = queue.SimpleQueue()
-        self.finished: queue.SimpleQueue[list[Outcome]] = queue.SimpleQueue()
-        self.stopped = threading.Event()
-        for job in jobs:
-            self.waiting.put(job)
-
-    def feed(self, plan: Plan, threads: int, gpu: str | None) -> None:
-        """Keep one worker busy. Each has a pool of its own, because a death breaks the whole of its pool."""
-        pool = None
-        while True:
-            try:
-                job = self.waiting.get_nowait()
-            except queue.Empty:
-                return
-            for task in job.tasks:
-                if self.stopped.is_set():
-                    return
-                try:
-                    context = multiprocessing.get_context("spawn")
-                    pool = pool or ProcessPoolExecutor(1, context, _start, (plan, threads, gpu))
-                    self.finished.put(pool.submit(_score, job, task).result())
-                except BrokenProcessPool:
-                    pool = None
-                    self.finished.put([job.failure(task, "Its worker died: it was killed, or ran out of memory.")])
-                except PLUGIN_FAULTS as error:
-                    self.finished.put([job.failure(task, cause(error))])
 
 
 def _start(plan: Plan, threads: int, gpu: str | None) -> None:

@@ -122,14 +122,13 @@ def _match(pairs: pd.DataFrame, responses: pd.DataFrame, group: Group, settings:
 
 def ratings_figure(results: Sequence[Result]) -> Figure:
     figure, (curves, scores) = plots.new_figure(1, 2, (8.5, 3.8), narrow=(2, 1, 4.4), width_ratios=(1.5, 1))
-    for place, (result, colour) in enumerate(zip(results, plots.colours(results), strict=True)):
+    for result, colour, offset in plots.side_by_side(results, 0.6):
         ratings = np.array(result.details.get("ratings_by_tenth", [None] * BINS), dtype=np.float64)
         tenths = np.flatnonzero(np.isfinite(ratings))  # Pairs that tie for a model leave some tenths empty.
         curves.plot(tenths + 1, ratings[tenths], "o-", color=colour, markersize=3, label=plots.plain(result.model))
-        value, low, high = plots.series([result.measures[name] for name in ("rating_r", "human_match")])
-        at = np.arange(2) + 0.6 * ((place + 0.5) / len(results) - 0.5)
-        scores.vlines(at, low, high, color=colour, linewidth=1)
-        scores.plot(at, value, "o", color=colour, markersize=4)
+        plots.dots(
+            scores, np.arange(2) + offset, [result.measures[name] for name in ("rating_r", "human_match")], colour
+        )
     curves.set(xlabel="the model's dissimilarity, in tenths of the pairs", xticks=range(1, BINS + 1))
     curves.set_ylabel("people's dissimilarity, 0 to 1")
     scores.axhline(0, color=plots.REFERENCE, linestyle=":")

@@ -1,22 +1,14 @@
 """The files beside a result: its responses, its single trials on request, and similarities."""
 
-from __future__ import annotations
-
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bench.api.errors import BenchError
 from bench.api.files import text_digest
 from bench.api.result import Attachment, Result
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from bench.api.arrays import Floats
-    from bench.api.task import Score
+from bench.api.task import Score, StoredResult
 
 RESPONSES, TRIALS, SIMILARITIES = "responses.csv", "trials.csv", "similarities.npy"
 
@@ -54,15 +46,15 @@ def intact(result_file: Path, result: Result) -> bool:
     return True
 
 
-def read(result_file: Path, result: Result) -> tuple[pd.DataFrame, Floats | None]:
-    """A result's responses, and its similarities if it has any."""
+def read(result_file: Path, result: Result) -> StoredResult:
+    """Return a result with its responses, and its similarities if it has any."""
     from bench.api.tables import from_csv
 
-    listed = result.attachments.get(RESPONSES)
+    listed, similarities = result.attachments.get(RESPONSES), None
     responses = from_csv(_content(result_file, result, RESPONSES), listed.text_columns if listed else ())
-    if SIMILARITIES not in result.attachments:
-        return responses, None
-    return responses, np.load(BytesIO(_content(result_file, result, SIMILARITIES)))
+    if SIMILARITIES in result.attachments:
+        similarities = np.load(BytesIO(_content(result_file, result, SIMILARITIES)))
+    return StoredResult(result=result, responses=responses, similarities=similarities)
 
 
 def _content(result_file: Path, result: Result, kind: str) -> bytes:

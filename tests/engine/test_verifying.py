@@ -64,7 +64,7 @@ def test_an_encoders_choices_on_the_short_form_are_those_of_a_run_at_that_budget
         (whole,) = bench.run("pixels", task, quick=True)
         bench.run("pixels", task, quick=True, budget=task.default_budget, out=tmp_path / name)
         (path,) = (tmp_path / name).rglob("*.json")
-        table, _ = attachments.read(path, read_result(path))
+        table = attachments.read(path, read_result(path)).responses
         assert whole.short_form_choices == "".join(table["choice"].replace("tie", "0"))
 
 

@@ -10,7 +10,7 @@ from bench.engine.registry import registry
 
 LAZY = [
     pytest.param(getattr(type(task).__base__, name), method.__doc__, id=f"{task.name}.{name}")
-    for task in registry().tasks(["gt", "numerosity", "dmts", "oddball", "comparison", "triangles"])
+    for task in map(registry().task, ["gt", "numerosity", "dmts", "oddball", "comparison", "triangles"])
     for name, method in vars(type(task)).items()
     if getattr(method, "__module__", None) == "bench.kit.lazy"
 ]

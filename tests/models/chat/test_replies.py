@@ -224,7 +224,7 @@ def test_a_reply_that_looks_like_a_formula_stays_text_and_reads_back(text, serve
     (result,) = cli(*RUN, "--budget=4").json()
     expected, path = text.replace("\r\n", "\n"), Path(result["file"])
     assert set(responses(result)["text"]) == {f"'{expected}"}
-    assert set(attachments.read(path, read_result(path))[0]["text"]) == {expected}
+    assert set(attachments.read(path, read_result(path)).responses["text"]) == {expected}
 
 
 def test_verify_reads_the_stored_replies_again(serve, cli, tmp_path):
@@ -234,7 +234,7 @@ def test_verify_reads_the_stored_replies_again(serve, cli, tmp_path):
     serve(lambda request: "C" if request.is_follow_up else PROSE)
     path = Path(cli(*RUN, "--budget=8").json()[0]["file"])
     assert cli("verify", "results").status == 0
-    table, _ = attachments.read(path, result := read_result(path))
+    table = attachments.read(path, result := read_result(path)).responses
     forged = bench.Score({}, table.assign(follow_up="B"))
     save_result(tmp_path / "results", *attachments.attach(result, forged, trials=False))
     assert "is not what the stored reply says" in cli("verify", "results").out
