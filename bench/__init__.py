@@ -1,4 +1,4 @@
-"""MathSense Bench: how human-like is a vision model's sense of geometry and number?
+"""MathSense Bench measures how human-like a vision model's sense of geometry and number is.
 
 The names in `__init__.pyi` load on first use, so that `import bench` and `bench --help` stay quick.
 """

@@ -1,4 +1,4 @@
-"""Results as a table, for pandas and R."""
+"""This module gives results as a table, for pandas and R."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Results(list[Result]):
-    """A list of results that converts to a DataFrame."""
+    """This list of results converts to a DataFrame."""
 
     def to_dataframe(self, breakdowns: bool = False) -> pd.DataFrame:
         """Return a row for each measure of each result and, on request, for each part of its breakdowns.

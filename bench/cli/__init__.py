@@ -1,1 +1,1 @@
-"""The `bench` command. Heavy imports stay inside the commands that need them."""
+"""This package is the `bench` command. Heavy imports stay inside the commands that need them."""

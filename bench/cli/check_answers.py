@@ -1,4 +1,4 @@
-"""`bench check` for a model that gives its own answers: a handful of easy trials, and what it made of them."""
+"""`bench check` puts a few easy trials to a model that gives its own answers, and says what it made of them."""
 
 from collections.abc import Iterator
 

@@ -1,1 +1,1 @@
-"""From a network or a function to cached vectors."""
+"""This package turns a network or a function into cached vectors."""

@@ -1,4 +1,4 @@
-"""A loaded model: what identifies each layer's features, and what computes them."""
+"""A backend is a loaded model, with what identifies each layer's features and what computes them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Runtime:
     embed: Embed
     batch: int
     lanes: int = 1
-    """How many calls may run at once."""
+    """So many calls may run at once."""
 
 
 class FeatureRecord(Behaviour):
@@ -31,16 +31,16 @@ class FeatureRecord(Behaviour):
     size: int
     default_size: bool
     structure: str = ""
-    """A hash of a network's layers."""
+    """This is a hash of a network's layers."""
     sources: dict[str, str] | None = None
-    """The network's source files and their hashes; None for a function, whose code cannot be listed."""
+    """A network has a hash for each of its source files. A function's code cannot be listed, so it has None."""
     parameters: int | None = None
     depth: float | None = None
     mean: tuple[float, ...] | None = None
     std: tuple[float, ...] | None = None
     details: dict[str, str]
     content: str | None = None
-    """The key of the features in the cache; None if they must not be cached."""
+    """This is the key of the features in the cache, or None if they must not be cached."""
 
     def model_post_init(self, _: object) -> None:
         self.details["dimensions"] = str(self.width)
@@ -55,7 +55,7 @@ class FeatureRecord(Behaviour):
 
 
 Records = dict[str, FeatureRecord]
-"""By layer, in the order in which a runtime gives their features."""
+"""The records are kept by layer, in the order in which a runtime gives their features."""
 
 
 def contradict(one: Records, other: Records) -> bool:
@@ -73,4 +73,4 @@ class Backend:
     size: int
     records: Records
     runtime: Callable[[Pixels], Runtime]
-    """Returns the fastest runtime that is right for a few real stimuli."""
+    """This returns the fastest runtime that is right for a few real stimuli."""

@@ -1,4 +1,4 @@
-"""A caller's torch module as a network: a copy of it, where its features are, and how it wants its images."""
+"""This module copies a caller's torch module, and finds where its features are and how it wants its images."""
 
 import copy
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from bench.encoding.layouts import with_layouts
 from bench.kit.stages import CLASSIFIERS, stages, submodules
 
 _OWN_PREPROCESSING = ("transformers", "open_clip", "clip")
-"""Libraries whose models keep their mean and std outside the module. Their plugins know only the unwrapped ones."""
+"""These libraries keep a model's mean and std outside the module. Their plugins know only unwrapped models."""
 
 
 def private_copy(module: torch.nn.Module) -> torch.nn.Module:

@@ -1,4 +1,4 @@
-"""`bench check`: what is wrong with a model plugin, and how to mend it."""
+"""`bench check` says what is wrong with a model plugin, and how to mend it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Running a network with plain torch, on any device."""
+"""This module runs a network with plain torch, on any device."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

@@ -1,4 +1,4 @@
-"""An encoder as the engine sees it: a description for each layer, and its subjects for any pool."""
+"""The engine sees an encoder as a description for each layer, and as subjects for any pool."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""The fast path on a CPU: the network exported to ONNX Runtime, and trusted only once it agrees with torch."""
+"""On a CPU, the network is exported to ONNX Runtime, which is faster, and is trusted once it agrees with torch."""
 
 import os
 import tempfile
@@ -19,7 +19,7 @@ from bench.api.arrays import Pixels, Vectors
 onnxruntime.disable_telemetry_events()
 
 TOLERANCE = 1e-4
-"""The largest difference from eager float32, as a share of an image's largest feature."""
+"""The features may differ from eager float32 by this share of an image's largest one."""
 _LEAVES_THE_GRAPH = {"item", "tolist", "numpy", "__array__", "__bool__", "__float__", "__int__", "__index__"}
 
 

@@ -1,4 +1,4 @@
-"""A model's features for a pool of stimuli: from the cache where possible, computed where not."""
+"""A model's features for a pool of stimuli come from the cache where possible, and are otherwise computed."""
 
 import gc
 from collections.abc import Iterator, Sequence
@@ -27,11 +27,11 @@ from bench.kit.torch_state import seeded
 from bench.store.embeddings import EmbeddingCache
 
 SHARD = 512
-"""Images between two writes to the cache: the most that an interruption loses."""
+"""The cache is written after so many images, which is the most that an interruption loses."""
 SHARD_BYTES = 100e6
 CHECKED = 3
 Shard = tuple[Sequence[int], dict[str, Vectors]]
-"""Some images' places among the stimuli, and their features by layer."""
+"""A shard holds some images' places among the stimuli, and their features by layer."""
 _RECORDS = TypeAdapter(Records)
 
 
@@ -41,7 +41,7 @@ class Features:
     def __init__(self, model: Model, options: EncodingOptions, *, force: bool = False, adopt: Adopt) -> None:
         self.model, self.options, self.force, self.adopt = model, options, force, adopt
         self.engine = "cached"
-        """What computed the last features."""
+        """This says what computed the last features."""
 
     @cached_property
     def _fingerprint(self) -> str | None:

@@ -1,4 +1,4 @@
-"""From the names after `--layer` to layers that can be read: what each gives, and how deep it lies."""
+"""This module finds the layers that `--layer` names, what each gives, and how deep it lies."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress

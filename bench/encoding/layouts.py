@@ -1,4 +1,4 @@
-"""Which axis of a layer's output holds its channels. A mean over the wrong axes would still look like features."""
+"""This module finds the axis of a layer's channels, since a mean over the wrong axes would still look like features."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""From whatever a model's `load` gives to a backend."""
+"""This module makes a backend of whatever a model's `load` gives."""
 
 import sys
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from bench.encoding.options import DEFAULT, EncodingOptions
 from bench.encoding.probes import observe
 
 Adopt = Callable[[Any], Network | None]
-"""Asks the plugins whether a bare module is of a library that they know."""
+"""This asks the plugins whether a bare module is of a library that they know."""
 
 
 def _is_module(thing: object) -> bool:

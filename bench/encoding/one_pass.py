@@ -1,4 +1,4 @@
-"""Reading several layers while the network runs once, and pooling each to one vector an image."""
+"""This module reads several layers while the network runs once, and pools each to one vector an image."""
 
 import math
 from collections import defaultdict
@@ -73,7 +73,7 @@ class Layer:
     module: torch.nn.Module
     pool: Pool
     width: int
-    """The length of its vector."""
+    """This is the length of its vector."""
     depth: float | None
 
 

@@ -1,4 +1,4 @@
-"""How a run was asked to compute features."""
+"""The options say how a run was asked to compute features."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from bench.kit.devices import pick_device
 PRECISIONS = ("float32", "bfloat16", "float16")
 POOLS = ("mean", "cls", "none")
 ALL, DEFAULT = "all", "default"
-"""As layers: every stage, and the features that a model gives without `--layer`."""
+"""As layers, these stand for every stage, and for the features that a model gives without `--layer`."""
 SIZES = range(8, 2049)
 
 
@@ -29,7 +29,7 @@ class EncodingOptions:
 
     @property
     def inner(self) -> bool:
-        """Whether any inner layer is asked for."""
+        """Return whether any inner layer is asked for."""
         return set(self.layers) != {DEFAULT}
 
     def pool_at(self, layer: str) -> str:
@@ -58,6 +58,6 @@ class EncodingOptions:
 
 
 def layers_of(asked: str | Iterable[str | None] | None) -> tuple[str, ...]:
-    """One name or several, with None for the default."""
+    """Return one name or several as a tuple of layers, where None stands for the default."""
     names = [asked] if asked is None or isinstance(asked, str) else asked
     return tuple(dict.fromkeys(DEFAULT if name is None else name for name in names))

@@ -1,4 +1,4 @@
-"""A few fixed images that show how an encoder behaves."""
+"""A few fixed images show how an encoder behaves."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -23,9 +23,9 @@ class Behaviour(BaseModel):
     """The probe images show this much of one layer."""
 
     signature: str | None
-    """A hash of their exact vectors, which another processor may round otherwise. None if they are random."""
+    """This is a hash of their exact vectors, which another processor may round otherwise, or None for random ones."""
     probes: tuple[float, ...]
-    """The lengths of those vectors and the distances between them, which any machine finds nearly the same."""
+    """These are the lengths of those vectors and the distances between them, which any machine finds nearly equal."""
     width: int
     batch_dependent: bool
     constant: bool

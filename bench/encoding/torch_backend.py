@@ -1,4 +1,4 @@
-"""A torch network as a backend: what identifies each layer's features, and which runtime computes them."""
+"""This module identifies each layer's features in a torch network, and chooses the runtime that computes them."""
 
 import hashlib
 import inspect
@@ -27,7 +27,7 @@ from bench.kit.progress import say
 from bench.kit.torch_state import one_thread
 
 MOST_VALUES = 16_000_000
-"""Of one image, over all layers. The probes alone would otherwise take gigabytes."""
+"""One image may give so many values over all layers. The probes alone would otherwise take gigabytes."""
 
 
 def torch_backend(network: Network, options: EncodingOptions) -> Backend:

@@ -1,4 +1,4 @@
-"""Features too long to hold, such as a whole early layer, as short vectors with the same dot products."""
+"""Features that are too long to hold, such as a whole early layer, become short vectors with the same dot products."""
 
 import shutil
 import tempfile
@@ -12,9 +12,9 @@ from bench.api.errors import BenchError
 from bench.api.files import cache_dir, unless_read_only
 
 MOST_BYTES = 600e6
-"""Of one layer's vectors in memory. Scoring copies them in double precision, and the network needs room too."""
+"""One layer's vectors may take this much memory. Scoring copies them in float64, and the network needs room too."""
 MOST_TOGETHER = 1.5e9
-"""Of all the layers that one pass reads."""
+"""All the layers that one pass reads may take this much."""
 MOST_IMAGES = 6000
 """Past this, the dot products themselves would not fit."""
 _BLOCK_BYTES = 200e6

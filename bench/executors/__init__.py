@@ -1,1 +1,1 @@
-"""Where pairings run: here, in worker processes, or on Slurm."""
+"""Pairings run in this process, in worker processes, or on Slurm."""

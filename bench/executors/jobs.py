@@ -1,4 +1,4 @@
-"""Pairings in a form that crosses between processes."""
+"""A job holds pairings in a form that can cross between processes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,11 +11,11 @@ from bench.store.results import Failure, Outcome
 
 @dataclass(frozen=True)
 class Job:
-    """One model's missing tasks or, for a spec that has yet to be trained, those of all its models."""
+    """A job is one model's missing tasks or, for a spec that has yet to be trained, those of all its models."""
 
     spec: str
     tasks: tuple[str, ...]
-    """Their addresses."""
+    """Each task is given by its address."""
     model: str | None = None
 
     @property
@@ -34,7 +34,7 @@ class Job:
 
 
 def split(runner: Runner, assignments: Sequence[Assignment]) -> tuple[list[Outcome], list[Job]]:
-    """What is already settled, and what is left for other processes."""
+    """Return what is already settled, and what is left for other processes."""
     done: list[Outcome] = []
     jobs = []
     for assignment in assignments:

@@ -1,4 +1,4 @@
-"""`--jobs N`: models spread over processes, each with its own share of the cores and its own GPU."""
+"""`--jobs N` spreads models over processes, each with its own share of the cores and its own GPU."""
 
 import multiprocessing
 import os
@@ -31,7 +31,7 @@ def available_cores() -> int:
 
 
 def shares(workers: int, cores: int, gpus: Sequence[str]) -> list[tuple[int, str | None]]:
-    """Each worker's threads and GPU. There are never more threads than cores."""
+    """Return each worker's threads and GPU. There are never more threads than cores."""
     count = max(1, min(workers, cores))
     return [
         (cores // count + (slot < cores % count), gpus[slot % len(gpus)] if gpus else None) for slot in range(count)
@@ -45,7 +45,7 @@ def _visible_gpus() -> list[str]:
 
 
 def run_in_processes(plan: Plan, jobs: Sequence[Job], workers: int) -> Iterator[Outcome]:
-    """Outcomes as they come. A worker that dies fails only the pairing that it was on."""
+    """Yield the outcomes as they come. A worker that dies fails only the pairing that it was on."""
     if not jobs:
         return
     gpus = _visible_gpus() if plan.encoding.device in ("auto", "cuda") else []

@@ -1,4 +1,4 @@
-"""A series' results over its epochs: scored where its weights are at hand, and as stored where they are gone."""
+"""A series is scored at each epoch where its weights are at hand, and taken as stored where they are gone."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -24,17 +24,17 @@ from bench.store.results import Failure, gather_results, result_path
 
 @dataclass(frozen=True, kw_only=True)
 class Followed:
-    """One training run or recipe over its epochs."""
+    """This is one training run or recipe over its epochs."""
 
     name: str
     results: list[Result]
     failures: list[Failure]
     notes: list[str]
-    """A sentence about each thing that was asked for and is not among the results."""
+    """There is a sentence about each thing that was asked for and is not among the results."""
     human: pd.DataFrame | None
-    """The lab's table, if one was given."""
+    """This is the lab's table, if one was given."""
     stored: list[Result]
-    """All other results at hand, among which the baselines are."""
+    """These are all other results at hand, among which the baselines are."""
 
 
 def follow_series(plan: Plan, text: str, tasks: Sequence[Task], *, workers: int) -> Followed:

@@ -1,4 +1,4 @@
-"""`--executor slurm`: one job array, with one job for each model that has something missing."""
+"""`--executor slurm` submits one job array, with a job for each model that has something missing."""
 
 import os
 import shutil

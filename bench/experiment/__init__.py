@@ -1,1 +1,1 @@
-"""`bench experiment`: a choice task as a web page for people."""
+"""`bench experiment` writes a choice task as a web page for people."""

@@ -1,4 +1,4 @@
-"""Writing the experiment's folder. It holds no answers, except those of the practice trials."""
+"""This module writes the experiment's folder, which holds no answers except those of the practice trials."""
 
 import json
 import re
@@ -30,7 +30,7 @@ PRACTICE = 4
 MOST_TRIALS = 50_000
 _SITE = files("bench.experiment") / "site"
 _LABS = ("texts.js", "settings.js")
-"""For the lab to edit."""
+"""These files are for the lab to edit."""
 _ENGLISH = "english.js"
 _ENGLISH_HEAD = "// These stand in for any sentence that texts.js lacks. Edit that file, not this one.\nconst ENGLISH"
 _STUDY, _ASSIGNMENT = "study.js", "const STUDY = "
@@ -112,7 +112,7 @@ def _edited(folder: Path, task: str) -> list[str]:
 
 
 class _Pictures:
-    """Every image that is shown, in one layout, under names that say nothing."""
+    """This holds every image that is shown, in one layout, under names that say nothing."""
 
     def __init__(self, blocks: list[tuple[Trials, Stimuli]]) -> None:
         self.named: dict[str, tuple[Stimuli, int]] = {}

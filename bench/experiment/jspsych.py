@@ -1,4 +1,4 @@
-"""jsPsych, at one version: fetched once, checked, and copied into each export."""
+"""One version of jsPsych is fetched once, checked, and copied into each export."""
 
 import hashlib
 import os

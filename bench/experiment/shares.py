@@ -1,4 +1,4 @@
-"""Dividing a task's trials among participants."""
+"""This module divides a task's trials among participants."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from bench.api.trials import Trials
 
 
 def divide(trials: Trials, about: int, over: Sequence[str], *, rng: np.random.Generator) -> list[Indices]:
-    """Shares of about that many rows, which together hold each trial once.
+    """Return shares of about that many rows, which together hold each trial once.
 
     Each is balanced over the conditions in `over`, the first foremost, and over the answer's position.
     """

@@ -1,4 +1,4 @@
-"""A folder of trials on which one of several pictures is chosen."""
+"""In a folder of choices, one of several pictures is chosen on each trial."""
 
 import re
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""A folder's `task.toml`."""
+"""This module reads a folder's `task.toml`."""
 
 from pathlib import Path
 from typing import Literal
@@ -20,7 +20,7 @@ class Manifest(BaseModel):
     title: str = ""
     instruction: str = ""
     background: int | Literal["white", "black"] = "white"
-    """The grey level, from 0 to 255, on which transparent pictures are laid."""
+    """Transparent pictures are laid on this grey level, from 0 to 255."""
     conditions: list[str] = Field(default_factory=list)
     controls: list[str] = Field(default_factory=list)
     reference: str | None = None

@@ -1,4 +1,4 @@
-"""The measures of a folder of choices."""
+"""This module gives the measures of a folder of choices."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -23,7 +23,7 @@ _ITEM = "(item)"
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """A folder's trials. Those that show the same pictures in any order, with the same answer, are one item."""
+    """A design holds a folder's trials. Those with the same pictures in any order, and one answer, are one item."""
 
     trials: Trials
     has_answers: bool
@@ -56,7 +56,7 @@ class Design:
 
     @cached_property
     def pattern(self) -> list[str]:
-        """The conditions over which errors are compared. With too few of them, errors are compared over the items."""
+        """Return the conditions over which errors are compared, or none if they are so few that the items serve."""
         conditions = self.trials.conditions
         return list(conditions) if len(conditions.drop_duplicates()) >= matching.FEWEST_CONDITIONS else []
 

@@ -1,4 +1,4 @@
-"""The pictures that a folder's table names."""
+"""This module finds the pictures that a folder's table names."""
 
 import os
 import posixpath
@@ -20,7 +20,7 @@ MOST_PICTURES = 50_000
 
 
 class Pictures:
-    """The pool of all files that some columns name, in the order of their names."""
+    """This is the pool of all files that some columns name, in the order of their names."""
 
     def __init__(self, folder: Path, table: Table, columns: Sequence[str], background: int) -> None:
         self.folder, self._listing = folder, cache(_listing)

@@ -1,4 +1,4 @@
-"""From a folder to its task."""
+"""This module reads a folder as a task."""
 
 from pathlib import Path
 

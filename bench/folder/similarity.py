@@ -1,4 +1,4 @@
-"""A folder of similarity ratings."""
+"""In a folder of ratings, people said how alike pairs of pictures are."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""What every task from a folder has: its name, its table, and its people."""
+"""Every task from a folder has a name, a table and its people."""
 
 import copy
 from collections.abc import Sequence

@@ -1,1 +1,1 @@
-"""What any plugin may borrow: drawing, displays, torch helpers, downloads and progress."""
+"""Any plugin may borrow these tools for drawing, displays, torch, downloads and progress."""

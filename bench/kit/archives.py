@@ -1,4 +1,4 @@
-"""The cache of things that are slow to draw: one zip file each."""
+"""Things that are slow to draw are cached, each in one zip file."""
 
 import json
 import zipfile
@@ -13,7 +13,7 @@ from bench.api.files import atomic, cache_dir, unless_read_only
 from bench.api.stimuli import Stimuli
 
 DAMAGE = (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
-"""What reading a missing or damaged zip file can raise."""
+"""Reading a missing or damaged zip file can raise these."""
 
 
 def archive_path(section: str, key: str) -> Path:
@@ -21,7 +21,7 @@ def archive_path(section: str, key: str) -> Path:
 
 
 def cached_files(section: str, key: str, make: Callable[[], dict[str, bytes]]) -> dict[str, bytes]:
-    """The named contents stored under `key`, which are made first if they are absent or damaged."""
+    """Return the named contents stored under `key`, which are made first if they are absent or damaged."""
     path = archive_path(section, key)
     with suppress(*DAMAGE), zipfile.ZipFile(path) as archive:
         return {name: archive.read(str(place)) for place, name in enumerate(json.loads(archive.read("names")))}
@@ -39,7 +39,7 @@ class _FromFiles(Exception):
 
 
 def cached_pool(key: str, draw: Callable[[], Stimuli]) -> Stimuli:
-    """A drawn pool. Its table goes through JSON on the first run too, so that every run sees the same."""
+    """Return a drawn pool. Its table goes through JSON on the first run too, so that every run sees the same."""
 
     def pack() -> dict[str, bytes]:
         drawn = draw()

@@ -1,4 +1,4 @@
-"""Trials so easy that anyone who follows the instruction gets them right."""
+"""Catch trials are so easy that anyone who follows the instruction gets them right."""
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -9,13 +9,13 @@ from bench.kit.display import lay_out
 from bench.kit.images import border_colour
 
 _CORNERS = (3, 4, 60)
-"""A triangle, a square and a disc."""
+"""These give a triangle, a square and a disc."""
 _HUES = (0, 50, 120, 210, 290)
 _OVERSAMPLING = 3
 
 
 def easy_trials(like: Trials, model: Image.Image, count: int, *, rng: np.random.Generator) -> tuple[Trials, Stimuli]:
-    """Controls with the instruction and layout of `like`, at the size and on the background of the picture `model`.
+    """Return catch trials with the instruction and layout of `like`, at the size and on the background of `model`.
 
     Every position is right equally often, as far as `count` allows.
     """

@@ -1,4 +1,4 @@
-"""A table's cells as text, and reading them as names, flags and numbers."""
+"""This module reads a table's cells as names, flags and numbers."""
 
 import re
 import unicodedata
@@ -15,7 +15,7 @@ from bench.api.errors import BenchError, nearest
 from bench.kit.headers import fold
 
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
-"""What programs write for a missing number or answer."""
+"""Programs write these for a missing number or answer."""
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,' ])\d{3}((?P=mark)\d{3})*(?!(?P=mark))(?P<fraction>[.,]\d+)?")
 _FLAGS = dict.fromkeys(("1", "true", "t", "yes", "y"), 1.0) | dict.fromkeys(("0", "false", "f", "no", "n"), 0.0)
@@ -24,15 +24,15 @@ _MOST_LISTED = 70
 
 @dataclass(frozen=True)
 class Table:
-    """A table's cells as text. The index of `cells` is the line, which every error gives."""
+    """A table holds its cells as text. The index of `cells` is the line, which every error gives."""
 
     path: Path
     cells: pd.DataFrame
     delimiter: str
     unread: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """The file's other columns, under their own titles."""
+    """These are the file's other columns, under their own titles."""
     notes: tuple[str, ...] = ()
-    """Sentences about the sheets and rows that were left out."""
+    """These sentences say which sheets and rows were left out."""
 
     def __len__(self) -> int:
         return len(self.cells)

@@ -1,4 +1,4 @@
-"""What a user says about a table, where the table itself leaves it open."""
+"""Declarations are what a user says about a table, where the table itself leaves it open."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Declarations:
-    """The options `--column`, `--keep`, `--ignore` and `--reference`."""
+    """These are the options `--column`, `--keep`, `--ignore` and `--reference`."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
-    """Their name for each of ours."""
+    """This gives the table's name for each of our columns."""
     keep: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """A row is read only if each of these columns holds one of its values."""
     ignore: Sequence[str] = ()
     reference: str | None = None
-    """The group against which the headline is measured."""
+    """The headline is measured against this group."""
 
     @classmethod
     def of(

@@ -1,4 +1,4 @@
-"""Choosing where and how torch computes."""
+"""This module chooses where and how torch computes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""How a trial's pictures are laid out, for chat models, for people and on the board."""
+"""This module lays out a trial's pictures, for chat models, for people and on the board."""
 
 import string
 from collections.abc import Sequence
@@ -19,19 +19,19 @@ GROUND, ANSWER = (214, 218, 224), (0, 158, 115)
 
 @dataclass(frozen=True)
 class Layout:
-    """In pixels."""
+    """A layout is given in pixels."""
 
     size: tuple[int, int]
     panel: tuple[int, int]
     scale: float
     corners: list[tuple[int, int]]
-    """The top left of each panel, row by row. Its letter stands above it."""
+    """These are the top left corners of the panels, row by row. Each panel's letter stands above it."""
     caption: int
-    """The height of a letter's strip."""
+    """This is the height of a letter's strip."""
 
 
 def lay_out(positions: int, sizes: Sequence[tuple[int, int]]) -> Layout:
-    """A grid for pictures of those sizes. They keep their own pixels, unless one is longer than `LONGEST_SIDE`."""
+    """Return a grid for pictures of those sizes. They keep their pixels, unless one is longer than `LONGEST_SIDE`."""
     if positions > len(LETTERS):
         raise BenchError(f"A display holds up to {len(LETTERS)} pictures, and these trials have {positions}.")
     width, height = (max(side) for side in zip(*sizes, strict=True))
@@ -46,7 +46,7 @@ def lay_out(positions: int, sizes: Sequence[tuple[int, int]]) -> Layout:
 
 
 def panel(image: Image.Image, layout: Layout) -> Image.Image:
-    """The picture at the layout's scale, in the middle of its own background."""
+    """Return the picture at the layout's scale, in the middle of its own background."""
     image = image.convert("RGB")
     size = (max(1, round(image.width * layout.scale)), max(1, round(image.height * layout.scale)))
     if size == image.size == layout.panel:
@@ -58,7 +58,7 @@ def panel(image: Image.Image, layout: Layout) -> Image.Image:
 
 
 def display(images: Sequence[Image.Image], *, answer: int | None = None) -> Image.Image:
-    """One picture of a trial's options, each under its letter. `answer` is framed, for a reader and not a subject."""
+    """Return one picture of a trial's options, each under its letter. `answer` is framed, for a reader only."""
     layout = lay_out(len(images), [image.size for image in images])
     sheet = Image.new("RGB", layout.size, GROUND)
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(round(0.75 * layout.caption))
@@ -72,7 +72,7 @@ def display(images: Sequence[Image.Image], *, answer: int | None = None) -> Imag
 
 
 def after_sample(sample: Image.Image, options: Image.Image) -> Image.Image:
-    """For a reader: a sample, and beside it the display that follows."""
+    """Return a picture for a reader, of a sample and beside it the display that follows."""
     sheet = Image.new("RGB", (sample.width + 72 + options.width, max(sample.height + 64, options.height)), "white")
     top = (sheet.height - sample.height) // 2
     sheet.paste(sample, (0, top))

@@ -1,4 +1,4 @@
-"""Downloading so that only a whole, usable file is ever kept."""
+"""Of a download, only a whole and usable file is ever kept."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Libraries that only some users need."""
+"""Some libraries are extras, which only some users need."""
 
 from importlib.util import find_spec
 

@@ -1,4 +1,4 @@
-"""From polygons to pixels, and from pixels to their convex hull."""
+"""This module turns polygons into pixels, and finds the convex hull of pixels."""
 
 import numpy as np
 import shapely

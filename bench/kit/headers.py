@@ -1,4 +1,4 @@
-"""Finding a table's header, and matching its names with the columns that are asked for."""
+"""This module finds a table's header, and matches its names with the columns that are asked for."""
 
 import difflib
 import re
@@ -20,9 +20,9 @@ _SYNONYMS = (
     {"correct", "is_correct"},
     {"trials", "n_trials"},
 )
-"""Spellings that every task reads alike."""
+"""Every task reads these spellings alike."""
 _NEVER_A_MISS = {"trial", "trial_id", "trial_no", "trial_type", "trial_index", "response_ms", "response_rt", "error"}
-"""Usual columns that only look like one of ours."""
+"""These usual columns only look like one of ours."""
 
 
 def fold(name: str) -> str:
@@ -37,14 +37,14 @@ def option(flag: str, *parts: str) -> str:
 
 @dataclass(frozen=True)
 class Header:
-    """The row of a sheet that names its columns."""
+    """A header is the row of a sheet that names its columns."""
 
     sheet: Sheet
     place: int
     titles: list[str]
-    """As the file has them."""
+    """The titles are as the file has them."""
     names: list[str]
-    """Our name for each column, or "" for one that is not read."""
+    """This is our name for each column, or "" for one that is not read."""
 
     def lacks(self, required: Sequence[str]) -> list[str]:
         return [name for name in required if name not in self.names]

@@ -1,4 +1,4 @@
-"""Reading image files as people save them, and showing a whole stimulus to a model."""
+"""This module reads image files as people save them, and fits a whole stimulus to a model's input."""
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -26,7 +26,7 @@ class _TooLarge(BenchError):
 
 
 def find_images(folder: Path) -> list[Path]:
-    """Every image below `folder`, through linked folders too, in a fixed order."""
+    """Return every image below `folder`, through linked folders too, in a fixed order."""
     if not folder.is_dir():
         raise BenchError(f"{folder} is not a folder.")
     images: list[Path] = []
@@ -65,7 +65,7 @@ def check_images(paths: Sequence[Path], read: Callable[[Path], str]) -> list[str
 
 
 def read_image(path: Path, background: int = 255) -> Image.Image:
-    """The upright RGB stimulus in a file, with transparency laid on the grey `background`."""
+    """Return the upright RGB stimulus in a file, with transparency laid on the grey `background`."""
     image = _upright(path, MAX_PIXELS)
     flat = _flatten(image, background)
     if image.has_transparency_data:
@@ -79,7 +79,7 @@ def read_image(path: Path, background: int = 255) -> Image.Image:
 
 
 def read_photo(path: Path) -> Image.Image:
-    """A photo to train on. It may be as large as Pillow allows."""
+    """Return a photo to train on. It may be as large as Pillow allows."""
     return _flatten(_upright(path, None), 255)
 
 
@@ -131,13 +131,13 @@ def _eight_bit(image: Image.Image, path: Path, *, negative: bool) -> Image.Image
 
 
 def border_colour(pixels: Pixels) -> Pixels:
-    """The background of a picture: the median of its outermost pixels, one value a channel."""
+    """Return a picture's background, which is the median of its outermost pixels in each channel."""
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     return np.atleast_1d(np.median(border, axis=0)).astype(np.uint8)
 
 
 def fit_square(image: Image.Image, size: int) -> Pixels:
-    """The whole picture as RGB of `size` x `size`: padded with its background, never cropped."""
+    """Return the whole picture as RGB of `size` x `size`, padded with its background and never cropped."""
     if image.width != image.height:
         background = tuple(border_colour(np.asarray(image)).tolist())
         if max(image.size) > _LARGEST_SQUARE:  # The square around a long strip would take gigabytes.

@@ -1,4 +1,4 @@
-"""Progress and messages, on standard error so that standard output stays data."""
+"""Progress and messages go to standard error, so that standard output stays data."""
 
 import os
 import sys
@@ -17,7 +17,7 @@ LOG_EVERY_SECONDS = 30
 
 
 def printable(text: str) -> str:
-    """`text` with control characters spelt out, so that a name cannot steer the terminal."""
+    """Return the text with control characters spelt out, so that a name cannot steer the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 

@@ -1,4 +1,4 @@
-"""From a CSV or Excel file to rows of text."""
+"""This module reads a CSV or Excel file as rows of text."""
 
 import csv
 import io
@@ -16,7 +16,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 from bench.api.errors import BenchError
 
 Row = tuple[int, list[str]]
-"""The line on which a row starts, and its cells."""
+"""A row is the line on which it starts, and its cells."""
 
 MAX_BYTES, MAX_CELLS = 100_000_000, 20_000_000
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -27,7 +27,7 @@ _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)><')
 
 @dataclass(frozen=True)
 class Sheet:
-    """A workbook's sheet, or a text file as it is split by one delimiter."""
+    """A sheet is one of a workbook's, or a text file as it is split by one delimiter."""
 
     path: Path
     rows: Callable[[], Iterator[Row]]

@@ -1,4 +1,4 @@
-"""Naming the inside of a torch network: its stages or blocks, and every finer submodule."""
+"""This module names the stages or blocks of a torch network, and every finer submodule."""
 
 import torch
 
@@ -6,7 +6,7 @@ from bench.api.modules import Tap
 
 CLASSIFIERS = ("fc", "classifier", "head", "heads")
 WEIGHTED = (torch.nn.modules.conv._ConvNd, torch.nn.Linear, torch.nn.MultiheadAttention)
-"""The layers by which depth is counted."""
+"""Depth is counted in these layers."""
 
 
 def submodules(net: torch.nn.Module, without: str = "") -> dict[str, torch.nn.Module]:

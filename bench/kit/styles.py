@@ -1,4 +1,4 @@
-"""Other ways to draw a task's pictures, which keep their geometry exact and so suit every task."""
+"""A style is another way to draw a task's pictures. It keeps their geometry exact, and so suits every task."""
 
 from dataclasses import replace
 from functools import partial

@@ -1,4 +1,4 @@
-"""Changing torch's global state for a block, and leaving the caller's as it was."""
+"""These functions change torch's global state for a block, and leave the caller's as it was."""
 
 import sys
 from collections.abc import Iterator

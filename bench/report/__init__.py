@@ -1,1 +1,1 @@
-"""What is shown: terminal tables, the leaderboard and trajectories."""
+"""This package shows results, as tables in the terminal, as the leaderboard and as trajectories."""

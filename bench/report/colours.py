@@ -1,4 +1,4 @@
-"""A colour for each model in a figure."""
+"""Each model in a figure gets a colour."""
 
 import math
 from collections import Counter
@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from bench.api.plots import COLOURS
 
 _FAR = 100
-"""In red, green and blue: from there on, two thin lines are told apart at a glance."""
+"""Two thin lines are told apart at a glance if they lie this far apart in red, green and blue."""
 MORE = ("#882255", "#44aa99", "#999933", "#332288", "#8c564b", "#ee3377", "#117733", "#aa4499", "#6699cc", "#b8860b")
-"""For when the colours that colour-blind readers can tell apart are used up."""
+"""These serve once the colours that colour-blind readers can tell apart are used up."""
 
 
 def in_order(names: Sequence[str]) -> dict[str, str]:

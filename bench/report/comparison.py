@@ -1,4 +1,4 @@
-"""`bench compare`: the paired difference between two headlines, and under which other conditions it holds."""
+"""`bench compare` gives the paired difference between two headlines, and says where else it holds."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ BEST_LAYERS = "best layers"
 
 @dataclass(frozen=True, kw_only=True)
 class GroupDifference:
-    """How much more like one group of people a model is than like another."""
+    """This says how much more like one group of people a model is than like another."""
 
     model: str
     groups: tuple[str, str]
@@ -27,7 +27,7 @@ class GroupDifference:
     measure: str
     values: tuple[float, float]
     is_like_first: bool
-    """Whether the match with that first group is itself reliably above 0."""
+    """This says whether the match with that first group is itself reliably above 0."""
     difference: Measure
     """Its interval is wide enough for all pairs of groups to hold together."""
 
@@ -37,21 +37,21 @@ class Comparison:
     first: str
     second: str
     task: str
-    """A task's name, or `overall`."""
+    """This is a task's name, or `overall`."""
     measure: str
     values: tuple[float | None, float | None]
     difference: Measure
-    """The first less the second."""
+    """This is the first less the second."""
     runs: tuple[int, int]
     layers: tuple[str, str] | None
-    """Under `--layer best`: the layer that was chosen for each."""
+    """Under `--layer best`, these are the layers that were chosen for the two."""
     task_version: str | None
     reference: str | None
     protocol: str
-    """How the results differ from the default protocol, if they do."""
+    """This says how the results differ from the default protocol, if they do."""
     resampled: str
     elsewhere: Mapping[str, Measure]
-    """The same difference in each other style, and at the best layers, where those are stored for both."""
+    """This is the same difference in each other style, and at the best layers, where those are stored for both."""
     groups: Sequence[GroupDifference]
     caution: str
 

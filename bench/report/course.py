@@ -1,4 +1,4 @@
-"""The course of training: the results of one run, or the mean of a recipe's runs, at each epoch and layer."""
+"""A course of training holds one run's results, or the mean of a recipe's runs, at each epoch and layer."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

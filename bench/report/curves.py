@@ -1,4 +1,4 @@
-"""Curves over epochs, how far they move, their power laws, and their match with people's curves over age."""
+"""This module gives curves over epochs, their changes and power laws, and their match with people's over age."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,7 +33,7 @@ class Fit:
     log_r: float | None = None
     note: str = ""
     is_drawn: bool = False
-    """Whether the power law can describe the curve at all."""
+    """This says whether the power law can describe the curve at all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +47,11 @@ class Curve:
     points: Sequence[Measure]
     chance: float | None = None
     baselines: Mapping[str, Measure] = field(default_factory=dict)
-    """For a measure with a trained readout."""
+    """A measure with a trained readout is shown beside these."""
     runs: Sequence[Sequence[Measure]] = ()
-    """For a recipe: the points of each run."""
+    """A recipe has the points of each run here."""
     change: Measure = _NO_CHANGE
-    """The last point less the first."""
+    """This is the last point less the first."""
 
     def defined(self, first: int = 0) -> tuple[Floats, Floats]:
         """Return the epochs from `first` on that have a value, and those values."""

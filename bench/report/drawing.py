@@ -1,4 +1,4 @@
-"""Figures of scores: side by side, over epochs and over depth."""
+"""These figures show scores side by side, over epochs and over depth."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 DEPTH_CAPTION = "Each test's score over depth, with 95% intervals"
 _TICKS = (0, 1, 2, 5, 10, 20, 45, 90, 200, 500, 1000)
 _OUTPUT = 1.2
-"""Where the default features stand, beyond the last layer."""
+"""The default features stand here, beyond the last layer."""
 _POOLS = {"mean": ("-", ""), "cls": ("--", ", class token"), "none": (":", ", whole maps")}
 
 

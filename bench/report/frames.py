@@ -1,4 +1,4 @@
-"""Results as rows of a table. The DataFrame and the board's CSV share these columns."""
+"""This module gives results as rows of a table. The DataFrame and the board's CSV share these columns."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

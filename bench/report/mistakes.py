@@ -1,4 +1,4 @@
-"""A figure of the trials on which a model fails and people do best."""
+"""This figure shows the trials on which a model fails and people do best."""
 
 import numpy as np
 from matplotlib.figure import Figure

@@ -1,4 +1,4 @@
-"""What a run or a rescoring gave, in the terminal or as JSON."""
+"""This module prints what a run or a rescoring gave, in the terminal or as JSON."""
 
 import json
 from collections import defaultdict

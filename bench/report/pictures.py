@@ -1,4 +1,4 @@
-"""Figures and images as the bytes of a file."""
+"""This module turns figures and images into the bytes of a file."""
 
 import warnings
 from io import BytesIO

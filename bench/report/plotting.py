@@ -1,4 +1,4 @@
-"""`bench plot`: figures for a paper, of the models and recipes that the user names."""
+"""`bench plot` draws figures for a paper, of the models and recipes that the user names."""
 
 from __future__ import annotations
 
@@ -35,11 +35,11 @@ class Selection:
 
     task: str
     outputs: list[Result]
-    """One for each model. Empty, if some have only inner layers to show."""
+    """There is one for each model, or none at all if some have only inner layers to show."""
     over_depth: list[Result]
-    """The inner layers, and the default features beside them. Empty, if no model has any."""
+    """These are the inner layers and the default features beside them, or none if no model has any."""
     stored: list[Result]
-    """The stored results behind all of those."""
+    """These are the stored results behind all of those."""
     notes: list[str]
 
 

@@ -1,4 +1,4 @@
-"""Measures that rest on a trained readout, which are shown only beside the baselines."""
+"""A measure that rests on a trained readout is shown only beside the baselines."""
 
 from collections.abc import Iterable
 

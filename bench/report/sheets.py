@@ -1,4 +1,4 @@
-"""A task's stimuli as files: PNGs, a manifest and contact sheets."""
+"""This module writes a task's stimuli as PNGs, with a manifest and contact sheets."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ SHEET_COLUMNS, SHEET_MOST = 12, 144
 
 
 def contact_sheet(stimuli: Stimuli, places: list[int]) -> Image.Image:
-    """Those images or, past a sheetful, an even sample of them."""
+    """Return a sheet of those images or, if they are too many, of an even sample of them."""
     sampled = [places[i] for i in np.linspace(0, len(places) - 1, min(len(places), SHEET_MOST)).astype(int)]
     labels = [str(Path(stimuli.table["file"].iloc[place]).with_suffix("")) for place in sampled]
     return tile([stimuli.image(place) for place in sampled], SHEET_COLUMNS, labels=labels)

@@ -1,4 +1,4 @@
-"""Tables and sentences in the terminal."""
+"""This module prints tables and sentences in the terminal."""
 
 from __future__ import annotations
 

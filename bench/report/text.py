@@ -1,4 +1,4 @@
-"""Numbers as text, and users' text as it must be written in each format."""
+"""This module writes numbers as text, and users' text as each format needs it."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""`bench trajectory`: a series' curves as CSV, Markdown and figures."""
+"""`bench trajectory` writes a series' curves as CSV, Markdown and figures."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path

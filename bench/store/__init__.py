@@ -1,1 +1,1 @@
-"""What is kept on disk: results, stimuli and embeddings."""
+"""This package keeps results and embeddings on disk, and finds them again."""

@@ -1,4 +1,4 @@
-"""The files beside a result: its responses, its single trials on request, and similarities."""
+"""Beside a result lie its responses, its single trials on request, and similarities."""
 
 from io import BytesIO
 from pathlib import Path
@@ -18,7 +18,7 @@ def path_of(result_file: Path, kind: str) -> Path:
 
 
 def attach(result: Result, score: Score, *, trials: bool) -> tuple[Result, dict[str, bytes]]:
-    """The result with its files' checksums, and those files."""
+    """Return the result with its files' checksums, and those files."""
     from bench.api.tables import to_csv
 
     tables = {RESPONSES: score.responses}

@@ -1,4 +1,4 @@
-"""Stored results as one collection, in which every command finds a model or a recipe by the same rules."""
+"""Stored results are one collection, in which every command finds a model or a recipe by the same rules."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -27,14 +27,14 @@ class Named:
 
     @property
     def row(self) -> Row | None:
-        """The row with exactly that name, or else the default set-up, or else the only one."""
+        """Return the row with exactly that name, or else the default set-up, or else the only one."""
         rows = [row for row in self.rows if row.name == self.name] or self.rows
         rows = [row for row in rows if not row.conditions] or [row for row in rows if not row.layer] or rows
         return self._only(rows, [row.name for row in rows])
 
     @property
     def network(self) -> Row | None:
-        """The output's row of the one network that the name stands for, or a layer's where there is no such row."""
+        """Return the output's row of the one network that the name stands for, or else one of its layers'."""
         by_network = grouped(self.rows, lambda row: row.network)
         networks = [min(rows, key=lambda row: bool(row.layer)) for rows in by_network.values()]
         networks = [row for row in networks if row.layers] or networks
@@ -51,14 +51,14 @@ class Named:
 class Collection:
     results: Sequence[Result]
     user_keys: set[str] = field(default_factory=set)
-    """The keys of the user's own results."""
+    """These are the keys of the user's own results."""
     facts: Mapping[str, ModelFacts] = field(default_factory=dict)
     paths: Mapping[str, Path] = field(default_factory=dict)
-    """Each result's file, by its key."""
+    """This gives each result's file, by its key."""
 
     @cached_property
     def protocols(self) -> list[tuple[str, list[Row]]]:
-        """The rows under each protocol, with its description. The default protocol comes first."""
+        """Return the rows under each protocol, with its description. The default protocol comes first."""
         return [(label, model_rows(results, self.facts)) for label, results in by_protocol(self.results)]
 
     def find(self, names: Sequence[str]) -> list[tuple[str, list[Named]]]:

@@ -1,4 +1,4 @@
-"""The embedding cache: a folder for each encoder's content, holding vectors by the hash of their pixels."""
+"""The cache of embeddings has a folder for each encoder's content, with vectors by the hash of their pixels."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -18,7 +18,7 @@ class EmbeddingCache:
         self.folder = cache_dir("embeddings") / content[:32]
 
     def read(self, wanted: set[str]) -> Iterator[tuple[str, Vectors]]:
-        """The stored vectors of those pixel hashes, the newest last. A damaged shard fails its CRC and is dropped."""
+        """Yield the vectors of those pixel hashes, the newest last. A damaged shard fails its CRC and is dropped."""
         for path in self._shards():
             try:
                 with path.open("rb") as file, np.load(file) as shard:

@@ -17,14 +17,14 @@ OUTPUT, OVERALL = "output", "overall"
 
 
 class Entry(Result):
-    """A reduced result, which tables and figures show as they would any other. It is never stored."""
+    """An entry is a reduced result, which tables and figures show as they would any other. It is never stored."""
 
     runs: tuple[Result, ...] = ()
-    """For a recipe: the result of each run."""
+    """A recipe has the result of each run here."""
     best_layer: str | None = None
-    """The layer that scored highest, or `output`."""
+    """This is the layer that scored highest, or `output`."""
     optimism: float = 0
-    """What choosing the best layer is estimated to have added, and has been taken off the headline."""
+    """Choosing the best layer is estimated to have added this much, which has been taken off the headline."""
 
 
 def runs_of(result: Result) -> tuple[Result, ...]:

@@ -1,4 +1,4 @@
-"""Writing a folder of generated files without touching anyone else's."""
+"""This module writes a folder of generated files without touching anyone else's."""
 
 import json
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from bench.api.errors import BenchError
 from bench.api.files import remove_scraps, text_digest, write_atomic
 
 LEDGER = ".bench-files.json"
-"""Lists the files that a command wrote, by their hashes. A file that was edited since is no longer ours."""
+"""The ledger lists the files that a command wrote, by their hashes. One that was edited since is no longer ours."""
 
 
 def _inside(folder: Path, name: str) -> bool:

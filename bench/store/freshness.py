@@ -1,4 +1,4 @@
-"""What a task's pool and its measures depend on, and so when a stored one still holds.
+"""This module says what a task's pool and its measures depend on, and so when a stored one still holds.
 
 A task that does not call itself `self_contained` may read any file. It has no keys, and is drawn and measured anew.
 """

@@ -1,4 +1,4 @@
-"""Giving a result of an earlier format what later ones added. Nothing that it holds is changed."""
+"""A result of an earlier format gets what later ones added. Nothing that it holds is changed."""
 
 from typing import Any
 

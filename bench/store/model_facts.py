@@ -1,4 +1,4 @@
-"""`models.toml` in a folder of results: what a reader should know about each model, and no run can find out."""
+"""`models.toml` in a folder of results says what a reader should know about each model, and no run can find out."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,7 +16,7 @@ class ModelFacts(BaseModel):
 
     name: str = Field(min_length=1)
     training: str = Field(min_length=1)
-    """On what, and how, in a few words."""
+    """This says in a few words on what the model was trained, and how."""
 
 
 def read(folders: Iterable[Path]) -> dict[str, ModelFacts]:

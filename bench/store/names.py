@@ -1,4 +1,4 @@
-"""File names for any name a user may give."""
+"""This module makes file names for any name a user may give."""
 
 import re
 from collections.abc import Iterable

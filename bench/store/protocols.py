@@ -1,4 +1,4 @@
-"""Which results may stand in one table. The suite says what is ranked, and no result file can."""
+"""This module sorts out which results may stand in one table. The suite says what is ranked, and no result can."""
 
 import math
 from collections import defaultdict

@@ -13,7 +13,7 @@ from bench.store.rows import Row, describe, grouped, mark, with_layers
 
 ALL_SEEDS = "#seed=all"
 SEED = re.compile(r"#seed=(?P<seeds>[^#@ \[\]]+)(?![^\[]*\])")
-"""A spec's own seeds, and not those of a spec in its brackets."""
+"""This finds a spec's own seeds, and not those of a spec in its brackets."""
 
 
 def recipe_of(result: Result) -> str:

@@ -97,11 +97,11 @@ class Gathered:
 
     results: list[Result]
     paths: dict[str, Path]
-    """Each result's file, by its key."""
+    """This gives each result's file, by its key."""
     user_keys: set[str]
-    """The keys of the results that the user's folder holds."""
+    """These are the keys of the results that the user's folder holds."""
     left_out: dict[str, str]
-    """What is wrong with each damaged file."""
+    """This says what is wrong with each damaged file."""
 
 
 def gather_results(folders: Sequence[Path], task: str | None = None) -> Gathered:

@@ -1,4 +1,4 @@
-"""From results to rows: one subject each, with its result on every task that it took."""
+"""This module gathers results into rows, each of one subject on every task that it took."""
 
 from __future__ import annotations
 
@@ -22,28 +22,28 @@ class Row:
 
     results: dict[str, Result]
     marks: tuple[str, str] = ("", "")
-    """What tells its network, and then the row itself, from others of the same name, such as " (weights 3fa9c1)"."""
+    """These tell its network, and then the row itself, from others of that name, as in " (weights 3fa9c1)"."""
     facts: ModelFacts | None = None
     epochs: list[Row] = field(default_factory=list)
-    """For a series: all its checkpoints, in order. The row itself is the last that took the most tasks."""
+    """A series has all its checkpoints here, in order. The row itself is the last that took the most tasks."""
     layers: list[Row] = field(default_factory=list)
-    """Its network's inner layers, from the first to the last."""
+    """These are its network's inner layers, from the first to the last."""
     runs: list[Row] = field(default_factory=list)
-    """For a recipe: the rows of which it is the mean."""
+    """A recipe is the mean of these rows."""
     notes: list[str] = field(default_factory=list)
-    """For a recipe: a sentence about each run that is left out."""
+    """A recipe has a sentence about each run that is left out."""
 
     def __post_init__(self) -> None:
         self.first = next(iter(self.results.values()))
         self.info, setup = self.first.subject, self.first.setup
         self.layer = setup.layer
         self.viewing = (setup.size, setup.precision, setup.mean, setup.std, setup.distance)
-        """How it sees and compares pictures."""
+        """This says how it sees and compares pictures."""
         self.setup = (self.viewing, setup.layer, setup.pool)
         self.network = (self.first.model, self.info.weights, self.viewing)
-        """What the rows of all its layers have in common."""
+        """The rows of all its layers have this in common."""
         self.key = (self.network, self.setup, setup.network)
-        """What makes two results those of one subject."""
+        """Two results are of one subject if they share this."""
         self.viewing_changes = applying(
             (f"{setup.size} px", not setup.default_size),
             (setup.precision, setup.precision != "float32"),
@@ -51,7 +51,7 @@ class Row:
         )
         of_layer = applying((f"layer {setup.layer}", setup.layer), (f"pool {setup.pool}", setup.pool != "mean"))
         self.conditions = of_layer + self.viewing_changes
-        """How its set-up differs from the default, which alone is ranked."""
+        """This says how its set-up differs from the default, which alone is ranked."""
 
     @classmethod
     def of(cls, result: Result) -> Row:
@@ -63,22 +63,22 @@ class Row:
 
     @property
     def title(self) -> str:
-        """Its name in words, where one is known."""
+        """Return its name in words, where one is known."""
         return self._model_title + self.name.removeprefix(self.first.model)
 
     @property
     def curve_title(self) -> str:
-        """The title that all layers of its network share, and no other."""
+        """Return the title that all layers of its network share, and no other."""
         return self._model_title + self._network_note
 
     @property
     def own_names(self) -> set[str]:
-        """The names that its network's other layers do not share."""
+        """Return the names that its network's other layers do not share."""
         return {self.name, self.title, self.first.model + (f" (layer {self.layer})" if self.layer else "")}
 
     @property
     def names(self) -> set[str]:
-        """All that a user may call it."""
+        """Return all that a user may call it."""
         whole = {name + note for name in (self.first.model, self._model_title) for note in ("", self._network_note)}
         return {*self.own_names, self.info.spec or self.name, *whole}
 
@@ -97,7 +97,7 @@ class Row:
 
     @property
     def description(self) -> str:
-        """Its size and kind of training, as far as they are known."""
+        """Return its size and kind of training, as far as they are known."""
         count, series = self.info.parameters, self.info.series is not None
         size = None if not count else f"{count / 1e6:.{int(count < 1e7)}f} million" if count >= 1e5 else f"{count:,}"
         unknown = self.info.note or "what it was trained on is not recorded" if series else ""

@@ -1,4 +1,4 @@
-"""Scores that can be compared: a headline with its resamples, the overall score, and paired differences."""
+"""This module gives scores that can be compared, the overall score, and paired differences."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,16 +17,16 @@ _FEWEST_REPLICATES = 20
 
 @dataclass(frozen=True)
 class Scored:
-    """A measure with its replicates, which all models share, so that differences are paired."""
+    """This is a measure with its replicates, which all models share, so that differences are paired."""
 
     measure: Measure
     replicates: Floats = field(default_factory=lambda: np.empty(0))
     runs: Floats = field(default_factory=lambda: np.empty(0))
-    """For a recipe: the value of each run. The measure and the replicates are then means over the runs."""
+    """A recipe has the value of each run here. The measure and the replicates are then means over the runs."""
 
     @property
     def seed_variance(self) -> tuple[float, float]:
-        """The variance of the mean over runs, and its term in Satterthwaite's degrees of freedom."""
+        """Return the variance of the mean over runs, and its term in Satterthwaite's degrees of freedom."""
         if len(self.runs) < 2:
             return 0.0, 0.0
         variance = float(self.runs.var(ddof=1) / len(self.runs))
@@ -82,7 +82,7 @@ def _mean_replicates(scores: Sequence[Scored]) -> Floats:
 
 
 class Pairs:
-    """The paired difference between any two of some scores. The board, `compare` and the page all ask this."""
+    """This gives the paired difference between any two of some scores, for the board, `compare` and the page."""
 
     def __init__(self, scores: Sequence[Scored]) -> None:
         self.values = np.array([score.measure.value for score in scores], dtype=np.float64)

@@ -1,1 +1,1 @@
-"""The leaderboard: ranking results, and writing them as Markdown, HTML, CSV and LaTeX."""
+"""This package ranks results, and writes the leaderboard as Markdown, HTML, CSV and LaTeX."""

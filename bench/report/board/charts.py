@@ -1,4 +1,4 @@
-"""The small SVG charts in a model's view: its headlines over training and across its layers."""
+"""Small SVG charts in a model's view show its headlines over training and across its layers."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -10,9 +10,9 @@ from bench.store.entries import by_run
 from bench.store.rows import Row, grouped
 
 _LAST_LAYER = 0.87
-"""Where the deepest layer stands on an axis that ends with the output."""
+"""The deepest layer stands here, on an axis that ends with the output."""
 Points = list[tuple[float, Result]]
-"""One task's results, each with its place from 0 to 1 along the axis."""
+"""Points are one task's results, each with its place from 0 to 1 along the axis."""
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""How to cite the benchmark and the studies behind its tasks."""
+"""This module says how to cite the benchmark and the studies behind its tasks."""
 
 import re
 import unicodedata

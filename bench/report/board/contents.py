@@ -1,4 +1,4 @@
-"""All that a board shows. Every format is written from this."""
+"""A board holds all that is shown, and every format is written from it."""
 
 from collections.abc import Mapping, Sequence
 
@@ -32,11 +32,11 @@ class Board:
         """The first is the `main` one, which is shown in full."""
         self.main = self.rankings[0] if self.rankings else None
         self.asked = [Ranking(*alike, suite.tasks, facts=facts, installed=installed) for alike in of_chat_models]
-        """The tables of chat models, which are never ranked."""
+        """These are the tables of chat models, which are never ranked."""
         self.every_ranking = [*self.rankings[:1], *self.asked, *self.rankings[1:]]
         self.styles = [check for ranking in self.rankings for check in style_checks(ranking, restyled)]
         self.sections: dict[str, Ranking] = {}
-        """The first ranking that has each task."""
+        """This gives the first ranking that has each task."""
         for ranking in self.every_ranking:
             self.sections |= {task: ranking for task in ranking.tasks if task not in self.sections}
         self.likenesses = [
@@ -45,7 +45,7 @@ class Board:
             for task, likeness in ranking.likenesses.items()
             if self.sections[task] is ranking or ranking.has_lab_people
         ]
-        """The tables of groups. A task has one, and one more for each lab's own people."""
+        """These are the tables of groups. A task has one, and one more for each lab's own people."""
 
     def terms(self, task: str | None) -> Mapping[str, str]:
         return self.tasks[task].terms if task and task in self.tasks else {}

@@ -1,4 +1,4 @@
-"""The board for spreadsheets and for papers."""
+"""This module writes the board for spreadsheets and for papers."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,7 +22,7 @@ _WHOLE = dict.fromkeys(("n", "epoch", "size", "budget", "parameters", "rank", "r
 _ADDED = dict.fromkeys(("rank", "ties_with", "people", "ceiling", "chance", "runs", "best_layer", "optimism"))
 _ROWS_AT_ONCE = 50
 Ranks = dict[str, dict[str, Any]]
-"""A row's rank and ties, by task."""
+"""These are a row's rank and ties, by task."""
 
 
 def measures_csv(board: Board) -> str:

@@ -1,4 +1,4 @@
-"""The board's pictures. Their number does not grow with the models: `bench plot` draws any model's own."""
+"""This module draws the board's pictures. They do not grow in number with the models, as `bench plot` draws those."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -36,13 +36,13 @@ _EXAMPLE = (720, 480)
 
 class _Job(NamedTuple):
     section: str
-    """A task's name, or another part of the page, such as `:layers`."""
+    """This is a task's name, or another part of the page, such as `:layers`."""
     stem: str
     results: Sequence[Result]
-    """All that it shows."""
+    """The figure shows all of these."""
     draw: Callable[[Sequence[Result]], Any]
     caption: str = ""
-    """The caption of its one figure. A task's `draw` gives several, by their captions."""
+    """This is the caption of its one figure. A task's `draw` gives several, by their captions."""
 
 
 class Pictures:
@@ -51,7 +51,7 @@ class Pictures:
         self.files: dict[str, bytes] = {}
         self.examples: dict[str, str] = {}
         self.paths: dict[str, dict[str, str]] = defaultdict(dict)
-        """By section and caption: a path, to which `.png` is added or, for a phone's version, `-narrow.png`."""
+        """Each section and caption has a path, to which `.png` is added or, for a phone, `-narrow.png`."""
         jobs = []
         for name, stem in distinct_stems(board.sections).items():
             if task := board.tasks.get(name):

@@ -1,4 +1,4 @@
-"""The board as a web page that needs no network and no server."""
+"""This module writes the board as a web page that needs no network and no server."""
 
 import json
 import re
@@ -22,7 +22,7 @@ _FAMILIES = {
     "vision transformers": r"(?<![a-z])(vit|deit|beit|swin|dinov\d|siglip)",
     "convolutional CNNs convnets": r"resnet|resnext|convnext|efficientnet|mobilenet|densenet|alexnet|vgg|cornet",
 }
-"""The words by which a reader looks for a kind of network, and the names that show it."""
+"""A reader looks for a kind of network by these words, and these names show it."""
 
 
 def _keywords(row: Row, ranking: Ranking) -> str:

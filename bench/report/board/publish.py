@@ -1,4 +1,4 @@
-"""Gathering results, and writing or checking the board's folder."""
+"""This module gathers results, and writes or checks the board's folder."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The results of one protocol, sorted into the board's tables."""
+"""This module sorts the results of one protocol into the board's tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -56,13 +56,13 @@ class Ranking(Table):
         subjects = model_rows(results, facts)
         folded, self.notes = fold_recipes(subjects, facts)
         self.unfolded = subjects + [row for row in folded if row.runs]
-        """Every run, epoch and layer, and every mean over a recipe's runs."""
+        """This holds every run, epoch and layer, and every mean over a recipe's runs."""
         self.layers = dict.fromkeys(layer for row in folded if len(row.layers) > 1 for layer in row.layers)
-        """The rows of sweeps over several layers, which are shown as curves."""
+        """These are the rows of sweeps over several layers, which are shown as curves."""
         outputs = [row for row in folded if row not in self.layers]
         with_output = {row.network for row in outputs}
         self.loose_layers = [row for row in self.layers if row.network not in with_output]
-        """The layers of networks whose output was not scored, and which therefore have no row."""
+        """These are the layers of networks whose output was not scored, and which therefore have no row."""
         self.rows = fold_series(outputs)
         self.trained = [row for row in self.rows if row.info.trained_on and not row.conditions]
         self.variants = [row for row in self.rows if row.conditions]
@@ -81,13 +81,13 @@ class Ranking(Table):
 
     @cached_property
     def best(self) -> Table | None:
-        """The same table with each task at its best layer, if any contender has inner layers stored."""
+        """Return the same table with each task at its best layer, if any contender has inner layers stored."""
         instead = {row: best.results for row in self.rows if not row.layer and (best := row.at_best_layer())}
         return Table(self.columns, self.contenders, self.suite, instead) if instead.keys() & self.contenders else None
 
     @cached_property
     def likenesses(self) -> dict[str, Likeness]:
-        """The match with each group, for the tasks whose results have groups."""
+        """Return the match with each group, for the tasks whose results have groups."""
         likenesses = {}
         for task, about in self.tasks.items():
             people = {row: row.results[task].people for row in self.rows if task in row.results}
@@ -118,7 +118,7 @@ class Ranking(Table):
 
     @cached_property
     def gaps(self) -> list[str]:
-        """Sentences about what is missing from the main table."""
+        """Return sentences about what is missing from the main table."""
         gaps = [*self.notes, *self._missing()]
         return gaps if len(gaps) <= MOST_LISTED else [*gaps[:MOST_LISTED], f"And {len(gaps) - MOST_LISTED} more."]
 

@@ -1,4 +1,4 @@
-"""The board in short, as Markdown for a visitor on GitHub. The web page has the rest."""
+"""This module writes the board in short, as Markdown for a visitor on GitHub. The web page has the rest."""
 
 from collections.abc import Iterable, Iterator, Sequence
 

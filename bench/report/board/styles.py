@@ -1,4 +1,4 @@
-"""Whether a task's ranks and reliable differences hold when its pictures are drawn in another style."""
+"""This module checks whether a task's ranks and reliable differences hold in another style of its pictures."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,9 +13,9 @@ from bench.store import entries, scores
 from bench.store.rows import Row
 
 Restyled = Mapping[str, Mapping[str, Result]]
-"""Results in other styles, by the key of their original and then by their style."""
+"""These are results in other styles, by the key of their original and then by their style."""
 Fates = dict[str, dict[Row, list[Row]]]
-"""By what a style does to their difference: for each model, those that it is reliably above in the original."""
+"""Each fate of a difference in a style gives, for each model, those that it is reliably above in the original."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class StyleCheck:
 
     @property
     def steady(self) -> dict[Row, int]:
-        """The models that have the same rank in every style, with that rank."""
+        """Return the models that have the same rank in every style, with that rank."""
         return {
             row: int(place.rank)
             for row, place in self.original.standing(self.column).places.items()

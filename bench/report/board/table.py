@@ -1,4 +1,4 @@
-"""Rows that are ranked on some columns: their scores, ranks, ties and daggers."""
+"""A table ranks rows on some columns, and gives their scores, ranks, ties and daggers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from bench.store import entries, scores
 from bench.store.rows import Row
 
 MOST_LISTED = 50
-"""Models in a table that cannot be sorted or filtered."""
+"""A table that cannot be sorted or filtered lists so many models."""
 DAGGER = "\N{DAGGER}"
 
 
@@ -26,12 +26,12 @@ class Column:
     info: MeasureInfo
     title: str = "Overall"
     reference: str | None = None
-    """The people against whom a headline is measured."""
+    """A headline is measured against these people."""
     group: str | None = None
 
     @property
     def key(self) -> str:
-        """The name by which an address sorts."""
+        """Return the name by which an address sorts."""
         return f"{self.task}.{self.group}" if self.group else self.task or entries.OVERALL
 
 
@@ -42,7 +42,7 @@ class Cell:
     """It is no higher than the best baseline."""
     runs: Sequence[float] = ()
     layer: str | None = None
-    """The layer that scored highest, if one was chosen."""
+    """This is the layer that scored highest, if one was chosen."""
 
     @property
     def value(self) -> float | None:
@@ -63,7 +63,7 @@ class Place:
 
     rank: str = DASH
     ties: str = ""
-    """`none`, `unknown`, or ranks such as 2-4, 7."""
+    """This is `none`, `unknown`, or ranks such as 2-4, 7."""
 
 
 def spans(ranks: Sequence[int]) -> str:

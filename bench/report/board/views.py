@@ -1,4 +1,4 @@
-"""What a model's view shows: its measures beside people's, its curves, and its differences from other models."""
+"""A model's view shows its measures beside people's, its curves, and its differences from other models."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any

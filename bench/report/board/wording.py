@@ -1,4 +1,4 @@
-"""The board's sentences."""
+"""This module words the board's sentences."""
 
 from collections.abc import Iterator, Sequence
 

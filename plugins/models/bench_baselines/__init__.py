@@ -1,4 +1,4 @@
-"""What a score must beat: raw pixels, low-level cues, and random weights."""
+"""A score must beat these baselines: raw pixels, low-level cues, and random weights."""
 
 from functools import partial
 from importlib.metadata import version

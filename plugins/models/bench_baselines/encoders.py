@@ -1,4 +1,4 @@
-"""The baselines that have no network."""
+"""These baselines have no network."""
 
 import numpy as np
 
@@ -8,11 +8,11 @@ from bench.kit.images import border_colour
 
 LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
 PREFERRED = np.linspace(np.log(1e-5), np.log(100), 82)
-"""Each bank's preferred log values, for a picture whose side is 1: from under a pixel to a dense scribble."""
+"""A bank prefers these log values, which in a picture of side 1 run from under a pixel to a dense scribble."""
 PREFERRED_RATIOS = np.arange(0, np.log(1e6), PREFERRED[1] - PREFERRED[0])
-"""The same for perimeter² / area, which is 4π for one disc."""
+"""These are the same for perimeter² / area, which is 4π for one disc."""
 TUNING_WIDTH = 0.5
-"""On the log scale: wide enough that similarity still falls at a ratio of nine."""
+"""On the log scale, this is wide enough that similarity still falls at a ratio of nine."""
 
 
 def pixels(images: Pixels) -> Vectors:

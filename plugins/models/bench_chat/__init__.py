@@ -1,4 +1,4 @@
-"""Chat models that take images, behind any server that speaks OpenAI's chat-completions protocol."""
+"""This plugin asks chat models that take images, behind any server with OpenAI's chat-completions protocol."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Where the server is, and the secrets that must not be shown."""
+"""An address says where the server is, and knows the secrets that must not be shown."""
 
 import base64
 import os

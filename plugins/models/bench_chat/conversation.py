@@ -1,4 +1,4 @@
-"""One question's conversation: a reply and, if that marks no letter, a follow-up that asks for the letter alone."""
+"""A conversation is a reply to one question and, if that marks no letter, a follow-up for the letter alone."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from bench_chat.reading import find_answer
 from bench_chat.replies import Reply, Usage
 
 CUT_OFF, EMPTY, FILTERED = "cut_off", "empty", "filtered"
-"""Why a trial has no reply to read."""
+"""These say why a trial has no reply to read."""
 
 
 @dataclass(frozen=True)

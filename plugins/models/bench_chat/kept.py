@@ -1,4 +1,4 @@
-"""Paid replies in the cache, with a folder for each model that has been served under one name and address."""
+"""Paid replies are kept in the cache, with a folder for each model that was served under one name and address."""
 
 import json
 from collections import Counter
@@ -25,11 +25,11 @@ class KeptReplies(BaseModel):
 
     folder: Path = Field(exclude=True)
     name: str
-    """As its replies give it."""
+    """The name is as its replies give it."""
     details: dict[str, str]
-    """From the server's list of models."""
+    """The details come from the server's list of models."""
     inherits: bool
-    """Whether the replies that release 0.2.0 kept under this served name are this model's."""
+    """This says whether the replies that release 0.2.0 kept under this served name are this model's."""
 
     def called(self, given: str) -> str:
         """Return the server's own name for the model that the user calls `given`."""
@@ -55,7 +55,7 @@ class KeptReplies(BaseModel):
 
 
 class ReplyCache:
-    """All that is kept for one address, model name and set of sampling settings."""
+    """This holds all that is kept for one address, model name and set of sampling settings."""
 
     def __init__(self, address: Address, settings: ChatSettings) -> None:
         who = digest(address.url, settings.model, settings.sampling, settings.repeat)

@@ -1,4 +1,4 @@
-"""What a server's answer means. Services that speak one protocol report the same event in many ways."""
+"""This module says what a server's answer means. Services with one protocol report the same event in many ways."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""A trial as a chat model gets it: its pictures, and the words that go with them."""
+"""A question is a trial as a chat model gets it, with its pictures and the words that go with them."""
 
 import base64
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from bench.api.files import digest
 from bench.kit import display
 
 VERSION = f"1.{display.VERSION}"
-"""Of the wording, and of the display."""
+"""The version covers the wording and the display."""
 
 
 def _letters(positions: int) -> str:

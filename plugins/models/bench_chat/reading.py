@@ -1,4 +1,4 @@
-"""Reading the letter that a reply marks as its answer. Prose is never interpreted: the model is asked again instead."""
+"""This module reads the letter that a reply marks as its answer. Prose is not interpreted: the model is asked again."""
 
 import re
 from dataclasses import dataclass
@@ -24,18 +24,18 @@ _MARKED_LETTER = re.compile(
 _PANEL = re.compile(r"\b[A-Z]\b|(?<=\()[a-z](?=\))")
 _END_OF_LINE = re.compile(r"(?:[^\w\n]|_|</answer>)*\n")
 _SUPPOSED = re.compile(r"(?:\b(?:if|whether|unless|suppose|might|not)|n['\u2019]t)\b[^.!?,\n]*\Z", re.I)
-"""Words after which "the answer is" makes no claim."""
+"""After these words, "the answer is" makes no claim."""
 _TAKEN_BACK = re.compile(r"\b(?:wait|actually)\b", re.I)
 _THINKING_STARTS, _THINKING_ENDS = (re.compile(rf"[<\[◁]{end}think(?:ing)?[>\]▷]", re.I) for end in ("", "/"))
 _NEARBY = 200
-"""Characters. Nothing is searched further back from a mark, so that reading takes linear time."""
+"""No more characters than this are searched back from a mark, so that reading takes linear time."""
 
 
 @dataclass(frozen=True)
 class Answer:
     position: int
     offset: int
-    """Where its letter stands in the reply."""
+    """Its letter stands here in the reply."""
 
 
 def find_answer(reply: str, positions: int) -> Answer | None:

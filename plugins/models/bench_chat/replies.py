@@ -1,11 +1,11 @@
-"""A chat model's reply to one question, and what it cost."""
+"""This module holds a chat model's reply to one question, and what it cost."""
 
 from __future__ import annotations
 
 from pydantic import BaseModel
 
 HIGHER_LIMITS = (4096, 16384)
-"""For a reply that the server's own limit cut off."""
+"""A reply that the server's own limit cut off is asked for again under these."""
 
 
 class Usage(BaseModel):
@@ -28,26 +28,26 @@ class Usage(BaseModel):
 class Token(BaseModel):
     text: str
     others: dict[str, float] = {}
-    """The log probabilities of the short tokens that might have stood here, its own included."""
+    """These are the log probabilities of the short tokens that might have stood here, its own included."""
     least: float | None = None
-    """The lowest that the server listed, which no unlisted token exceeds."""
+    """This is the lowest that the server listed, which no unlisted token exceeds."""
 
 
 class Reply(BaseModel):
     text: str
     cut_off: bool = False
     withheld: str = ""
-    """The server's words, if a content filter or a limit of its own kept the reply back."""
+    """These are the server's words, if a content filter or a limit of its own kept the reply back."""
     limit: int | None = None
-    """The most tokens that it was allowed. None is the server's own limit."""
+    """It was allowed so many tokens. None is the server's own limit."""
     tokens: list[Token] = []
     tokens_in: int = 0
     tokens_out: int = 0
     served_as: str = ""
     follow_up: Reply | None = None
-    """What the model said when it was asked for the letter alone."""
+    """The model said this when it was asked for the letter alone."""
     spent: Usage | None = None
-    """What every attempt at this question took, follow-ups included. Release 0.2.0 did not record it."""
+    """All attempts at this question took this much, follow-ups included. Release 0.2.0 did not record it."""
 
     @property
     def usage(self) -> Usage:

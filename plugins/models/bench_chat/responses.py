@@ -1,4 +1,4 @@
-"""From finished conversations to a table of responses, and back from the stored table to the choices."""
+"""This module turns finished conversations into responses, and reads the stored replies again."""
 
 from collections.abc import Sequence
 from dataclasses import replace

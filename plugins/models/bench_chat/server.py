@@ -1,4 +1,4 @@
-"""Requests to the server: counted, within its rate limits, and tried again where that can help."""
+"""Requests to the server are counted, kept within its rate limits, and tried again where that can help."""
 
 import json
 import re
@@ -22,9 +22,9 @@ RETRIES_AT_FIRST, RETRIES = 2, 5
 EMPTY_RETRIES = 2
 BACKOFF_SECONDS = 0.5
 PATIENCE_SECONDS = 70
-"""How long a server may refuse every request as too many. Most limits count by the minute."""
+"""A server may refuse every request as too many for this long. Most limits count by the minute."""
 TIMEOUT_SHARE = 0.1
-"""Of the replies so far. More timeouts than this stop the run, since each may have been paid for."""
+"""More timeouts than this share of the replies so far stop the run, since each may have been paid for."""
 _TOP_LOGPROBS = (20, 5, 0)
 """OpenAI allows 20, some others 5, and some models none."""
 _PROBE, _PROBE_LIMIT = [{"role": "user", "content": [{"type": "text", "text": "Say OK."}]}], 16

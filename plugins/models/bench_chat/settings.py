@@ -1,4 +1,4 @@
-"""What a `chat:` spec may set, and which of that shapes the answers."""
+"""This module says what a `chat:` spec may set, and which of that shapes the answers."""
 
 import math
 from collections.abc import Mapping

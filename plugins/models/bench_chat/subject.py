@@ -1,4 +1,4 @@
-"""A chat model as a subject: find out what is served, and ask it what it has never answered."""
+"""A chat model as a subject finds out what is served, and asks it what it has never answered."""
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ from bench_chat.server import OutOfQuota, Server
 from bench_chat.settings import ChatSettings
 
 FIRST_FEW = 3
-"""Trials that are asked before the others, to see what a trial costs and whether replies come whole."""
+"""So many trials are asked before the others, to see what a trial costs and whether replies come whole."""
 RECENT = 24
 """If most of this many new trials get an empty or cut-off reply, the run does not pay for more of the same."""
 _ADVICE = {

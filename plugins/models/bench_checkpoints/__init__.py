@@ -1,4 +1,4 @@
-"""Checkpoint series: the public ImageNet runs, a lab's own files, and `bench train`."""
+"""This plugin gives series of checkpoints: the public ImageNet runs, a lab's own files, and `bench train`."""
 
 from importlib import import_module
 

@@ -1,4 +1,4 @@
-"""One weights file in a timm architecture."""
+"""A checkpoint is one file of weights in a timm architecture."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Which epoch a checkpoint's file name stands for. Epoch N is the weights after N epochs of training."""
+"""This module says which epoch a checkpoint's name stands for. Epoch N is the weights after N epochs of training."""
 
 import re
 from collections import defaultdict

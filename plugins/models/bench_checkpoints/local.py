@@ -1,4 +1,4 @@
-"""A lab's own weights: `PATH@ep45`, `ARCH=PATH@ep45` and `ARCH=FILE`."""
+"""A lab's own weights are named as `PATH@ep45`, `ARCH=PATH@ep45` or `ARCH=FILE`."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""`run.json` and `log.csv`: what a folder of checkpoints says about itself."""
+"""A folder of checkpoints describes itself in `run.json` and `log.csv`."""
 
 import csv
 import difflib
@@ -20,7 +20,7 @@ _SHAPE_A_RESULT = {
     "std": ("image_std", "img_std", "pixel_std", "norm_std", "sd"),
     "first_epoch": (),
 }
-"""Keys that would change a number if they were passed over, with other programs' names for them."""
+"""These keys would change a number if they were passed over. Each has other programs' names for it."""
 
 
 class Recipe(BaseModel):
@@ -31,7 +31,7 @@ class Recipe(BaseModel):
     lr: float = 0.1
     lr_step: int = 30
     warmup: int = 0
-    """Epochs over which the rate climbs from 0, step by step."""
+    """The rate climbs from 0 over so many epochs, step by step."""
     zero_init: bool = False
     """Start each residual branch of a ResNet at zero (Goyal et al. 2017)."""
     momentum: float = 0.9
@@ -40,7 +40,7 @@ class Recipe(BaseModel):
     seed: int = 0
     processes: int = 1
     data: str = ""
-    """A hash of the photos' names and sizes."""
+    """This is a hash of the photos' names and sizes."""
 
     def rate(self, epoch: int, done: float = 1.0) -> float:
         """Return the learning rate once the share `done` of an epoch's steps is taken. Epochs count from 1."""
@@ -58,12 +58,12 @@ class Manifest(BaseModel):
     mean: tuple[Share, Share, Share] | None = None
     std: tuple[Spread, Spread, Spread] | None = None
     first_epoch: Literal[0, 1] | None = None
-    """The number in the name of the file saved after one epoch of training."""
+    """The file that is saved after one epoch of training has this number in its name."""
     classes: list[str] | None = None
     recipe: Recipe | None = None
-    """How `bench train` trained it."""
+    """This says how `bench train` trained it."""
     recipe_name: str | None = Field(default=None, pattern=r"^[^@#]+$")
-    """What all runs are called that differ from this one only in their seed. A lab may give it as `recipe`."""
+    """All runs that differ from this one only in their seed have this name. A lab may give it as `recipe`."""
     threads: int | None = None
 
 

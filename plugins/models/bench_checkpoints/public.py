@@ -1,4 +1,4 @@
-"""The public ImageNet runs of Gokce & Schrimpf (ICML 2025), as `resnet50@ep45`."""
+"""The public ImageNet runs of Gokce & Schrimpf (ICML 2025) are named as `resnet50@ep45`."""
 
 import os
 import zipfile

@@ -1,4 +1,4 @@
-"""Reading a weights file without running any of its code."""
+"""This module reads a file of weights without running any of its code."""
 
 import pickle
 import pickletools

@@ -1,4 +1,4 @@
-"""Finding one network's weights in a checkpoint, and loading all of them or none."""
+"""This module finds one network's weights in a checkpoint, and loads all of them or none."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ _HEAD = re.compile(
     r"(?!conv_|norm_)(\w+_)?(projector|projection|predictor|prototypes|head|classifier|decoder|criterion|loss|queue)(_\w+|s|\d+)?\b"
     r"|(fc|aux_\w+|AuxLogits|mask_token|logit_scale|logit_bias)\b"
 )
-"""What training adds after or beside a backbone, and which cannot change its features."""
+"""Training adds these after or beside a backbone, and they cannot change its features."""
 
 
 def read_tensors(path: Path) -> Tensors:

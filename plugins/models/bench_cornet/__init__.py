@@ -1,4 +1,4 @@
-"""CORnet-S (Kubilius et al. 2019), with its makers' weights."""
+"""This plugin gives CORnet-S (Kubilius et al. 2019), with its makers' weights."""
 
 import os
 from functools import partial

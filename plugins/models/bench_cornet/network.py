@@ -1,4 +1,4 @@
-"""The CORnet-S network. Its submodules bear the names under which the published file stores their weights."""
+"""This is the CORnet-S network. Its submodules bear the names under which the published file stores their weights."""
 
 from collections import OrderedDict
 

@@ -1,4 +1,4 @@
-"""A model's files on the Hugging Face hub or in a folder, for the timm, transformers and open_clip plugins."""
+"""The timm, transformers and open_clip plugins find a model's files here, on the Hugging Face hub or in a folder."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The image tower of any open_clip model."""
+"""This plugin gives the image tower of any open_clip model."""
 
 from collections.abc import Iterable
 from functools import partial

@@ -1,4 +1,4 @@
-"""open_clip's names, kept in the cache so that resolving one does not import torch."""
+"""open_clip's names are kept in the cache, so that resolving one does not import torch."""
 
 from functools import cache
 from typing import Any

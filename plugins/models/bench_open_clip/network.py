@@ -1,4 +1,4 @@
-"""An open_clip model as the benchmark sees it: its image embedding, inner layers, size and normalisation."""
+"""This module finds an open_clip model's image embedding, inner layers, size and normalisation."""
 
 import copy
 import warnings

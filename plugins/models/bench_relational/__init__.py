@@ -1,4 +1,4 @@
-"""The nets of "Relational Constraints on Neural Networks Reproduce Human Biases Towards Abstract Geometric Regularity".
+"""This plugin gives the relational-bottleneck nets of Campbell et al. (2023, arXiv:2309.17363).
 
 No weights ship: a net is trained on first use, and cached.
 """

@@ -1,4 +1,4 @@
-"""`bench train NET`, with an option for each of the net's hyperparameters."""
+"""`bench train NET` has an option for each of the net's hyperparameters."""
 
 from dataclasses import fields
 from inspect import Parameter, Signature

@@ -1,4 +1,4 @@
-"""From a spec to a trained net, or to stages of its training."""
+"""This module turns a spec into a trained net, or into stages of its training."""
 
 import bench
 from bench.kit.progress import warn

@@ -1,4 +1,4 @@
-"""Each net's hyperparameters: its spec's `#key=value` pairs, its `bench train` options and its cache key."""
+"""A net's hyperparameters are its spec's `#key=value` pairs, its `bench train` options and its cache key."""
 
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields, replace

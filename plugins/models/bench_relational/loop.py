@@ -1,4 +1,4 @@
-"""The training loop that all the nets share. It saves after each epoch, and resumes to the very same weights."""
+"""All the nets share this training loop. It saves after each epoch, and resumes to the very same weights."""
 
 import time
 from abc import ABC, abstractmethod

@@ -1,4 +1,4 @@
-"""Trained nets in the cache: a folder a run, with the weights after each epoch and a history."""
+"""Each trained net has a folder in the cache, with the weights after each epoch and a history."""
 
 import json
 import shutil
@@ -28,7 +28,7 @@ class Check:
     training_accuracy: float
     validation_accuracy: float
     cpu_seconds: float
-    """In all, up to here, without drawing and embedding the data."""
+    """This counts all time up to here, without drawing and embedding the data."""
     sha256: str
 
     def row(self) -> dict[str, float]:

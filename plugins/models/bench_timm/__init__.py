@@ -1,4 +1,4 @@
-"""Any timm model, by its name, from the Hugging Face hub or from a local folder."""
+"""This plugin gives any timm model, by its name, from the Hugging Face hub or from a local folder."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial

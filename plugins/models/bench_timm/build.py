@@ -1,4 +1,4 @@
-"""Building a timm network, and finding its features, inner layers, size and normalisation."""
+"""This module builds a timm network, and finds its features, inner layers, size and normalisation."""
 
 import copy
 import inspect

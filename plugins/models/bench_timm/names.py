@@ -1,4 +1,4 @@
-"""timm's names, kept in the cache so that resolving one does not import torch."""
+"""timm's names are kept in the cache, so that resolving one does not import torch."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -12,13 +12,13 @@ from bench_hub import cached_listing
 @dataclass(frozen=True)
 class Catalogue:
     default_tags: dict[str, str]
-    """Each architecture's default weights, or "" if it has none."""
+    """Each architecture has its default weights here, or "" if it has none."""
     hub_files: dict[str, tuple[str, str]]
-    """Each pretrained name's repository and file on the hub, or "" if its weights lie elsewhere."""
+    """Each pretrained name has its repository and file on the hub, or "" if its weights lie elsewhere."""
     aliases: dict[str, str]
-    """The present name for each that timm has retired."""
+    """Each name that timm has retired has its present one here."""
     variants: dict[str, dict[str, str]]
-    """Where an architecture's weights were trained with different inputs or activations: a tag for each way."""
+    """Where an architecture's weights were trained with different inputs or activations, each way has a tag."""
 
     def __contains__(self, name: str) -> bool:
         return name in self.default_tags or name in self.hub_files or name in self.aliases

@@ -1,4 +1,4 @@
-"""Any image encoder of Hugging Face's transformers, from the hub or from a folder."""
+"""This plugin gives any image encoder of Hugging Face's transformers, from the hub or from a folder."""
 
 import sys
 from functools import partial

@@ -1,4 +1,4 @@
-"""A transformers model as the benchmark sees it: its features, inner layers, size and normalisation."""
+"""This module finds a transformers model's features, inner layers, size and normalisation."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

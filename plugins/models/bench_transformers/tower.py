@@ -1,4 +1,4 @@
-"""The part of a transformers model that turns an image into its embedding."""
+"""This module finds the part of a transformers model that turns an image into its embedding."""
 
 import copy
 import inspect

@@ -1,4 +1,4 @@
-"""The four tasks that make the overall score, what is ranked, and the published results."""
+"""This plugin names the four tasks of the overall score, says what is ranked, and holds the published results."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Which display has more dots? The standard test of the approximate number system, for subjects that can be asked."""
+"""Which display has more dots? This is the standard test of approximate number, for subjects that can be asked."""
 
 import bench
 from bench_comparison.task import Comparison

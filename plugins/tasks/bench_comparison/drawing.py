@@ -1,4 +1,4 @@
-"""White dots on grey, drawn to a given count, total area and convex hull."""
+"""White dots on grey are drawn to a given count, total area and convex hull."""
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,9 @@ from bench_comparison.design import GROUND, HEIGHT, WIDTH
 from bench_comparison.human import published
 
 SPREAD = 1.8
-"""The largest radius over the smallest."""
+"""The largest radius is so many times the smallest."""
 GAP = 3
-"""Pixels between two dots, and at the edge."""
+"""So many pixels lie between two dots, and at the edge."""
 TOLERANCE = 0.005
 _FRAME = np.array([WIDTH, HEIGHT])
 _DARTS, _ATTEMPTS = 40, 200

@@ -1,4 +1,4 @@
-"""People's choices: the published counts, or a lab's own trials."""
+"""People's choices are the published counts, or a lab's own trials."""
 
 from dataclasses import replace
 from functools import cache
@@ -15,7 +15,7 @@ from bench_comparison.design import DATA, ORDERS, RATIOS
 
 @cache
 def published() -> pd.DataFrame:
-    """A row for each pair, numbered from 1, with how many people saw it and how many were right."""
+    """Return a row for each pair, numbered from 1, with how many people saw it and how many were right."""
     pairs = pd.read_csv(DATA / "comparison_pairs.csv")
     pairs.index += 1
     counts = pairs[["n1", "n2"]]
@@ -26,7 +26,7 @@ def published() -> pd.DataFrame:
 
 
 def published_counts() -> pd.DataFrame:
-    """As a subject's responses are counted."""
+    """Return the published counts in the columns in which a subject's responses are counted."""
     return published().assign(pair=published().index, order=ORDERS[0])[["ratio", "pair", "order", "trials", "correct"]]
 
 

@@ -23,9 +23,9 @@ _NO_WEIGHTS = "the choices follow from the cues without error, so no weight is f
 _OTHER_CUES = "the choices follow area, hull or position, and number adds nothing reliable"
 _LAPSES = "the subject tells the closest counts apart, so it is sharper than people, and its errors are slips"
 _LARGE_STEP = 0.5
-"""In probits: 69% right where the counts are all but equal."""
+"""A step of so many probits means 69% right where the counts are all but equal."""
 _ONE_PERCENT = 6.635
-"""Of chi squared, with one degree of freedom."""
+"""Chi squared with one degree of freedom exceeds this 1% of the time."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Weights:
 
     values: Floats
     reason: str | None = None
-    """Why the weight on number shows no acuity, if it does not."""
+    """This says why the weight on number shows no acuity, if it does not."""
 
     @property
     def number(self) -> Floats:

@@ -1,4 +1,4 @@
-"""Probit regression, for many resamples at once."""
+"""This module fits a probit regression to many resamples at once."""
 
 import numpy as np
 from scipy import special

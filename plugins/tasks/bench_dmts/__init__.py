@@ -1,4 +1,4 @@
-"""Delayed match to sample, on shapes drawn from programs."""
+"""This task is delayed match to sample, on shapes that are drawn from programs."""
 
 import bench
 from bench_dmts.task import MatchToSample

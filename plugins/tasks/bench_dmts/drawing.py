@@ -1,4 +1,4 @@
-"""Running a program's pen, and drawing its strokes."""
+"""This module runs a program's pen, and draws its strokes."""
 
 from functools import cache
 from itertools import pairwise
@@ -14,7 +14,7 @@ from bench.api.arrays import Flags
 from bench_dmts.language import STEPS_PER_DURATION, Program, ProgramError, parse
 
 Stroke = NDArray[np.complex128]
-"""Points as x + iy, with y up."""
+"""A stroke's points are x + iy, with y up."""
 
 DATA = Path(__file__).parent / "data"
 SIDE, EXTENT, STROKE = 256, 121.6, 6.4

@@ -1,4 +1,4 @@
-"""People's choice times against a model's difficulty."""
+"""This figure sets people's choice times against a model's difficulty."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""People's trials and times: the summaries that ship, or a table of single trials."""
+"""People's trials and times are the summaries that ship, or a lab's table of single trials."""
 
 from functools import cache
 
@@ -16,7 +16,7 @@ from bench_dmts.drawing import DATA
 CHOICES = [f"choice{place}" for place in range(1, 7)]
 OPTIONS = [f"option_{place}" for place in range(1, 7)]
 TIMES = {"sample_ms": "encoding_ms", "rt_ms": "choice_ms"}
-"""The study's name for each of the times in a table of responses."""
+"""This gives the study's name for each of the times in a table of responses."""
 FEWEST_TARGETS = 8
 
 

@@ -1,4 +1,4 @@
-"""The language of shapes of Sablé-Meyer et al. (2022): its syntax and its cost."""
+"""This module gives the syntax and the cost of the language of shapes of Sablé-Meyer et al. (2022)."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ DEFAULTS = {
     "Repeat": {"times": 2},
     "Subprogram": {},
 }
-"""Each instruction's parameters, with the values that they have unless written. An angle must be written."""
+"""Each instruction's parameters have these values unless they are written. An angle must be written."""
 _WHOLE = ("duration", "times")
 _TOKEN = re.compile(r"[A-Za-z]+|[0-9]+|\S")
 

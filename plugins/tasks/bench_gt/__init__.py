@@ -1,4 +1,4 @@
-"""The geometric and topological odd one out."""
+"""This task is the geometric and topological odd one out."""
 
 import bench
 from bench_gt.task import GeometryTask

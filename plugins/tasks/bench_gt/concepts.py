@@ -1,4 +1,4 @@
-"""The 43 concepts and 2 training items of Dehaene, Izard, Pica & Spelke (2006), by class."""
+"""These are the 43 concepts and 2 training items of Dehaene, Izard, Pica & Spelke (2006), by class."""
 
 TRAINING = "(training)"
 ITEMS = {
@@ -56,7 +56,7 @@ SPELLINGS = {name: name for name in ITEMS} | {
     "Geometric transformations": "Geometrical transformations",
     "practice": TRAINING,
 }
-"""The names by which papers and labs call each class."""
+"""Papers and labs call the classes by these names."""
 
 PANELS = 6
 CHANCE = 1 / PANELS

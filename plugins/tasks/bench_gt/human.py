@@ -1,4 +1,4 @@
-"""People's accuracies: the published ones, or a lab's own table."""
+"""People's accuracies are the published ones, or a lab's own table."""
 
 from functools import cache
 from pathlib import Path

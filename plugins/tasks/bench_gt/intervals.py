@@ -1,4 +1,4 @@
-"""How much an accuracy would vary over fresh panels.
+"""This module says how much an accuracy would vary over fresh panels.
 
 Accuracy is a U-statistic of the panels. Weighting each trial by the product of its six resample counts would
 overstate the higher-order terms, so only the first-order (Hájek) projection is kept: each panel's count multiplies
@@ -23,7 +23,7 @@ OVER_CONCEPTS = "too few panels to resample, so the interval takes each concept 
 
 @dataclass(frozen=True)
 class Estimate:
-    """One concept's accuracy, and each panel's effect on it. The effects' squares add up to its variance."""
+    """This is one concept's accuracy, and each panel's effect on it. The effects' squares add up to its variance."""
 
     accuracy: float
     odd_effects: Floats
@@ -34,13 +34,13 @@ class Estimate:
         return len(self.good_effects) >= FEWEST_GOOD and len(self.odd_effects) >= FEWEST_ODD
 
     def replicates(self, rng: np.random.Generator) -> Floats:
-        """The accuracy in resamples of the odd and of the good panels."""
+        """Return the accuracy in resamples of the odd and of the good panels."""
         odd, good = ((stats.resample_counts(rng, len(x)) - 1) @ x for x in (self.odd_effects, self.good_effects))
         return np.asarray(self.accuracy + odd + good)
 
 
 def estimate(displays: Indices, answers: Indices, credit: Floats) -> Estimate:
-    """From one concept's trials: the panels shown, the odd one's position, and the subject's credit."""
+    """Return one concept's estimate, from the panels shown, the odd one's position, and the subject's credit."""
     is_odd = np.arange(PANELS) == answers[:, None]
     owners, company = (np.unique(panels, return_inverse=True)[1] for panels in (displays[is_odd], displays[~is_odd]))
     odd, good, accuracy = owners.max() + 1, company.max() + 1, float(credit.mean())
@@ -60,7 +60,7 @@ def estimate(displays: Indices, answers: Indices, credit: Floats) -> Estimate:
 
 
 def mean(estimates: Sequence[Estimate]) -> Measure:
-    """The mean over concepts, with Wilson's interval at the number of trials that its variance is worth."""
+    """Return the mean over concepts, with Wilson's interval at the number of trials that its variance is worth."""
     accuracy, count = float(np.mean([concept.accuracy for concept in estimates])), len(estimates)
     if not all(concept.has_interval for concept in estimates):
         if count == 1:

@@ -1,4 +1,4 @@
-"""Trials: five good panels and an odd one."""
+"""A trial has five good panels and an odd one."""
 
 from itertools import cycle
 
@@ -27,7 +27,7 @@ def deal(stimuli: Stimuli, settings: Settings) -> Trials:
 
 
 def training_trials(table: pd.DataFrame, count: int, rng: np.random.Generator) -> Trials | None:
-    """Trials on the test's own training items, if the pool has any."""
+    """Return trials on the test's own training items, if the pool has any."""
     items = table[table["class"] == TRAINING].groupby("concept", sort=False)
     roles = [[rows.index[rows["role"] == role] for role in ("good", "odd")] for _, rows in items]
     if not roles:
@@ -41,7 +41,7 @@ def training_trials(table: pd.DataFrame, count: int, rng: np.random.Generator) -
 
 
 def deal_concept(good: Indices, odd: Indices, rng: np.random.Generator) -> tuple[Indices, Indices]:
-    """The panels shown, and the odd one's position. Good panels are dealt like cards, so each is shown as often.
+    """Return the panels shown and the odd one's position. Good panels are dealt like cards, so each is shown as often.
 
     Every odd panel stands equally often at each position, so a bias for one position scores exactly chance.
     """

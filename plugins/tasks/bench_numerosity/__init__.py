@@ -1,4 +1,4 @@
-"""The mental number line: do a model's similarities follow number as people's comparisons do?"""
+"""This task asks whether a model's similarities follow number as people's comparisons do."""
 
 import bench
 from bench_numerosity.task import Numerosity

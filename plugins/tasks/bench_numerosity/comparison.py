@@ -17,19 +17,19 @@ COARSEST = 10.0
 """A Weber fraction past this cannot be told from guessing."""
 
 _PENALTIES = np.geomspace(1e-4, 10, 11)
-"""In units of the training images' variance, so that the features' scale does not matter."""
+"""The penalties are in units of the training images' variance, so that the features' scale does not matter."""
 _FRACTIONS = np.geomspace(0.005, COARSEST, 2000)
 
 
 def fit_weber_fraction(errors: Floats, trials: Floats) -> Floats:
-    """The most likely Weber fraction for each row of counts: 0 without any error, and at most `COARSEST`."""
+    """Return the most likely Weber fraction for each row of counts: 0 without any error, and at most `COARSEST`."""
     z = -((LARGER - SMALLER) / np.hypot(LARGER, SMALLER))[:, None] / _FRACTIONS
     likelihood = errors @ special.log_ndtr(z) + (trials - errors) @ special.log_ndtr(-z)
     return np.where(errors.sum(axis=-1) > 0, _FRACTIONS[likelihood.argmax(axis=-1)], 0.0)
 
 
 def beats_chance(errors: Floats, trials: Floats) -> bool:
-    """Whether row 0's error rate lies well below one half, by the spread of the other rows'.
+    """Return whether row 0's error rate lies well below one half, by the spread of the other rows'.
 
     It takes three standard errors and not two, because folds share their training images, which resampling misses.
     """
@@ -40,7 +40,7 @@ def beats_chance(errors: Floats, trials: Floats) -> bool:
 
 
 def is_constant(features: Vectors) -> bool:
-    """Whether the images' features differ by no more than rounding."""
+    """Return whether the images' features differ by no more than rounding."""
     spread = features.var(axis=0, dtype=np.float64).sum()
     return bool(spread <= TIE * (features.mean(axis=0, dtype=np.float64) ** 2).sum())
 
@@ -48,7 +48,7 @@ def is_constant(features: Vectors) -> bool:
 def compare(
     features: Vectors, images: pd.DataFrame, weights: Floats, *, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """For one set: errors and trials for each row of `weights` and each number pair.
+    """Return one set's errors and trials, for each row of `weights` and each number pair.
 
     A pair of images is one trial. Its error is the share of its held-out comparisons that went wrong.
     """
@@ -68,7 +68,7 @@ def compare(
 
 
 def _blocks(counts: Indices, rng: np.random.Generator) -> list[Indices]:
-    """A large set, dealt into sets of the default size: the cost stays linear, and each axis learns from as much."""
+    """Deal a large set into sets of the default size, so the cost stays linear and each axis learns as much."""
     shuffled = [rng.permutation(np.flatnonzero(counts == count)) for count in COUNTS]
     blocks = max(1, round(float(np.median([len(one) for one in shuffled])) / IMAGES_PER_COUNT))
     return [np.concatenate([one[block::blocks][: 2 * IMAGES_PER_COUNT] for one in shuffled]) for block in range(blocks)]
@@ -77,7 +77,7 @@ def _blocks(counts: Indices, rng: np.random.Generator) -> list[Indices]:
 def _cross_validate(
     features: Vectors, counts: Indices, rounds: int, *, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """How often the row's image was judged to hold more than the column's, and how often both were held out."""
+    """Return how often the row's image was judged to hold more than the column's, and how often both were held out."""
     # A shift and a rotation change no prediction. One keeps an untrained net's small differences clear of rounding,
     # and the other leaves no more features than images.
     shifted = features.astype(np.float64) - features[0]
@@ -101,7 +101,7 @@ def _splits(counts: Indices, rounds: int, rng: np.random.Generator) -> Iterator[
 
 
 def read_out(train: Floats, test: Floats, target: Floats) -> Floats:
-    """Ridge regression. The training images alone choose its penalty, by leaving one out."""
+    """Predict by ridge regression. The training images alone choose its penalty, by leaving one out."""
     from sklearn.linear_model import RidgeCV
 
     variance = train.var(axis=0).sum()
@@ -113,7 +113,7 @@ def read_out(train: Floats, test: Floats, target: Floats) -> Floats:
 
 
 def _by_number_pair(values: Floats, counts: Indices, weights: Floats) -> Floats:
-    """The weighted sum of an images x images matrix over each number pair, with the smaller number in the row."""
+    """Return the weighted sum of an images x images matrix over each number pair, with the smaller in the row."""
     members = counts[:, None] == COUNTS
     sums = np.stack([(weights[:, rows] @ values[rows] * weights) @ members for rows in members.T], axis=1)
     return sums[:, SMALLER - 1, LARGER - 1]

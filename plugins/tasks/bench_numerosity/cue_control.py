@@ -10,7 +10,7 @@ from bench.api.arrays import Floats, Indices
 from bench.api.responses import TIE
 
 ALL_PAIRS_UP_TO = 750
-"""Images. Past this, each is paired within a random block, so that the cost stays linear."""
+"""Past so many images, each is paired within a random block, so that the cost stays linear."""
 SMALLEST_BLOCK = 64
 LEAST_CEILING = 0.25
 """Below this the cues explain 94% of the number term, and dividing by what is left would magnify noise."""
@@ -19,12 +19,12 @@ _CHUNK = 2048
 
 @dataclass(frozen=True)
 class CueControl:
-    """One value for each row of weights, NaN where it is undefined."""
+    """Each measure has a value for each row of weights, which is NaN where it is undefined."""
 
     weber_r: Floats
     beyond_cues_r: Floats
     ceiling: Floats
-    """The r that the number term itself reaches with its residual."""
+    """The number term itself reaches this r with its residual."""
     pairs: int
 
 
@@ -52,7 +52,7 @@ def control_cues(
 
 
 def ranks(values: Floats) -> Floats:
-    """Mid-ranks from -0.5 to 0.5, where values within `TIE` of the lowest in their run tie."""
+    """Return mid-ranks from -0.5 to 0.5, where values within `TIE` of the lowest in their run tie."""
     order = np.argsort(values)
     ordered = values[order]
     starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf) > TIE)
@@ -68,7 +68,7 @@ def ranks(values: Floats) -> Floats:
 
 
 def _pairs(unit: Floats, rng: np.random.Generator) -> tuple[Indices, Indices, Floats]:
-    """Both images of each pair, and their cosine."""
+    """Return both images of each pair, and their cosine."""
     size = max(SMALLEST_BLOCK, ALL_PAIRS_UP_TO**2 // len(unit))
     parts = []
     for block in np.array_split(rng.permutation(len(unit)), -(-len(unit) // size)):
@@ -79,7 +79,7 @@ def _pairs(unit: Floats, rng: np.random.Generator) -> tuple[Indices, Indices, Fl
 
 
 def _covariances(columns: Floats, first: Indices, second: Indices, *, weights: Floats) -> Floats:
-    """The covariance matrix of the pairs' columns under each row of image weights."""
+    """Return the covariance matrix of the pairs' columns under each row of image weights."""
     by_image = np.ascontiguousarray(weights.T)
     rows, others = np.triu_indices(columns.shape[1] + 1)
     sums = np.zeros((len(rows), len(weights)))

@@ -1,4 +1,4 @@
-"""What an image offers instead of number, measured from its pixels."""
+"""This module measures from an image's pixels what it offers instead of number."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ from bench_numerosity.design import SIDE
 CUES = ("area", "perimeter", "hull", "item_area")
 
 _NOISE = 0.08
-"""The share of full contrast that is taken for a lossy file's speckle."""
+"""This share of full contrast is taken for a lossy file's speckle."""
 _PAD = 3
 
 
@@ -35,7 +35,7 @@ class Ink:
 
 
 def measure_ink(image: Image.Image) -> Ink | None:
-    """Whatever differs from the background, or None in a blank picture."""
+    """Measure whatever differs from the background, or return None for a blank picture."""
     contrast, coloured = _contrast(image)
     peak = int(contrast.max())
     if not peak:
@@ -63,7 +63,7 @@ def measure_ink(image: Image.Image) -> Ink | None:
 
 
 def _contrast(image: Image.Image) -> tuple[Pixels, bool]:
-    """Each pixel's largest difference from the background in any channel, and whether there is colour."""
+    """Return each pixel's largest difference from the background in any channel, and whether there is colour."""
     bands = image.split()
     contrasts = []
     for band in bands:
@@ -74,14 +74,14 @@ def _contrast(image: Image.Image) -> tuple[Pixels, bool]:
 
 
 def _maximum_nearby(values: Pixels) -> Pixels:
-    """The maximum within two pixels. The blank padding makes wrapping harmless, and SciPy's filter is far slower."""
+    """Return the maximum within two pixels. Blank padding makes wrapping harmless, and SciPy's filter is far slower."""
     for axis in (0, 1):
         values = np.maximum.reduce([np.roll(values, shift, axis) for shift in range(-2, 3)])
     return values
 
 
 def _edge_length(coverage: NDArray[np.floating]) -> float:
-    """The summed Sobel gradient, which counts an edge's length whatever its direction."""
+    """Return the summed Sobel gradient, which counts an edge's length whatever its direction."""
     across, down = coverage[:, 2:] - coverage[:, :-2], coverage[2:] - coverage[:-2]
     x = across[:-2] + 2 * across[1:-1] + across[2:]
     y = down[:, :-2] + 2 * down[:, 1:-1] + down[:, 2:]

@@ -1,4 +1,4 @@
-"""The stimulus sets: what each holds constant, and which of its images may be compared."""
+"""This module says what each set of stimuli holds constant, and which of its images may be compared."""
 
 from dataclasses import dataclass
 
@@ -10,13 +10,13 @@ SHAPES = ("circle", "square", "triangle")
 IMAGES_PER_COUNT = 15
 
 SMALLER, LARGER = (index + 1 for index in np.triu_indices(len(COUNTS), 1))
-"""The 36 number pairs, in the order that every array of pairs uses."""
+"""These are the 36 number pairs, in the order that every array of pairs uses."""
 
 LEVELS = {
     "guide": {"area": np.linspace(1037, 5184, 5), "circumference": np.linspace(316, 949, 5)},
     "paper": {"area": np.linspace(103, 518, 5), "circumference": np.linspace(100, 300, 5)},
 }
-"""Each image's total, in pixels at 720 x 720."""
+"""A level is an image's total, in pixels at 720 x 720."""
 
 ANY = "any"
 SAME_LEVEL = "same level"
@@ -29,7 +29,7 @@ PAIRINGS: dict[str, dict[str, bool]] = {
     OTHER_SHAPE: {"level": True, "shape": False},
     OTHER_LEVEL_AND_SHAPE: {"level": False, "shape": False},
 }
-"""For each rule, the columns in which the two images of a pair must agree (True) or differ (False)."""
+"""Each rule names the columns in which the two images of a pair must agree (True) or differ (False)."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class StimulusSet:
     name: str
     pairing: str
     controls: str | None = None
-    """The total that is fixed at one of five levels."""
+    """This total is fixed at one of five levels."""
     shapes: tuple[str, ...] = SHAPES
     clip_art: bool = False
     images_per_count: int = IMAGES_PER_COUNT
@@ -51,12 +51,12 @@ SETS = (
     StimulusSet("5-anything-goes", ANY),
     StimulusSet("6-clip-art", ANY, clip_art=True),
 )
-"""The paper's six sets, over which the effects are averaged."""
+"""These are the paper's six sets, over which the effects are averaged."""
 BARS = StimulusSet("7-bars", ANY, shapes=("bar",), images_per_count=2 * IMAGES_PER_COUNT)
-"""The set of varied shapes. It is never pooled with the others, since a bar and a disc differ too much."""
+"""This is the set of varied shapes. It is never pooled with the others, since a bar and a disc differ too much."""
 
 SET_ONE_NAMES = (SETS[0].name, "equal-circles")
-"""Ours, and its name in the folders of the lab that designed the sets."""
+"""These are our name for it, and its name in the folders of the lab that designed the sets."""
 
 _SOURCES = {"binz": "people from age 3 to adulthood", "barner": "schoolchildren, retested each year"}
 

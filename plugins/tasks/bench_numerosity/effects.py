@@ -1,4 +1,4 @@
-"""The distance, size and ratio effects, from the mean similarity of the 36 number pairs (the last axis)."""
+"""The distance, size and ratio effects come from the mean similarity of the 36 number pairs (the last axis)."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ SIZE = (LARGER + SMALLER) / 2
 RATIO = LARGER / SMALLER
 
 _RATES = np.geomspace(1e-4, 200, 1200)
-"""Values of b, from a straight line to a step after the smallest ratio."""
+"""These values of b run from a straight line to a step after the smallest ratio."""
 
 
 def distance_r(similarity: Floats) -> Floats:
@@ -23,7 +23,7 @@ def size_r(similarity: Floats) -> Floats:
 
 
 def ratio_r(similarity: Floats) -> Floats:
-    """The highest r with exp(-b·ratio) for any b > 0. Given b, fitting a·exp(-b·ratio) + c is linear."""
+    """Return the highest r with exp(-b·ratio) for any b > 0. Given b, fitting a·exp(-b·ratio) + c is linear."""
     curves = np.exp(-_RATES[:, None] * (RATIO - RATIO.min()))
     curves -= curves.mean(axis=1, keepdims=True)
     curves /= np.linalg.norm(curves, axis=1, keepdims=True)
@@ -34,5 +34,5 @@ def ratio_r(similarity: Floats) -> Floats:
 
 
 def ratio_r2(r: Floats) -> Floats:
-    """R² of the fit with a > 0, from `ratio_r`. Where r is negative the best curve allowed is flat, and R² is 0."""
+    """Return R² of the fit with a > 0, from `ratio_r`. For a negative r the best curve allowed is flat, and R² is 0."""
     return np.maximum(r, 0) ** 2

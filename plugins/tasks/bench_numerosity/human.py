@@ -1,4 +1,4 @@
-"""People's figures: those that ship with the task, or a lab's own."""
+"""People's figures are those that ship with the task, or a lab's own."""
 
 from functools import cache
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The bootstrap over images, within each set and count."""
+"""The bootstrap resamples images, within each set and count."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -41,11 +41,11 @@ def linearised(correlate: Callable[[Floats], Floats], means: Floats) -> Floats:
 @dataclass(frozen=True)
 class Estimate:
     values: Floats
-    """The measure in the pool, then in each resample."""
+    """These are the measure in the pool, and then in each resample."""
     fewest_images: int
-    """Of one set and count."""
+    """No set and count has fewer images than this."""
     reason: str = stats.CONSTANT
-    """Why it is undefined, if it is."""
+    """This says why it is undefined, if it is."""
     note: str | None = None
 
     def undefined(self, reason: str) -> "Estimate":

@@ -25,10 +25,10 @@ class SetResponses:
     """This is what a subject did in one set, in the pool and in each resample."""
 
     similarity: Floats
-    """Resamples x 9 x 9."""
+    """The shape is resamples x 9 x 9."""
     image_pairs: Floats
     errors: Floats
-    """Resamples x 36."""
+    """The shape is resamples x 36."""
     comparisons: Floats
     fewest_images: int
     """No count has fewer images than this."""

@@ -1,4 +1,4 @@
-"""The number line, by multidimensional scaling in one dimension."""
+"""The number line comes from multidimensional scaling in one dimension."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _TIE = 1e-6
 
 
 def positions(similarity: Floats) -> Floats:
-    """Each count's place from 0 to 1, for each 9 x 9 matrix of mean cosines; NaN where no count is nearer than another.
+    """Return each count's place from 0 to 1 for each 9 x 9 matrix of mean cosines, or NaN if all are equally near.
 
     The distance is that between the counts' mean vectors. One minus the cosine would add the scatter within counts to
     every distance, and that straightens a logarithmic line.
@@ -26,7 +26,7 @@ def positions(similarity: Floats) -> Floats:
 
 
 def scale(distances: Floats) -> Floats:
-    """SMACOF for a stack of matrices. In one dimension it is full of local minima, so it starts from classical MDS."""
+    """Run SMACOF on a stack of matrices. One dimension is full of local minima, so it starts from classical MDS."""
     centring = np.eye(distances.shape[-1]) - 1 / distances.shape[-1]
     line: Floats = np.linalg.eigh(-centring @ distances**2 @ centring)[1][..., -1]
     for _ in range(100):
@@ -37,7 +37,7 @@ def scale(distances: Floats) -> Floats:
 
 
 def fits(line: Floats) -> dict[str, Floats]:
-    """How well each line follows the numbers, their logarithms, and their order."""
+    """Return how well each line follows the numbers, their logarithms, and their order."""
     return {
         "line_linear_r2": pearson(line, COUNTS) ** 2,
         "line_log_r2": pearson(line, np.log(COUNTS)) ** 2,
@@ -46,7 +46,7 @@ def fits(line: Floats) -> dict[str, Floats]:
 
 
 def _sides(line: Floats) -> Floats:
-    """1 where a point lies right of another, -1 where left. A row's sum is the point's rank, but for scale."""
+    """Return 1 where a point lies right of another, and -1 where left. A row's sum is its rank, but for scale."""
     apart = line[:, :, None] - line[:, None, :]
     sides: Floats = np.sign(apart) * (np.abs(apart) > _TIE * np.ptp(line, axis=1)[:, None, None])
     return sides

@@ -1,4 +1,4 @@
-"""A lab's own images: `<set>/[<level>/]<count>/*.png`, or whatever a manifest lists."""
+"""A lab's own images lie in `<set>/[<level>/]<count>/*.png`, or wherever a manifest says."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""A trial here is a pair of images: which pairs are admissible, and their mean similarity without visiting each."""
+"""A trial is a pair of images. This module finds those that are admissible, and their mean similarity."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -14,7 +14,7 @@ _CHUNK = 100
 
 
 def admissible(images: pd.DataFrame) -> Flags:
-    """Which of a few images of one set may be compared, as a matrix."""
+    """Return which of a few images of one set may be compared, as a matrix."""
     allowed = ~np.eye(len(images), dtype=bool)
     for column, same in PAIRINGS[images["pairing"].iloc[0]].items():
         codes = images[column].factorize()[0]
@@ -23,7 +23,7 @@ def admissible(images: pd.DataFrame) -> Flags:
 
 
 def mean_similarity(unit: Floats, images: pd.DataFrame, weights: Floats) -> tuple[Floats, Floats]:
-    """For one set: the mean cosine between each two counts, and the weight of the pairs behind it.
+    """Return one set's mean cosine between each two counts, and the weight of the pairs behind it.
 
     Both are resamples x 9 x 9, one for each row of `weights`. A pair weighs the product of its images' weights, and
     no image meets itself. The mean is NaN where no pair is left.
@@ -38,7 +38,7 @@ def mean_similarity(unit: Floats, images: pd.DataFrame, weights: Floats) -> tupl
 
 
 def _signed_groups(images: pd.DataFrame) -> Iterator[tuple[int, Indices]]:
-    """Groups whose inner pairs add up to the admissible ones: those that differ are all, less those that agree."""
+    """Yield groups whose pairs add up to the admissible ones: those that differ are all, less those that agree."""
     rule = PAIRINGS[images["pairing"].iloc[0]]
     choices = [[(1, [column])] if same else [(1, []), (-1, [column])] for column, same in rule.items()]
     for choice in product(*choices):
@@ -49,7 +49,7 @@ def _signed_groups(images: pd.DataFrame) -> Iterator[tuple[int, Indices]]:
 
 
 def _pair_sums(vectors: Floats, counts: Indices, weights: Floats) -> Floats:
-    """The weighted sum of dot products between distinct images, by their counts: a product of sums of vectors."""
+    """Return the weighted sum of dot products between distinct images by their counts, from sums of vectors."""
     if len(vectors) < min(_FEW_IMAGES, vectors.shape[1]):
         # A few vectors span few dimensions, and rotating into them keeps every dot product.
         vectors = np.asarray(np.linalg.qr(vectors.T, mode="r")).T

@@ -1,4 +1,4 @@
-"""The quadrilateral oddball: people find the odd shape more easily among regular shapes, and baboons do not."""
+"""In the quadrilateral oddball, people find the odd shape more easily among regular shapes, and baboons do not."""
 
 import bench
 from bench_oddball.task import Oddball

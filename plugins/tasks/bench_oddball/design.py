@@ -1,4 +1,4 @@
-"""The experiment's factors, and how well its groups did."""
+"""These are the experiment's factors, and how well its groups did."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ SHAPES = (
     "trapezoid",
     "irregular",
 )
-"""From the easiest for adults to the hardest."""
+"""The shapes run from the easiest for adults to the hardest."""
 DISPLAYS = ("canonical", "swapped")
 DEVIANTS = ("shorter", "longer", "turned_up", "turned_down")
 CONDITIONS = {"shape": SHAPES, "display": DISPLAYS, "deviant": DEVIANTS}
@@ -25,7 +25,7 @@ CONDITIONS = {"shape": SHAPES, "display": DISPLAYS, "deviant": DEVIANTS}
 VARIANTS = ("reference", *DEVIANTS)
 SCALES = (0.875, 0.925, 0.975, 1.025, 1.075, 1.125)
 ROTATIONS = (-25, -15, -5, 5, 15, 25)
-"""Degrees, clockwise on screen."""
+"""Rotations are in degrees, clockwise on screen."""
 
 PANELS = 6
 CHANCE, ADULTS, BABOONS = 1 / PANELS, 0.77, 0.47

@@ -1,4 +1,4 @@
-"""Filled quadrilaterals, white on black."""
+"""This module draws filled quadrilaterals, white on black."""
 
 from itertools import product
 from typing import Any
@@ -13,19 +13,19 @@ from bench_oddball.shapes import Vertices, references, turn, variants
 
 SIDE = 224
 UNIT = 0.27
-"""One unit as a share of the side. At the originals' third, some deviants would leave the frame."""
+"""One unit is this share of the side. At the originals' third, some deviants would leave the frame."""
 
 
 def draw(
     vertices: Vertices, scale: float = 1, rotation: float = 0, *, side: int = SIDE, unit: float = UNIT
 ) -> Image.Image:
-    """A polygon centred on the mean of its vertices. Each pixel's grey is the exact share of it that is covered."""
+    """Draw a polygon centred on the mean of its vertices. Each pixel's grey is the exact share that is covered."""
     points = turn(vertices - vertices.mean(axis=0), np.radians(rotation)) * scale * unit * side + side / 2
     return Image.fromarray(np.rint(coverage([points], side) * 255).astype(np.uint8))
 
 
 def rows(quick: bool = False) -> list[dict[str, Any]]:
-    """Every shape, variant, scale and rotation. The quick pool has every other rotation at each scale."""
+    """Return every shape, variant, scale and rotation. The quick pool has every other rotation at each scale."""
     views = [(s, r) for s, r in product(range(6), repeat=2) if not quick or (s + r) % 2 == 0]
     return [
         {

@@ -1,4 +1,4 @@
-"""People's and baboons' errors: those that ship, and the tables that a lab may give."""
+"""People's and baboons' errors are those that ship, or a lab's own table."""
 
 from dataclasses import replace
 from functools import cache, lru_cache

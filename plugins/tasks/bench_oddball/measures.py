@@ -1,4 +1,4 @@
-"""From a subject's errors, and from its embeddings, to the oddball's measures."""
+"""This module gives the oddball's measures, from a subject's errors and from its embeddings."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -113,7 +113,7 @@ def _standing(counts: pd.DataFrame, reference: Group, shared: pd.DataFrame) -> l
 
 
 def search_rsa(means: pd.DataFrame, counts: Floats) -> bench.Measure:
-    """r between the distances of the shapes' mean embeddings and how far apart people find them in visual search."""
+    """Return r between the distances of the shapes' mean embeddings and those that people find in visual search."""
     pairs = human.search_dissimilarity()
     a, b = (means.index.get_indexer(pairs[column]) for column in ("shape_a", "shape_b"))
     vectors = means.to_numpy()

@@ -1,4 +1,4 @@
-"""The 11 quadrilaterals and their deviants.
+"""This module gives the 11 quadrilaterals and their deviants.
 
 Vertices are in screen coordinates (y down), in the order top left, top right, bottom right, bottom left.
 """
@@ -14,12 +14,12 @@ from bench_oddball.design import DATA, VARIANTS
 Vertices = Floats
 
 DEVIATION = 0.3
-"""How far the bottom-right vertex moves, as a share of the mean distance between vertices."""
+"""The bottom-right vertex moves by this share of the mean distance between vertices."""
 
 
 @cache
 def references() -> dict[str, Vertices]:
-    """Each shape's vertices, from the most regular shape to the least."""
+    """Return each shape's vertices, from the most regular shape to the least."""
     with (DATA / "oddball_shapes.csv").open(encoding="utf-8") as file:
         return {
             row["shape"]: np.array(
@@ -35,13 +35,13 @@ def mean_distance(vertices: Vertices) -> float:
 
 
 def turn(points: Vertices, radians: float) -> Vertices:
-    """Points turned about the origin, clockwise on screen."""
+    """Return the points turned about the origin, clockwise on screen."""
     cos, sin = np.cos(radians), np.sin(radians)
     return np.stack([cos * points[..., 0] - sin * points[..., 1], sin * points[..., 0] + cos * points[..., 1]], -1)
 
 
 def variants(reference: Vertices) -> Vertices:
-    """The reference and its four deviants (5 x 4 x 2), in the order of `VARIANTS`."""
+    """Return the reference and its four deviants (5 x 4 x 2), in the order of `VARIANTS`."""
     shift = DEVIATION * mean_distance(reference)
     edge = reference[2] - reference[3]
     length = np.linalg.norm(edge)

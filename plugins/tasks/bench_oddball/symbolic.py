@@ -1,4 +1,4 @@
-"""The symbolic model of Sablé-Meyer et al. (2021): 22 bits of geometric regularity."""
+"""The symbolic model of Sablé-Meyer et al. (2021) has 22 bits of geometric regularity."""
 
 import numpy as np
 
@@ -6,12 +6,12 @@ from bench.api.arrays import Flags, Floats
 from bench_oddball.shapes import Vertices, references, variants
 
 TOLERANCE = 0.125
-"""Of a ratio of lengths, or of 90 degrees."""
+"""The tolerance is a share of a ratio of lengths, or of 90 degrees."""
 _FIRST, _SECOND = np.triu_indices(4, 1)
 
 
 def bits(vertices: Vertices) -> Flags:
-    """4 right angles, then the 6 pairs each of parallel sides, equal sides and equal angles."""
+    """Return 4 bits for right angles, and then 6 each for pairs of parallel sides, equal sides and equal angles."""
     sides = np.roll(vertices, -1, axis=0) - vertices
     lengths = np.linalg.norm(sides, axis=1)
     headings = np.degrees(np.arctan2(sides[:, 1], sides[:, 0]))
@@ -32,7 +32,7 @@ def bits(vertices: Vertices) -> Flags:
 
 
 def ease() -> Floats:
-    """For each shape, the mean L1 distance from its reference's bits to its deviants'."""
+    """Return for each shape the mean L1 distance from its reference's bits to its deviants'."""
     coded = np.array([[bits(shape) for shape in variants(reference)] for reference in references().values()])
     distances: Floats = (coded[:, 1:] != coded[:, :1]).sum(axis=2).mean(axis=1)
     return distances

@@ -1,4 +1,4 @@
-"""Displays of six images: five of one variant and one of another."""
+"""A display has six images, five of one variant and one of another."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from bench.api.trials import ODD_ONE_OUT
 from bench_oddball.design import DEVIANTS, DISPLAYS, PANELS, ROTATIONS, SCALES, VARIANTS
 
 TRIALS, QUICK_TRIALS = 100_000, 8_000
-"""For each shape. Error rates differ little between conditions, so fewer would move the correlations."""
+"""Each shape has so many trials. Error rates differ so little that fewer would move the correlations."""
 INSTRUCTION = (
     "Five of these shapes are the same, though they may be turned, or a little larger. Which one is different?"
 )
@@ -40,7 +40,7 @@ def deal(stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
 
 
 def _images(rows: pd.DataFrame) -> Indices:
-    """One shape's rows in the pool, by variant, scale and rotation, and -1 for a view that the pool lacks."""
+    """Return one shape's rows in the pool, by variant, scale and rotation, and -1 for a view that the pool lacks."""
     levels = {"variant": VARIANTS, "scale": SCALES, "rotation": ROTATIONS}
     images = np.full([len(level) for level in levels.values()], -1, dtype=np.intp)
     images[tuple(rows[column].map(level.index).to_numpy() for column, level in levels.items())] = rows.index

@@ -1,4 +1,4 @@
-"""The study's triangles, and the properties of their shapes."""
+"""This module gives the study's triangles, and the properties of their shapes."""
 
 from functools import cache
 from pathlib import Path

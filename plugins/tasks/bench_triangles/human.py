@@ -1,4 +1,4 @@
-"""The pairs, and people's ratings of them."""
+"""This module gives the pairs, and people's ratings of them."""
 
 from functools import cache
 

@@ -1,1 +1,1 @@
-"""Training a checkpoint series on an ImageFolder."""
+"""This package trains a series of checkpoints on an ImageFolder."""

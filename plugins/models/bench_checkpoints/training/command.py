@@ -1,4 +1,4 @@
-"""`bench train ARCH --data DIR --out RUN`."""
+"""This is the command `bench train ARCH --data DIR --out RUN`."""
 
 import os
 import shlex

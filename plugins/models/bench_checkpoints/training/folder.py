@@ -1,4 +1,4 @@
-"""A training run's folder: its checkpoints, its log and the state to resume from."""
+"""A training run's folder holds its checkpoints, its log and the state to resume from."""
 
 import csv
 import shutil

@@ -1,4 +1,4 @@
-"""The training loop, in one process or under torchrun."""
+"""The training loop runs in one process, or under torchrun."""
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""An ImageFolder, with the ImageNet recipe's crops and flips drawn from the epoch and the photo alone."""
+"""An ImageFolder's photos get the ImageNet recipe's crops and flips, drawn from the epoch and the photo alone."""
 
 from pathlib import Path
 

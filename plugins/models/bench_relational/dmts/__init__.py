@@ -1,1 +1,1 @@
-"""The nets for delayed match to sample: a frozen encoder, an LSTM, and a decision."""
+"""A net for delayed match to sample has a frozen encoder, an LSTM, and a decision."""

@@ -1,4 +1,4 @@
-"""The drawings that the nets learn from. They are the same for every seed and every encoder."""
+"""The nets learn from these drawings, which are the same for every seed and every encoder."""
 
 from collections.abc import Iterable
 from functools import cache, partial
@@ -20,7 +20,7 @@ VERSION = 1
 """Raise this, and the nets' version, whenever the drawings change."""
 GRID = 24
 LIKE_A_TEST_SHAPE, LIKE_ANOTHER = 0.85, 0.95
-"""The cosines between looks from which a drawing is left out of the corpus."""
+"""From these cosines between looks on, a drawing is left out of the corpus."""
 _FRAME, _BLUR = 144, 3
 
 

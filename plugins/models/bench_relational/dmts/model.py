@@ -1,4 +1,4 @@
-"""A trained match-to-sample net as a model: its encoder, with a decision of its own."""
+"""As a model, a trained match-to-sample net is its encoder with a decision of its own."""
 
 from dataclasses import replace
 from functools import cached_property, partial

@@ -1,4 +1,4 @@
-"""An LSTM that holds the sample over blank steps, and the two ways to choose with it."""
+"""An LSTM holds the sample over blank steps, and there are two ways to choose with it."""
 
 from pathlib import Path
 
@@ -41,9 +41,9 @@ class MatchNet(nn.Module):
     centre: Tensor
     axes: Tensor
     blank: Tensor
-    """The encoder's features of an empty screen."""
+    """These are the encoder's features of an empty screen."""
     probe: Tensor
-    """Its features of one drawing, which show later whether it is still the same encoder."""
+    """These are its features of one drawing, which show later whether it is still the same encoder."""
 
     def __init__(self, features: int, width: int, hidden: int | None) -> None:
         """Build the baseline if `hidden` is given, and otherwise the relational net."""

@@ -1,4 +1,4 @@
-"""Random programs in the language of shapes."""
+"""This module writes random programs in the language of shapes."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Training on random trials from the corpus."""
+"""The nets train on random trials from the corpus."""
 
 import numpy as np
 import torch
@@ -18,7 +18,7 @@ WARM_UP = 0.05
 NEAR, NEAR_SHARE = 2, 0.05
 """A validation trial has two distractors from the twentieth that is nearest the target, since people's were hard."""
 Batch = tuple[Indices, Indices]
-"""Each trial's target, and its options."""
+"""A batch holds each trial's target, and its options."""
 
 
 def deal(rng: np.random.Generator, drawings: int, count: int, *, neighbours: Indices | None = None) -> Batch:

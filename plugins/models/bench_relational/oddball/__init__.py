@@ -1,1 +1,1 @@
-"""The nets for the oddball: a contrastively trained ResNet, and a decision from its cosines."""
+"""A net for the oddball has a contrastively trained ResNet, and a decision from its cosines."""

@@ -1,4 +1,4 @@
-"""A trained oddball net as a model: its encoder, and its decision."""
+"""As a model, a trained oddball net is its encoder and its decision."""
 
 from functools import partial
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A narrow ResNet, and a feedforward decision that sees only the cosines between its embeddings."""
+"""A narrow ResNet feeds a decision that sees only the cosines between its embeddings."""
 
 from pathlib import Path
 

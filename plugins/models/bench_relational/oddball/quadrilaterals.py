@@ -1,4 +1,4 @@
-"""Quadrilaterals of the same kinds as the task's, but of other proportions, for the test of transfer."""
+"""The test of transfer uses quadrilaterals of the same kinds as the task's, but of other proportions."""
 
 from collections.abc import Callable
 from functools import cache
@@ -15,7 +15,7 @@ from bench_oddball.shapes import DEVIATION, Vertices, mean_distance, references,
 Kind = Callable[[float, float, complex, complex], tuple[complex, complex, complex]]
 
 APART = 0.05
-"""The least Procrustes distance from every test variant: half the least from a reference to its deviant."""
+"""A shape keeps this Procrustes distance from every test variant: half the least from a reference to its deviant."""
 LARGEST_SCALE = 1.15
 
 

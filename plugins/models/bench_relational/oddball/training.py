@@ -1,4 +1,4 @@
-"""Contrastive training of the encoder. After each epoch, the decision is fitted to the frozen embeddings."""
+"""The encoder is trained contrastively. After each epoch, the decision is fitted to the frozen embeddings."""
 
 from functools import lru_cache
 
@@ -19,7 +19,7 @@ from bench_relational.oddball.nets import OddballNet, cosine_matrices, relations
 from bench_relational.oddball.quadrilaterals import other_shapes
 
 SHAPES = 11
-"""In a batch, and in a check, however many there are to train on."""
+"""A batch and a check hold so many shapes, however many there are to train on."""
 FITTED_VIEWS, FITTED_TRIALS, FITTING_STEPS, FITTING_RATE = 8, 2000, 60, 0.03
 VALIDATION_TRIALS = 20_000
 

@@ -1,4 +1,4 @@
-"""The images and trials for training and validation, at other scales and rotations than the task's."""
+"""Training and validation have their images and trials at other scales and rotations than the task's."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -14,9 +14,9 @@ from bench_oddball.shapes import Vertices, variants
 PANELS = 6
 SCALE_STEP, ROTATION_STEP = SCALES[1] - SCALES[0], ROTATIONS[1] - ROTATIONS[0]
 VALIDATION = np.array(list(product(SCALES, ROTATIONS))) + np.array([SCALE_STEP, ROTATION_STEP]) / 4
-"""The task's grid of scales and rotations, moved by a quarter of a step, so that trials are as hard as the task's."""
+"""This is the task's grid of scales and rotations, moved by a quarter of a step, so that its trials are as hard."""
 MARGIN = 1 / 12
-"""In steps of the grid: how far training stays from each scale and each rotation of the task and of validation."""
+"""Training stays so many steps of the grid from each scale and each rotation of the task and of validation."""
 
 
 def training_views(rng: np.random.Generator, count: int) -> Floats:

@@ -1,1 +1,1 @@
-"""Generators of panels: one file for each class, over a small vocabulary of shapes."""
+"""Each class of concept has a file that generates its panels, from a small vocabulary of shapes."""

@@ -1,4 +1,4 @@
-"""Chiral figures: a P and an F, whose odd panel is the mirror image."""
+"""The chiral figures are a P and an F, whose odd panel is the mirror image."""
 
 from bench_gt.drawing.panel import Panel, Rng, recipe
 from bench_gt.drawing.shapes import ellipse, points, segment

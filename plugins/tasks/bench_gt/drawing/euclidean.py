@@ -1,4 +1,4 @@
-"""Euclidean geometry: lines, points on lines, parallels and right angles."""
+"""Euclidean geometry has lines, points on lines, parallels and right angles."""
 
 from bench_gt.drawing.panel import Panel, Rng, recipe
 from bench_gt.drawing.shapes import arc, points, polar, segment
@@ -29,7 +29,7 @@ def point_on_extension(rng: Rng, odd: bool) -> Panel:
 
 
 def _two_segments(rng: Rng, angle: float) -> Panel:
-    """Segments side by side that converge by `angle` and never touch."""
+    """Return segments side by side that converge by `angle` and never touch."""
     upper, lower = segment(1, angle / 2), segment(rng.uniform(0.9, 1), -angle / 2)
     gap = rng.uniform(0.14, 0.25) if angle else rng.uniform(0.45, 1)
     return Panel(lines=(upper, lower + points(rng.uniform(-0.08, 0.08), upper[0, 1] - lower[0, 1] - gap))).spun(rng)

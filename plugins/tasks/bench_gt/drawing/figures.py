@@ -1,4 +1,4 @@
-"""Geometrical figures: polygons, the circle and convexity."""
+"""The geometrical figures are polygons, the circle and convex shapes."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ def _filled(rng: Rng, outline: Points) -> Panel:
 
 
 def _has_clear_corners(outline: Points) -> bool:
-    """Whether no corner is so flat, and no side so short, that a viewer could miss it."""
+    """Return whether no corner is so flat, and no side so short, that a viewer could miss it."""
     angles, sides = shapes.corners(outline), np.hypot(*np.diff(shapes.closed(outline), axis=0).T)
     return bool(angles.min() > 32 and angles.max() < 138 and sides.min() > 0.33 * sides.max())
 
@@ -27,7 +27,7 @@ def quadrilateral(rng: Rng, odd: bool) -> Panel:
 
 
 def _tapered(rng: Rng, tilt: float) -> Points:
-    """A quadrilateral whose legs converge, and whose top lies at `tilt` degrees to its base."""
+    """Return a quadrilateral whose legs converge, and whose top lies at `tilt` degrees to its base."""
     while True:
         top = shapes.segment(rng.uniform(0.4, 0.7), tilt) + points(rng.uniform(-0.3, 0.3), rng.uniform(0.4, 0.9))
         outline = np.vstack([shapes.segment(), top[::-1]])
@@ -75,7 +75,7 @@ def circle(rng: Rng, odd: bool) -> Panel:
 
 @recipe(size=(0.42, 0.8))
 def convex_shape(rng: Rng, odd: bool) -> Panel:
-    """Points on an ellipse, rounded off. In an odd panel one of them is pushed in."""
+    """Return points on an ellipse, rounded off. In an odd panel one of them is pushed in."""
     count = int(rng.integers(4, 8))
     outline = polar(1, shapes.around(rng, count))
     if odd:

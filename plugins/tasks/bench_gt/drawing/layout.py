@@ -1,4 +1,4 @@
-"""Size and position, drawn alike for good and odd figures."""
+"""Size and position are drawn alike for good and odd figures."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Metric properties: distances, middles and proportions."""
+"""The metric properties are distances, middles and proportions."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,7 +35,7 @@ def center_of_circle(rng: Rng, odd: bool) -> Panel:
 
 @recipe(size=(0.6, 0.84))
 def center_of_quadrilateral(rng: Rng, odd: bool) -> Panel:
-    """Built from its diagonals, which cross at the origin."""
+    """Build the figure from its diagonals, which cross at the origin."""
     while True:
         angle = rng.uniform(60, 90)
         outline = polar(rng.uniform(0.6, 1, 4), [0, angle, 180, 180 + angle])

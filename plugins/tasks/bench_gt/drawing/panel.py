@@ -1,4 +1,4 @@
-"""A panel as geometry. It spans -0.5 to 0.5 on both axes, with y upward; angles are in degrees."""
+"""A panel is geometry that spans -0.5 to 0.5 on both axes, with y upward. Angles are in degrees."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ Rng = np.random.Generator
 SIZE = 224
 STROKE = 0.012
 DOT = 0.025
-"""The stroke's width and the dot's radius. They are the same in every panel, whatever the figure's size."""
+"""The stroke's width and the dot's radius are the same in every panel, whatever the figure's size."""
 
 
 def turn(points: ArrayLike, angle: float) -> Points:
@@ -37,10 +37,10 @@ class Panel:
 
     fills: tuple[Points, ...] = ()
     lines: tuple[Points, ...] = ()
-    """Thin strokes. A closed one ends on its first point."""
+    """Lines are thin strokes. A closed one ends on its first point."""
     dots: tuple[Points, ...] = ()
     holes: tuple[Points, ...] = ()
-    """Outlines cut out of the fills."""
+    """These outlines are cut out of the fills."""
     light_dots: tuple[Points, ...] = ()
 
     @property
@@ -95,11 +95,11 @@ class Recipe:
     """A recipe says how to draw one concept."""
 
     figure: Callable[[Rng, bool], Panel]
-    """Draws a figure in any units, odd or not, at its final orientation."""
+    """This draws a figure in any units, odd or not, at its final orientation."""
     size: tuple[float, float] | None
-    """The range of the diameter that holds a good figure. None: the figure is already in panel units."""
+    """The diameter that holds a good figure lies in this range. With None, the figure is already in panel units."""
     wander: float
-    """How far the ink's centroid may lie from the panel's centre, along each axis."""
+    """The ink's centroid may lie this far from the panel's centre, along each axis."""
 
 
 def recipe(size: tuple[float, float] | None = (0.45, 0.8), wander: float = 0.06) -> Callable[..., Recipe]:

@@ -1,4 +1,4 @@
-"""The pool of generated panels."""
+"""This module draws the pool of generated panels."""
 
 from itertools import islice
 

@@ -1,4 +1,4 @@
-"""The vocabulary of shapes that the generators share."""
+"""The generators share this vocabulary of shapes."""
 
 import numpy as np
 import shapely

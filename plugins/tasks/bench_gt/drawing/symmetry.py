@@ -1,4 +1,4 @@
-"""Symmetrical figures: a jagged spindle, whose axis is not drawn."""
+"""A symmetrical figure is a jagged spindle, whose axis is not drawn."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ _SIZE = (0.6, 0.84)
 
 
 def _profile(rng: Rng) -> Points:
-    """One side of an upright spindle, from tip to tip, with four spikes."""
+    """Return one side of an upright spindle, from tip to tip, with four spikes."""
     heights = np.linspace(-1, 1, _KNOTS)
     heights[1:-1] += rng.uniform(-0.11, 0.11, _KNOTS - 2)
     widths = np.zeros(_KNOTS)

@@ -1,4 +1,4 @@
-"""Topology: what stays true when a figure is stretched."""
+"""Topology is what stays true when a figure is stretched."""
 
 import numpy as np
 import shapely
@@ -36,7 +36,7 @@ def closure(rng: Rng, odd: bool) -> Panel:
 
 @recipe(size=(0.55, 0.84))
 def connectedness(rng: Rng, odd: bool) -> Panel:
-    """Two lumps, which a neck joins in a good panel."""
+    """Return two lumps, which a neck joins in a good panel."""
     left, right = (blob(rng, int(rng.integers(3, 5)), (0.3, 0.6)) * (0.8, 1.1) * rng.uniform(0.8, 1.1) for _ in "lr")
     far = np.array([left[:, 0].max() - right[:, 0].min() + 0.25, rng.uniform(-0.4, 0.4)])
     if odd:

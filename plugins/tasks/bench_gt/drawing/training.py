@@ -1,4 +1,4 @@
-"""The two training items, which count in no score."""
+"""The two training items count in no score."""
 
 from bench_gt.drawing.panel import Panel, Rng, recipe
 from bench_gt.drawing.shapes import closed, parallelogram

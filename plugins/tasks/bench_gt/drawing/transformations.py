@@ -1,4 +1,4 @@
-"""Geometrical transformations: a shape beside its image.
+"""A geometrical transformation is shown as a shape beside its image.
 
 A wrong copy has its centroid where the right one would, so that only its pose gives it away.
 """
@@ -13,7 +13,7 @@ _SIZE = (0.62, 0.84)
 
 
 def _pair(rng: Rng, ratio: float, distance: float) -> Panel:
-    """A triangle and a scaled copy. A negative `ratio` turns the copy half round."""
+    """Return a triangle and a scaled copy. A negative `ratio` turns the copy half round."""
     shape = scalene(rng)
     return Panel(fills=(shape, ratio * shape + polar(distance, rng.uniform(0, 360))))
 
@@ -67,7 +67,7 @@ def point_symmetry(rng: Rng, odd: bool) -> Panel:
 
 @recipe(size=None)
 def rotation(rng: Rng, odd: bool) -> Panel:
-    """A triangle or quadrilateral on each of two rays, with its sharp tip toward the pivot or away from it."""
+    """Return a triangle or quadrilateral on each of two rays, with its sharp tip toward the pivot or away."""
     outline = [(0, -1), *((side * rng.uniform(0.35, 0.65), rng.uniform(0.5, 0.75)) for side in (1, -1))]
     if rng.random() < 0.5:
         outline.insert(2, (rng.uniform(-0.15, 0.15), rng.uniform(0.85, 0.95)))

@@ -1,1 +1,1 @@
-"""The sets of displays."""
+"""This package draws the sets of displays."""

@@ -1,4 +1,4 @@
-"""Set 7: bars whose shape varies so much that an image's perimeter² / area says little about its count."""
+"""In set 7, the bars vary so much in shape that an image's perimeter² / area says little about its count."""
 
 import numpy as np
 import shapely
@@ -10,11 +10,11 @@ from bench_numerosity.design import BARS, SIDE
 from bench_numerosity.drawing.shapes import GAP, MARGIN
 
 ASPECT_RATIOS = np.geomspace(1, 24, BARS.images_per_count)
-"""Length over width. Every count has one image of each."""
+"""An aspect ratio is length over width. Every count has one image of each."""
 AREAS = (300, 1200)
-"""The range of an image's typical item area, in pixels."""
+"""An image's typical item area lies in this range, in pixels."""
 AREA_FACTOR = 1.35
-"""How many times larger or smaller than that area an item may be."""
+"""An item may be so many times larger or smaller than that area."""
 
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
 _TRIES = 1000

@@ -1,4 +1,4 @@
-"""Set 6: coloured pictures of things, from the Font Awesome Free icons."""
+"""Set 6 has coloured pictures of things, from the Font Awesome Free icons."""
 
 from functools import cache
 from importlib.resources import files
@@ -20,12 +20,12 @@ STYLES = ("flat", "outlined", "pale")
 PALETTE = ("#d62828", "#f77f00", "#e0b000", "#2a9d3f", "#119da4", "#1d6fd6", "#7b3fbf", "#e0529c", "#8a5a2b")
 
 _MIDDLE = 144
-"""Of an icon's file."""
+"""This is the middle of an icon's file."""
 _STROKE = 7
 
 
 def draw_icons(icon: str, style: str, count: int, *, rng: np.random.Generator) -> Image.Image:
-    """`count` pictures of one thing, each with its own size, colour and tilt."""
+    """Draw `count` pictures of one thing, each with its own size, colour and tilt."""
     page = Image.new("RGB", (SIDE, SIDE), "white")
     radii = rng.uniform(38, 68) * rng.uniform(0.8, 1.2, count)
     for radius, centre in zip(radii, scatter(radii.tolist(), rng), strict=True):
@@ -46,7 +46,7 @@ def draw_icons(icon: str, style: str, count: int, *, rng: np.random.Generator) -
 
 @cache
 def _masks(icon: str) -> tuple[Image.Image, ...]:
-    """The icon with and without its outline, in a square whose inscribed circle holds it at any tilt."""
+    """Return the icon with and without its outline, in a square whose inscribed circle holds it at any tilt."""
     body = decode((_ICONS / f"{icon}.png").read_bytes())
     away = distance_transform_edt(np.asarray(body) < 128)
     masks = [Image.fromarray((np.clip(_STROKE + 1 - away, 0, 1) * 255).astype(np.uint8)), body]

@@ -1,4 +1,4 @@
-"""The default pool: which images it holds, and the table that describes them."""
+"""This module says which images the default pool holds, and makes the table that describes them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,14 +17,14 @@ from bench_numerosity.drawing.clip_art import ICONS, STYLES, draw_icons
 from bench_numerosity.drawing.shapes import draw_shapes, radius_for
 
 FREE_AREAS = (115, 5184)
-"""The range of an item's area in set 5."""
+"""An item's area in set 5 lies in this range."""
 QUICK_VARIANTS = (0, 1, 4, 5, 6, 8, 9, 10, 13, 14)
-"""Two shapes at every level. With fewer levels the measures shift by more than their intervals."""
+"""These are two shapes at every level. With fewer levels the measures shift by more than their intervals."""
 
 
 @dataclass(frozen=True)
 class Display:
-    """One image. A count's variants run through five levels by three shapes or, for bars, through the aspect ratios."""
+    """A display is one image. A count's variants are five levels by three shapes or, for bars, the aspect ratios."""
 
     set: StimulusSet
     count: int

@@ -1,4 +1,4 @@
-"""Circles, squares and triangles of an exact size, scattered so that none touch."""
+"""Circles, squares and triangles of an exact size are scattered so that none touch."""
 
 from collections.abc import Sequence
 
@@ -11,14 +11,14 @@ from bench_numerosity.design import SIDE
 
 MARGIN = 24
 GAP = 16
-"""Five pixels at 224, so that neighbours stay apart after resizing."""
+"""The gap is five pixels at 224, so that neighbours stay apart after resizing."""
 
 _CORNERS = {"square": 4, "triangle": 3}
 _SMALL_RADIUS = 32
 
 
 def radius_for(shape: str, total: str, amount: float) -> float:
-    """The distance from centre to farthest point at which a shape has this area or circumference."""
+    """Return the distance from centre to farthest point at which a shape has this area or circumference."""
     if shape == "circle":
         area, circumference = np.pi, 2 * np.pi
     else:
@@ -28,7 +28,7 @@ def radius_for(shape: str, total: str, amount: float) -> float:
 
 
 def scatter(radii: Sequence[float], rng: np.random.Generator) -> Floats:
-    """Random centres for discs that keep `GAP` from each other and `MARGIN` from the edge."""
+    """Return random centres for discs that keep `GAP` from each other and `MARGIN` from the edge."""
     reach = np.asarray(radii)
     order = np.argsort(-reach, kind="stable")
     for _ in range(1000):
@@ -46,7 +46,7 @@ def scatter(radii: Sequence[float], rng: np.random.Generator) -> Floats:
 
 
 def draw_shapes(shapes: Sequence[str], radii: Sequence[float], rng: np.random.Generator) -> Image.Image:
-    """Black shapes on white, each at its own place and angle."""
+    """Draw black shapes on white, each at its own place and angle."""
     page = np.full((SIDE, SIDE), 255, dtype=np.uint8)
     for shape, radius, centre in zip(shapes, radii, scatter(radii, rng), strict=True):
         left, top = corner = np.floor(centre - radius - 1).astype(int)
@@ -58,7 +58,7 @@ def draw_shapes(shapes: Sequence[str], radii: Sequence[float], rng: np.random.Ge
 
 
 def _coverage(shape: str, radius: float, centre: Floats, *, angle: float, side: int) -> Floats:
-    """How much of each pixel the shape covers. Whole pixels would miss a small item's area by several percent."""
+    """Return how much of each pixel the shape covers. Whole pixels would miss a small area by several percent."""
     fine = 4 if radius < _SMALL_RADIUS else 1
     steps = (np.arange(side * fine) + 0.5) / fine
     x, y = steps[None, :] - centre[0], steps[:, None] - centre[1]
