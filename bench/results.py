@@ -45,5 +45,5 @@ def load_results(folder: str | Path | None = None, *, published: bool = False) -
 
     A damaged file is named in a warning and left out.
     """
-    folders = registry().result_folders(folder if published else folder or "results", published=published)
+    folders = registry().result_folders(folder or (None if published else "results"), published=published)
     return Results(gather_results(folders).results)

@@ -102,7 +102,7 @@ class Subject:
         if self.distance == "euclidean":
             if len(self.features) > _MOST_IMAGES:
                 raise BenchError(f"This task takes --distance euclidean for up to {_MOST_IMAGES:,} images.")
-            # The exponential of a distance is a matrix of dot products, and over so short a range it is a line.
+            # Distances are no dot products, but exp(-distance / 500) is one, and is all but linear from 0 to 1.
             values, vectors = np.linalg.eigh(np.exp((self.similarity(range(len(self.features))) - 1) / 500))
             factors: Floats = vectors * np.sqrt(values.clip(0))
             return factors

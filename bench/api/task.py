@@ -263,7 +263,7 @@ class Task(ABC):
     ) -> Settings:
         """Return settings for this task, with its default options and its own people filled in."""
         chosen = {key: values[0] for key, values in self.options.items()} | options
-        sources = [people for people in (humans, self.humans()) if people]
-        groups = (people.groups.get(people.reference or "") for people in sources)
-        reference = next(filter(None, groups), None)
-        return Settings(self.name, seed, quick, chosen, sources[0] if sources else None, reference, budget)
+        shipped, reference = self.humans(), None
+        for people in filter(None, (humans, shipped)):  # The shipped group stands in if a lab has no reference.
+            reference = reference or people.groups.get(people.reference or "")
+        return Settings(self.name, seed, quick, chosen, humans or shipped, reference, budget)

@@ -50,10 +50,13 @@ def experiment(
 ) -> None:
     """Write a task as a web page for people, from the same trials and pixels that models get."""
     from bench.engine.materials import prepare
+    from bench.engine.registry import registry
     from bench.experiment.export import export
 
+    if not isinstance(chosen := registry().task(task), bench.ChoiceTask):
+        raise bench.UsageError(f"{task} measures embeddings, and has no trials that a person could answer.")
     plan = o.plan_of(locals())
-    export(prepare(plan.task(task), plan), out, each=each, jspsych=jspsych)
+    export(prepare(plan.task(chosen), plan), out, each=each, jspsych=jspsych)
 
 
 def participants(

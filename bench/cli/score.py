@@ -4,7 +4,7 @@ import sys
 from contextlib import redirect_stdout
 from itertools import zip_longest
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
@@ -19,7 +19,7 @@ def run(
     task: o.Tasks,
     out: Annotated[Path, Option(metavar="DIR", help="Where results go.")] = Path("results"),
     json: o.Json = False,
-    force: Annotated[bool, Option("--force", help="Compute again what is stored or cached.")] = False,
+    force: Annotated[bool, Option("--force", help="Compute results and features again.")] = False,
     trials: Annotated[bool, Option("--trials", help="Also write every single trial.")] = False,
     yes: Annotated[bool, Option("--yes", help="Send over 1,000 chat requests without waiting for a yes.")] = False,
     quick: o.Quick = False,
@@ -57,10 +57,10 @@ def run(
         Literal["local", "slurm"], Option(help="slurm submits one job array.", rich_help_panel=o.SLURM)
     ] = "local",
     partition: Annotated[str | None, Option(rich_help_panel=o.SLURM)] = None,
-    time: Annotated[int, Option(min=1, help="Minutes a job.", rich_help_panel=o.SLURM)] = 60,
-    memory: Annotated[float, Option(min=0.1, help="GB a job.", rich_help_panel=o.SLURM)] = 8,
-    gpus: Annotated[int, Option(min=0, help="GPUs a job.", rich_help_panel=o.SLURM)] = 0,
-    cpus: Annotated[int, Option(min=1, help="Cores a job.", rich_help_panel=o.SLURM)] = 2,
+    time: Annotated[int | None, Option(min=1, help="Minutes a job. Default: 60.", rich_help_panel=o.SLURM)] = None,
+    memory: Annotated[float | None, Option(min=0.1, help="GB a job. Default: 8.", rich_help_panel=o.SLURM)] = None,
+    gpus: Annotated[int | None, Option(min=0, help="GPUs a job. Default: 0.", rich_help_panel=o.SLURM)] = None,
+    cpus: Annotated[int | None, Option(min=1, help="Cores a job. Default: 2.", rich_help_panel=o.SLURM)] = None,
 ) -> None:
     """Score models on tasks. Exits with 1 if a pairing failed, and 2 for a wrong call."""
     from bench.engine.plan import single_runs
@@ -71,12 +71,18 @@ def run(
 
     if name and len(name) != len(model):
         raise UsageError(f"There are {len(model)} model(s) and {len(name)} name(s). Give one --name for each --model.")
-    specs = dict(run for pair in zip_longest(model, name or ()) for run in single_runs(*pair).items())
+    runs = [run for pair in zip_longest(model, name or ()) for run in single_runs(*pair).items()]
+    if len(specs := dict(runs)) < len(set(runs)):
+        raise UsageError("One model is given twice, with two names. Give each --model once.")
     plan = o.plan_of(locals(), specs=specs, named=frozenset(map(registry().task_name, task)))
-    slurm = Resources(partition=partition, minutes=time, memory_gb=memory, gpus=gpus, cpus=cpus, at_once=jobs)
+    resources: dict[str, Any] = {"partition": partition, "time": time, "memory": memory, "gpus": gpus, "cpus": cpus}
+    resources = {key: value for key, value in resources.items() if value is not None}
+    if resources and executor != "slurm":
+        raise UsageError(f"--{next(iter(resources))} describes a Slurm job. Add --executor slurm, or leave it out.")
+    slurm = Resources(**resources, at_once=jobs) if executor == "slurm" else None
     # Whatever a plugin prints must not land in the JSON.
     with redirect_stdout(sys.stderr):
-        outcomes = sweep(plan, plan.tasks(task), workers=jobs, slurm=slurm if executor == "slurm" else None)
+        outcomes = sweep(plan, plan.tasks(task), workers=jobs, slurm=slurm)
     raise typer.Exit(report(outcomes, out, as_json=json, published=registry().suite().published))
 
 

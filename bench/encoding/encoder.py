@@ -14,6 +14,8 @@ from bench.encoding.options import DEFAULT, EncodingOptions
 
 
 class EncoderSource(Features):
+    """This gives an encoder's subjects. It inherits each layer's `records`, and its vectors from the method `of`."""
+
     def __init__(self, model: Model, options: EncodingOptions, *, force: bool, live: bool, adopt: Adopt) -> None:
         super().__init__(model, options, force=force, adopt=adopt)
         self.live = live

@@ -1,4 +1,4 @@
-"""A pairing is one model, at one layer, on one task. Its result is either reused or scored."""
+"""A pairing is one model at one layer, on one task in one style. Its result is either reused or scored."""
 
 from __future__ import annotations
 
@@ -25,7 +25,11 @@ _OPTIONAL = ("transformers", "open_clip_torch", "openai")
 
 
 class Pairing:
-    """A pairing knows its result's file before the subject answers, and so can look for an earlier one."""
+    """A pairing finds its result's file before the trials are put to the subject, and reads any earlier one there.
+
+    The `key` names that file, from who is tested and how. The `inputs` say whether it still holds, from a hash of what
+    the subject's answers depend on and one of the task's code. To be named, a chat model may be asked a catch trial.
+    """
 
     def __init__(self, source: SubjectSource, described: Description, materials: Materials, *, plan: Plan) -> None:
         if isinstance(source, OwnAnswers) and described.setup.asking:

@@ -46,8 +46,9 @@ class Plan:
     @classmethod
     def of(cls, arguments: Mapping[str, Any], **given: Any) -> Self:
         """Return the plan for a function's arguments, which have the names of `bench.run`'s, and any `given` fields."""
-        asked = {name: value for name, value in {**arguments, **given}.items() if value is not None}
-        asked |= {name: Path(asked[name]) for name in ("out", "stimuli", "human") if name in asked}
+        asked = {**arguments, **given}
+        asked |= {name: Path(asked[name]) for name in ("out", "stimuli", "human") if asked.get(name) is not None}
+        asked["options"] = asked.get("options") or {}
         asked |= {"layers": layers_of(asked.get("layer")), "styles": _styles(asked.get("style"))}
         asked["declared"] = Declarations.of(*map(asked.get, ("columns", "keep", "ignore", "reference")))
         asked["encoding"] = EncodingOptions(**_fields_of(EncodingOptions, asked))
@@ -72,7 +73,7 @@ class Plan:
         return tasks[0]
 
     def expected(self, tasks: Iterable[Task]) -> list[Task]:
-        """Return the tasks that were named or are the suite's. Of the rest, `all` means those that a model can take."""
+        """Return the tasks that were named or are the suite's. A model may well skip any other that `all` includes."""
         return [task for task in tasks if task.name in {*self.named, *registry().suite().tasks}]
 
     def check(self, tasks: Sequence[Task]) -> None:

@@ -52,7 +52,8 @@ class Registry:
         """Return the published folder and then the user's. Their usual one need not exist, but a named one must."""
         if yours is not None and not Path(yours).is_dir():
             raise UsageError(f"There are no results in {yours}, which is not a folder.")
-        return [Path(folder) for folder in (published and self.suite().published, yours or "results") if folder]
+        board = self.suite().published if published else None
+        return [*([board] if board else []), Path("results" if yours is None else yours)]
 
     def task_names(self) -> list[str]:
         """Return the suite's tasks in its order, and then the others."""

@@ -33,7 +33,7 @@ class Assignment:
     source: SubjectSource | None = None
     is_paid: bool = False
     """A paid subject's source is kept beyond its turn, since it counts the requests that it has announced."""
-    obstacles: dict[str, str] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
     """These errors, by task, kept the model from loading or from saying what the task costs. It is not tried again."""
 
 
@@ -84,7 +84,7 @@ class Runner:
                 raise
             except PLUGIN_FAULTS as error:
                 reason = cause(error)
-                failures += [Failure(str(spec), task.name, reason) for task in tasks]
+                failures += [Failure(one if isinstance(one, str) else one.name, task.name, reason) for task in tasks]
         return assignments, failures
 
     def run(self, assignments: Sequence[Assignment]) -> Iterator[Outcome]:
@@ -100,18 +100,18 @@ class Runner:
 
     def _announce(self, assignment: Assignment) -> int:
         """Return the paid requests that a subject expects. A task whose cost is unknown fails, and is not asked."""
-        source, blocks, requests = self._source_of(assignment), {}, None
+        source, blocks, requests = self._turn_to(assignment), {}, None
         assert isinstance(source, OwnAnswers)
         for task in assignment.tasks:
             try:
                 unanswered = [pairing for pairing in self._pairings(assignment, task) if not pairing.stored()]
                 blocks[task.name] = [block for pairing in unanswered for block in pairing.materials.blocks]
             except PLUGIN_FAULTS as error:
-                assignment.obstacles[task.name] = cause(error)
+                assignment.errors[task.name] = cause(error)
         try:
             requests = source.subject.expect(blocks) if blocks else None
         except PLUGIN_FAULTS as error:
-            assignment.obstacles |= dict.fromkeys(blocks, cause(error))
+            assignment.errors |= dict.fromkeys(blocks, cause(error))
         assignment.is_paid = requests is not None
         return requests or 0
 
@@ -146,11 +146,11 @@ class Runner:
                 yield _failure(assignment, task, error, layer=pairing.described.setup.layer)
 
     def settled(self, assignment: Assignment, task: Task) -> Sequence[Outcome]:
-        """Return a pairing's outcomes, if all are known without putting the task to the subject."""
+        """Return the outcomes of all pairings on a task, if they are known without putting the task to the subject."""
         try:
             self.materials(task)
             # A paid subject that failed before its cost was confirmed must fail here, and not go on in a worker.
-            if not assignment.model.asking and (self.plan.force or self._source_of(assignment).is_new):
+            if not assignment.model.asking and (self.plan.force or self._turn_to(assignment).is_new):
                 return []
             stored = [pairing.stored() for pairing in self._pairings(assignment, task)]
             return list(filter(None, stored)) if all(stored) else []
@@ -172,7 +172,8 @@ class Runner:
             raise prepared
         return prepared
 
-    def _source_of(self, assignment: Assignment) -> SubjectSource:
+    def _turn_to(self, assignment: Assignment) -> SubjectSource:
+        """Return a model's source, and let go of the model before it."""
         if (previous := self._current) and previous is not assignment and previous.source and not previous.is_paid:
             previous.source.close()
             previous.source = None
@@ -181,13 +182,13 @@ class Runner:
         return assignment.source
 
     def _pairings(self, assignment: Assignment, task: Task) -> list[Pairing]:
-        if task.name in assignment.obstacles:
-            raise BenchError(assignment.obstacles[task.name])
-        source = self._source_of(assignment)
+        if task.name in assignment.errors:
+            raise BenchError(assignment.errors[task.name])
+        source = self._turn_to(assignment)
         try:
             layers = source.describe(task)
         except PLUGIN_FAULTS as error:
-            assignment.obstacles |= dict.fromkeys((task.name for task in assignment.tasks), cause(error))
+            assignment.errors |= dict.fromkeys((task.name for task in assignment.tasks), cause(error))
             raise
         return [
             Pairing(source, described, materials, plan=self.plan)

@@ -35,13 +35,16 @@ def score_subject(materials: Materials, subject: Subject) -> Score:
         catch[compliance.CONTROL_ACCURACY] = control_accuracy(easy)
     trials = materials.trials if subject.has_memory else materials.trials.without_longer_delays()
     responses = _respond(subject, trials, stimuli)
+    # Nothing is pooled yet, so the responses are also the single trials.
     score = with_groups(task.measure(responses, settings), materials, responses, single=responses)
     if subject.has_embeddings:
         score = task.measure_embeddings(score, subject, stimuli, settings=settings)
     else:
         score = with_compliance(score, responses)
     score = completed(replace(score, measures={**score.measures, **catch}), task, NEEDS_EMBEDDINGS)
-    return _with_responses(score, materials, responses, is_cheap=subject.has_embeddings and settings.budget is None)
+    return _with_responses(
+        score, materials, responses, is_repeatable=subject.has_embeddings and settings.budget is None
+    )
 
 
 def with_groups(score: Score, materials: Materials, responses: Responses, *, single: Responses | None) -> Score:
@@ -63,11 +66,11 @@ def _respond(subject: Subject, trials: Trials, stimuli: Stimuli) -> Responses:
     return responses
 
 
-def _with_responses(score: Score, materials: Materials, responses: Responses, *, is_cheap: bool) -> Score:
-    """Add the responses as they are stored. Only those that are cheap to get again, or many, are pooled."""
+def _with_responses(score: Score, materials: Materials, responses: Responses, *, is_repeatable: bool) -> Score:
+    """Add the responses as they are stored. They are pooled only if they are many, or free to repeat."""
     task = materials.choice_task
     score = replace(score, trials=responses.to_frame, dealt=materials.trials_digest)
-    if not task.pool_by or not (is_cheap or len(responses) > MOST_ROWS):
+    if not task.pool_by or not (is_repeatable or len(responses) > MOST_ROWS):
         return replace(score, responses=responses.to_frame())
     credit, choices = responses.short_form(materials.short_form) if materials.settings.budget is None else ("", "")
     pooled = responses.pooled(task.pool_by).to_frame()

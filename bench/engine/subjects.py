@@ -68,7 +68,10 @@ class OwnAnswers:
 
 
 SubjectSource = EncoderSource | OwnAnswers
-"""A source describes one model's subjects, one for each layer, and gives them for as many tasks as it takes."""
+"""A source serves one model. `describe` says what is known of each layer, and `subjects` gives those that are wanted.
+
+`is_new` says without loading the model that no result can be reused, and `engine` says what computed the answers.
+"""
 
 
 def source_of(model: Model, plan: Plan, *, live: bool) -> SubjectSource:

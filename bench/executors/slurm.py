@@ -27,14 +27,15 @@ QUEUE_SECONDS = 15
 
 @dataclass(frozen=True, kw_only=True)
 class Resources:
-    """Each job asks for these resources. With `at_once` at 1, as many jobs run together as the cluster allows."""
+    """Each job asks for these resources, with its time in minutes and its memory in GB."""
 
-    partition: str | None
-    minutes: int
-    memory_gb: float
-    gpus: int
-    cpus: int
-    at_once: int
+    partition: str | None = None
+    time: int = 60
+    memory: float = 8
+    gpus: int = 0
+    cpus: int = 2
+    at_once: int = 1
+    """At 1, as many jobs run together as the cluster allows."""
 
 
 def check_slurm() -> None:
@@ -56,13 +57,13 @@ def run_on_slurm(plan: Plan, jobs: Sequence[Job], resources: Resources) -> Itera
     executor = submitit.SlurmExecutor(logs)
     executor.update_parameters(
         job_name="bench",
-        time=resources.minutes,
-        mem=f"{round(resources.memory_gb * 1024)}M",
+        time=resources.time,
+        mem=f"{round(resources.memory * 1024)}M",
         cpus_per_task=resources.cpus,
         array_parallelism=resources.at_once if resources.at_once > 1 else len(jobs),
-        signal_delay_s=min(30, resources.minutes * 10),
+        signal_delay_s=min(30, resources.time * 10),
         setup=[f"export OMP_NUM_THREADS={resources.cpus}"],
-        partition=resources.partition,
+        partition=resources.partition or None,
         gpus_per_node=resources.gpus or None,
     )
     try:

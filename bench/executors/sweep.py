@@ -21,7 +21,7 @@ def sweep(plan: Plan, tasks: Sequence[Task], *, workers: int = 1, slurm: Resourc
     runner.begin(tasks)
     if slurm is None:
         plan.encoding.check_device()
-        with drawing_ahead(plan, tasks):
+        with drawing_ahead(plan, tasks):  # This only fills the cache of stimuli while the models load.
             assignments, failures = runner.resolve(plan.specs, tasks)
             runner.confirm_cost(assignments)
             return [*failures, *run_here(runner, assignments, workers)]
@@ -57,5 +57,5 @@ def _gather(assignments: Sequence[Assignment], done: Sequence[Outcome], coming: 
     except KeyboardInterrupt:
         say("Interrupted. Finished results are saved, and the same command goes on from there.")
         raise
-    order = {pairing: place for place, pairing in enumerate(dict.fromkeys(asked))}
+    order = {names: place for place, names in enumerate(dict.fromkeys(asked))}
     return sorted(distinct(outcomes), key=lambda outcome: order.get((outcome.model, outcome.task), len(order)))

@@ -10,7 +10,6 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from bench.api.choice import ChoiceTask
 from bench.api.errors import UsageError
 from bench.api.files import digest, text_digest
 from bench.api.stimuli import Stimuli
@@ -37,9 +36,7 @@ _STUDY, _ASSIGNMENT = "study.js", "const STUDY = "
 
 
 def export(materials: Materials, folder: Path, *, each: int | None, jspsych: Path | None) -> None:
-    task, settings, stimuli = materials.task, materials.settings, materials.stimuli
-    if not isinstance(task, ChoiceTask):
-        raise UsageError(f"{task.name} measures embeddings, and has no trials that a person could answer.")
+    task, settings, stimuli = materials.choice_task, materials.settings, materials.stimuli
     trials = materials.instructed.trials
     if len(trials) > MOST_TRIALS:
         raise UsageError(f"An experiment holds up to {MOST_TRIALS:,} trials. Give a smaller --budget.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -26,10 +26,10 @@ from bench.humans.resampling import Items, correlation_influence, resampled_corr
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from bench.humans.ratings import RatingsTask
-
 PAIR, RATINGS = ["first", "second"], ("dissimilarity", "similarity")
 FEWEST_PAIRS, BINS = 10, 10
+Pairs = Callable[[], pd.DataFrame]
+"""This is a task's method `pairs`, which unlike its table can be the key of a cache."""
 MEANING = "The headline, human_match, measured against each group's own ratings"
 
 
@@ -66,27 +66,25 @@ def _rated(group: Group) -> tuple[pd.DataFrame, pd.DataFrame]:
     return rows, means.assign(rating=(means["total"] / means["trials"]).round(12)).drop(columns="total")
 
 
-def measure_ratings(task: RatingsTask, responses: pd.DataFrame, settings: Settings) -> Score:
-    """Return the match with the reference group, and a record of each group of a lab."""
+def measure_ratings(pairs: Pairs, responses: pd.DataFrame, settings: Settings, *, of_a_lab: bool = False) -> Score:
+    """Return the match with the reference group, and a record of each group if the people are a lab's."""
     assert settings.humans
     assert settings.reference
     groups = settings.humans.groups
-    matches = {
-        group: _match(task.pairs(), responses, group, settings) for group in {settings.reference, *groups.values()}
-    }
+    matches = {group: _match(pairs(), responses, group, settings) for group in {settings.reference, *groups.values()}}
     score = replace(matches[settings.reference], responses=responses)
-    if settings.humans is task.humans() and task.data is None:
+    if not of_a_lab:
         return score
-    records = {name: with_match(describe(task, group), matches[group]) for name, group in groups.items()}
+    records = {name: with_match(describe(pairs, group), matches[group]) for name, group in groups.items()}
     people = People(match="human_match", meaning=MEANING, groups=records)
     return replace(score, people=people, breakdowns=people.breakdowns())
 
 
 @lru_cache(maxsize=64)
-def describe(task: RatingsTask, group: Group) -> GroupRecord:
+def describe(pairs: Pairs, group: Group) -> GroupRecord:
     """Return a group's size, and the highest headline that the noise in its ratings allows."""
     (rows, means), unmarked = _rated(group), Measure.undefined("a rating is neither right nor wrong")
-    highest = ceiling(rows, ["pair"], "total", controls=_controls(means, task.pairs())) if group.participants else None
+    highest = ceiling(rows, ["pair"], "total", controls=_controls(means, pairs())) if group.participants else None
     return GroupRecord(participants=group.participants, trials=group.count, accuracy=unmarked, ceiling=highest)
 
 

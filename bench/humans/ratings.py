@@ -39,14 +39,18 @@ class RatingsTask(Task):
         """Return each pair once: its rows in the pool as `first` and `second`, the lower first, and any controls."""
 
     def score(self, subject: Subject, stimuli: Stimuli, settings: Settings) -> Score:
-        from bench.humans.rated import dissimilarities, measure_ratings
+        from bench.humans.rated import dissimilarities
 
-        return measure_ratings(self, dissimilarities(subject, self.pairs()), settings)
+        return self._measure(dissimilarities(subject, self.pairs()), settings)
 
     def recompute(self, stored: StoredResult, settings: Settings) -> Score:
+        return self._measure(stored.responses, settings)
+
+    def _measure(self, responses: pd.DataFrame, settings: Settings) -> Score:
         from bench.humans.rated import measure_ratings
 
-        return measure_ratings(self, stored.responses, settings)
+        of_a_lab = self.data is not None or settings.humans is not self.humans()
+        return measure_ratings(self.pairs, responses, settings, of_a_lab=of_a_lab)
 
     def figures(self, results: Sequence[Result]) -> dict[str, Figure]:
         from bench.humans.rated import ratings_figure

@@ -119,3 +119,18 @@ def test_output_that_is_redirected_under_a_windows_code_page_is_printed(encoding
         done = command(*call, env=env, cwd=tmp_path, encoding=encoding)
         assert done.returncode == 0, done.stderr
         assert "headline" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        (["--name", "A", "-m", "pixels", "--name", "B"], "given twice, with two names"),
+        (["--partition", "gpu"], "--partition describes a Slurm job"),
+        (["--gpus", "0"], "--gpus describes a Slurm job"),
+    ],
+)
+def test_an_option_that_would_have_no_effect_is_refused(more, cause, cli, tmp_path):
+    done = cli("run", "-m", "pixels", "-t", "bars", *more)
+    assert done.status == 2
+    assert cause in done.err
+    assert not list(tmp_path.rglob("bars-*.json"))

@@ -42,7 +42,14 @@ def test_every_option_of_a_command_reaches_its_plan(function, others):
     assert [name for name in names if make({name: values.get(name, "7")}) == make({})] == []
 
 
-def test_a_plan_takes_paths_as_text_and_none_for_a_default():
-    assert Plan.of({"out": "here", "pool": None}, human="people.csv") == Plan(
+def test_a_plan_takes_paths_as_text():
+    assert Plan.of({"out": "here", "stimuli": None}, human="people.csv") == Plan(
         out=Path("here"), human=Path("people.csv")
     )
+
+
+def test_a_task_without_trials_is_refused_as_an_experiment_before_it_is_drawn(cli, cache):
+    done = cli("experiment", "numerosity", "--out", "study")
+    assert done.status == 2
+    assert "has no trials that a person could answer" in done.err
+    assert not list(cache.rglob("*.zip"))
