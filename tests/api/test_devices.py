@@ -30,6 +30,7 @@ def machine(monkeypatch):
 
         monkeypatch.setattr(torch, "ones", on_device)
         monkeypatch.setattr(torch.cuda, "device_count", lambda: counted)
+        monkeypatch.setattr(torch.cuda, "is_initialized", lambda: False)  # An earlier test may have used a real one.
         monkeypatch.setattr(torch.backends.mps, "is_available", lambda: "mps" in usable)
         return touched
 
