@@ -4,6 +4,9 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+PLUGIN_FAULTS = (Exception, SystemExit)
+"""A plugin's code may raise these without ending the run."""
+
 
 class BenchError(Exception):
     """Something went wrong, and the message names the cause."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image
 
+from bench.api.errors import PLUGIN_FAULTS
 from bench.api.files import cache_dir, write_atomic
 from bench.api.model import DEFAULT_SIZE, Model
 from bench.api.responses import Responses
@@ -31,7 +32,7 @@ def check_answers(model: Model) -> Iterator[Finding]:
         subject = OwnAnswers(model).subject
         subject.expect({"the check": [(trials, stimuli)]})
         responses = subject.respond(trials, stimuli)
-    except (Exception, SystemExit) as error:
+    except PLUGIN_FAULTS as error:
         yield Finding("answers", False, cause(error))
         return
     if not isinstance(responses, Responses):

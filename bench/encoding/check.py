@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
+from bench.api.errors import PLUGIN_FAULTS
 from bench.api.model import Model
 from bench.api.stimuli import Stimuli
 from bench.api.subject import Subject
@@ -32,7 +33,7 @@ def check_model(model: Model, adopt: Adopt) -> Iterator[Finding]:
         embed = backend.runtime(images).embed
         blanks = np.stack([np.zeros_like(images[0]), np.full_like(images[0], 255)])
         features = vectors(embed, np.concatenate([images, blanks]))
-    except (Exception, SystemExit) as error:
+    except PLUGIN_FAULTS as error:
         yield Finding("loads, and gives one finite vector an image", False, cause(error))
         return
     record = backend.records[DEFAULT]

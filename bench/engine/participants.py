@@ -94,7 +94,6 @@ def read_participants(task: Task, plan: Plan) -> Participants:
     rows = pd.concat(
         [attempt.rows.assign(participant=attempt.participant or attempt.token) for attempt in kept], ignore_index=True
     )
-    rows = rows[rows["phase"] == "main"].reset_index(drop=True)
     asked = dealt[rows["trial"].to_numpy()]
     responses = Responses.from_choices(
         asked, rows["choice"].to_numpy() - 1, participant=rows["participant"], rt_ms=rows["rt_ms"]

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import pluggy
 
-from bench.api.errors import UnknownModel, UsageError, explain, nearest
+from bench.api.errors import PLUGIN_FAULTS, UnknownModel, UsageError, explain, nearest
 from bench.api.files import folder_name
 from bench.api.hooks import Hooks, Suite, Trainer
 from bench.api.model import Model, ModelFamily, Network
@@ -20,8 +20,6 @@ from bench.kit.declarations import Declarations
 from bench.kit.progress import warn
 
 T = TypeVar("T")
-PLUGIN_FAULTS = (Exception, SystemExit)
-"""A plugin's code may raise these without ending the run."""
 _KINDS = {"bench_models": (Model, ModelFamily), "bench_tasks": (Task, Suite), "bench_trainers": (Trainer,)}
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from bench.api.choice import ChoiceTask
 from bench.api.compliance import CONTROL_ACCURACY
-from bench.api.errors import BenchError, UsageError
+from bench.api.errors import PLUGIN_FAULTS, BenchError, UsageError
 from bench.api.measures import Measure
 from bench.api.result import Protocol, Result
 from bench.api.task import Score, Task
@@ -20,7 +20,6 @@ from bench.engine.materials import Materials
 from bench.engine.pairing import versions
 from bench.engine.people import read_people
 from bench.engine.plan import Plan
-from bench.engine.registry import PLUGIN_FAULTS
 from bench.engine.scoring import completed, make_result
 from bench.engine.stored import measure_stored
 from bench.kit.progress import cause, progress, say

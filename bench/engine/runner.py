@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from bench.api.errors import BenchError, UsageError
+from bench.api.errors import PLUGIN_FAULTS, BenchError, UsageError
 from bench.api.files import cache_dir, remove_scraps
 from bench.api.model import Model
 from bench.api.result import Result
@@ -13,7 +13,7 @@ from bench.engine.materials import Materials, prepare
 from bench.engine.pairing import Pairing
 from bench.engine.people import read_people
 from bench.engine.plan import Plan
-from bench.engine.registry import PLUGIN_FAULTS, registry
+from bench.engine.registry import registry
 from bench.engine.subjects import OwnAnswers, SubjectSource, obstacle, source_of
 from bench.kit.progress import cause, confirm, say
 from bench.store.results import Failure, Outcome, save_result

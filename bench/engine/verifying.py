@@ -6,13 +6,13 @@ from functools import cache
 from pathlib import Path
 
 from bench.api.choice import ChoiceTask
-from bench.api.errors import BenchError, UsageError
+from bench.api.errors import PLUGIN_FAULTS, BenchError, UsageError
 from bench.api.result import Result
 from bench.api.task import Task
 from bench.engine import checks
 from bench.engine.materials import Materials, prepare
 from bench.engine.plan import Plan
-from bench.engine.registry import PLUGIN_FAULTS, registry
+from bench.engine.registry import registry
 from bench.engine.stored import measure_stored, stored_responses
 from bench.kit.progress import cause, progress
 from bench.store import attachments, model_facts

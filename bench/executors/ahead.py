@@ -7,10 +7,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from bench.api.errors import PLUGIN_FAULTS
 from bench.api.task import Task
 from bench.engine.materials import is_undrawn, prepare
 from bench.engine.plan import Plan
-from bench.engine.registry import PLUGIN_FAULTS, registry
+from bench.engine.registry import registry
 from bench.executors.processes import available_cores
 
 

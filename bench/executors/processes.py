@@ -13,8 +13,8 @@ from functools import lru_cache
 
 from threadpoolctl import threadpool_limits
 
+from bench.api.errors import PLUGIN_FAULTS
 from bench.engine.plan import Plan
-from bench.engine.registry import PLUGIN_FAULTS
 from bench.engine.runner import Assignment, Runner
 from bench.executors.jobs import Job
 from bench.kit.devices import gpu_count, pick_device

@@ -11,10 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench.api.errors import UsageError
+from bench.api.errors import PLUGIN_FAULTS, UsageError
 from bench.api.files import write_atomic
 from bench.engine.plan import Plan
-from bench.engine.registry import PLUGIN_FAULTS
 from bench.engine.runner import Runner
 from bench.executors.jobs import Job
 from bench.kit.extras import require_extra
