@@ -1,6 +1,7 @@
 """This module reads tables as labs save them, and writes tables that spreadsheets read as text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from bench.api.errors import BenchError, nearest
-from bench.kit.cells import BLANKS, label_key, listing
+from bench.kit.cells import BLANKS, label_key, level_key, listing
 from bench.kit.cells import Table as Table
 from bench.kit.declarations import Declarations
 from bench.kit.headers import Header, closeness, find_header, option, refuse_near_misses
@@ -69,8 +70,11 @@ def _table(path: Path, headers: Sequence[Header], layout: Layout, declared: Decl
         raise BenchError(f"{path} has no rows below its header.")
     unused = [header.sheet.name for header in headers if header not in chosen and header.titles]
     notes = [f"Sheets not used: {listing(unused)}."] if unused else []
+    delimiter, exact = chosen[0].sheet.delimiter or ",", {"participant", *map(fold, declared.conditions)}
+    exact |= {fold(fitting[0].titles[place]) for name, place in fitting[0].read if name in exact}
     for column, values in keep.items():
-        kept = _holds(path, rows["kept", column], column, values)
+        key = partial(level_key, delimiter=delimiter) if column in exact else label_key
+        kept = _holds(path, rows["kept", column], column, values, key=key)
         notes.append(f"{(~kept).sum():,} rows are left out by --keep {column}.")
         rows = rows[kept]
     if len(chosen) > 1 and SHEET not in map(fold, declared.keep):
@@ -78,17 +82,17 @@ def _table(path: Path, headers: Sequence[Header], layout: Layout, declared: Decl
     cells = rows["read"]
     empty = [name for name in optional if name in cells and name not in required and _is_empty(cells[name])]
     unread = rows["unread"] if "unread" in rows else pd.DataFrame()
-    return Table(path, cells.drop(columns=empty), chosen[0].sheet.delimiter or ",", unread, tuple(notes))
+    return Table(path, cells.drop(columns=empty), delimiter, unread, tuple(notes))
 
 
 def _rows(header: Header, layout: Layout, declared: Declarations, *, one_of_many: bool) -> pd.DataFrame:
     """Return a sheet's rows by line, with their columns under `read`, `unread`, `kept` and `sheet`."""
     sheet, titles, names = header.sheet, header.titles, header.names
-    if twice := [name for name in names if name and names.count(name) > 1]:
+    if twice := [name for name in names if names.count(name) > 1]:
         raise BenchError(f"{sheet.path} has two columns for '{twice[0]}'. Keep one.")
     refuse_near_misses(header, [*layout[0], *layout[1]], declared)
     width, folded = max(place for place, title in enumerate(titles) if title) + 1, [fold(title) for title in titles]
-    first, rows = names.index(next(filter(None, names))), {}
+    first, rows = header.read[0][1], {}
     for line, row in islice(sheet.rows(), header.place + 1, None):
         sheet.check_row(line, row, named=width, total=len(titles))
         row += [""] * (len(titles) - len(row))
@@ -96,11 +100,13 @@ def _rows(header: Header, layout: Layout, declared: Declarations, *, one_of_many
         if any(row) and not is_header:
             rows[f"{line} of the sheet {sheet.name}" if one_of_many else line] = row[: len(titles)]
     every = pd.DataFrame(list(rows.values()), list(rows), range(len(titles)), dtype=object)
-    columns = {("read", name): _unguarded(every[place]) for place, name in enumerate(names) if name}
+    columns = {("read", name): _unguarded(every[place]) for name, place in header.read}
     columns |= {("unread", title): every[place] for title, place in header.unread(declared).items()}
     for column in map(fold, declared.keep):
-        spelling = folded if column in folded else names
-        columns |= {("kept", column): every[spelling.index(column)]} if column in spelling else {}
+        if folded.count(column) > 1:
+            raise BenchError(f"{sheet.path} has two columns for '{column}'. Keep one.")
+        place = folded.index(column) if column in folded else dict(header.read).get(column)
+        columns |= {} if place is None else {("kept", column): every[place]}
     if one_of_many:
         by_sheet = [fold(ours) for ours, theirs in declared.columns.items() if fold(theirs) == SHEET]
         if not by_sheet and "group" in layout[1] and "group" not in names:
@@ -151,13 +157,15 @@ def _refuse_overlap(path: Path, rows: pd.DataFrame, *, has_groups: bool) -> None
         )
 
 
-def _holds(path: Path, cells: pd.Series, column: str, values: Sequence[str]) -> pd.Series:
+def _holds(
+    path: Path, cells: pd.Series, column: str, values: Sequence[str], *, key: Callable[[str], str] = label_key
+) -> pd.Series:
     """Return which cells hold one of the values. A value that no cell holds is a slip."""
-    keys = {cell: label_key(cell) for cell in cells.unique()}
+    keys = {cell: key(cell) for cell in cells.unique()}
     for value in values:
-        if label_key(value) not in keys.values():
+        if key(value) not in keys.values():
             raise BenchError(f"{path} has no row whose {column} is '{value}'. It has {listing(map(repr, keys), 12)}.")
-    return cells.map(keys).isin(set(map(label_key, values)))
+    return cells.map(keys).isin(set(map(key, values)))
 
 
 def _is_empty(cells: pd.Series) -> bool:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from bench.api.arrays import Flags, Floats
 from bench.api.errors import BenchError, nearest
-from bench.kit.headers import fold
+from bench.kit.declarations import fold
 
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 """Programs write these for a missing number or answer."""
@@ -79,14 +79,27 @@ class Table:
             self.refuse(self.cells[column] == "", f"{column} is empty.")
         return commonest_spellings(self.text(column), default)
 
+    def levels(self, column: str) -> list[str]:
+        """Return a column of a lab's levels. Each is its text, and a number has the shortest of its spellings."""
+        self.refuse(self.cells[column] == "", f"{column} is empty.")
+        codes, cells = self._distinct(column)
+        shortest = {level_key(cell, self.delimiter): cell for cell in sorted(cells, key=lambda c: (-len(c), c))}
+        return list(np.array([shortest[level_key(cell, self.delimiter)] for cell in cells], dtype=object)[codes])
+
+    def without(self, column: str, codes: Iterable[str]) -> "Table":
+        """Return the table with those codes for a missing value taken out of a column."""
+        keys, cells = {_code_key(code) for code in codes}, self.cells[column]
+        coded = [cell for cell in cells.unique() if _code_key(cell) in keys]
+        return replace(self, cells=self.cells.assign(**{column: cells.mask(cells.isin(coded), "")}))
+
     def flags(self, column: str, blank: bool = False) -> Flags | Floats:
         """Return a column of 1 and 0, true and false, or yes and no. With `blank` they are numbers, or NaN."""
         meanings = _FLAGS | dict.fromkeys(BLANKS if blank else (), np.nan)
         codes, cells = self._distinct(column)
         for cell in cells:
-            if label_key(cell) not in meanings:
+            if _code_key(cell) not in meanings:
                 raise self._error_at(column, cell, f"{column} must be 1 or 0, not '{cell}'.")
-        values: Floats = np.array([meanings[label_key(cell)] for cell in cells])[codes]
+        values: Floats = np.array([meanings[_code_key(cell)] for cell in cells])[codes]
         return values if blank else values.astype(bool)
 
     def numbers(self, column: str, low: float = -np.inf, high: float = np.inf, blank: bool = False) -> Floats:
@@ -166,7 +179,25 @@ def commonest_spellings(cells: Sequence[str], blank: str) -> list[str]:
 def label_key(cell: str) -> str:
     """Return what all spellings of a lab's own name share. Unlike `fold`, this keeps <6 apart from >6."""
     words = unicodedata.normalize("NFKC", cell).casefold().replace("_", " ").split()
-    return re.sub(r"(?<=\d)[.,]0+$|(?<=\w)\.$", "", " ".join(words))
+    # Three zeros may be a thousand.
+    return re.sub(r"(?<=\d)[.,](?!000$)0+$|(?<=\w)\.$", "", " ".join(words))
+
+
+def level_key(cell: str, delimiter: str) -> str:
+    """Return a level's text, in which 1.50 and 1.5 are one number. What may have a thousands mark stays as it is."""
+    decimal, grouped = re.fullmatch(r"(-?\d+)[.,](\d*?)0*", cell), _GROUPED.fullmatch(cell)
+    if not decimal or (grouped and (grouped["mark"], delimiter) != (".", ",")):
+        return cell
+    return f"{decimal[1]}.{decimal[2]}".removesuffix(".")
+
+
+def is_flag(cell: str) -> bool:
+    return _code_key(cell) in _FLAGS
+
+
+def _code_key(cell: str) -> str:
+    """Return what all spellings of a code share, such as 99 and 99.000, which no table means as a thousand times it."""
+    return re.sub(r"(?<=\d)[.,]0+$", "", label_key(cell).replace("\N{MINUS SIGN}", "-"))
 
 
 def _decimal_marks(cells: list[str], grouping: bool) -> set[str]:

@@ -1,12 +1,21 @@
 """Declarations are what a user says about a table, where the table itself leaves it open."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from bench.api.errors import UsageError
+
+
+def fold(name: str) -> str:
+    """Return a name without its letter case, spaces or punctuation, for matching what people type."""
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
 
 
 @dataclass(frozen=True)
 class Declarations:
-    """These are the options `--column`, `--keep`, `--ignore` and `--reference`."""
+    """These are the options `--column`, `--keep`, `--ignore` and `--reference`. Each names a column only once."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
     """This gives the table's name for each of our columns."""
@@ -15,6 +24,8 @@ class Declarations:
     ignore: Sequence[str] = ()
     reference: str | None = None
     """The headline is measured against this group."""
+    conditions: Sequence[str] = ()
+    """These columns hold a lab's own levels, which `keep` must match letter for letter."""
 
     @classmethod
     def of(
@@ -25,8 +36,40 @@ class Declarations:
         reference: str | None = None,
     ) -> "Declarations":
         """Take the keywords as they are given in Python, where one value may stand for a list of one."""
-        values = {column: _texts(value) for column, value in (keep or {}).items()}
-        return cls(dict(columns or {}), values, _texts(ignore or ()), reference)
+        titles: dict[str, str] = {}
+        for ours, theirs in (columns or {}).items():
+            if fold(first := titles.setdefault(fold(ours), theirs)) != fold(theirs):
+                raise UsageError(f"--column {ours} takes one value, but is given {first} and {theirs}.")
+        spellings: dict[str, str] = {}
+        values: dict[str, tuple[str, ...]] = {}
+        for column, value in (keep or {}).items():
+            title = spellings.setdefault(fold(column), column)
+            values[title] = (*values.get(title, ()), *_texts(value))
+        return cls(titles, values, _texts(ignore or ()), reference)
+
+    def over(self, usual: "Declarations") -> "Declarations":
+        """Return these declarations, and the usual ones of whatever these leave open."""
+        named = set(map(fold, self.keep))
+        return Declarations(
+            {**usual.columns, **self.columns},
+            {**{column: values for column, values in usual.keep.items() if fold(column) not in named}, **self.keep},
+            (*usual.ignore, *self.ignore),
+            self.reference or usual.reference,
+            (*usual.conditions, *self.conditions),
+        )
+
+    def within(self, titles: Collection[str], ours: Collection[str]) -> "Declarations":
+        """Return what applies to another table, which has those folded titles and is read for those columns."""
+        columns = {name: title for name, title in self.columns.items() if fold(title) in titles}
+        keep = {columns.get(fold(column), column): values for column, values in self.keep.items()}
+        return replace(
+            self,
+            columns={name: title for name, title in columns.items() if name in ours},
+            keep={column: values for column, values in keep.items() if fold(column) in titles},
+            ignore=[title for title in self.ignore if fold(title) in titles],
+            reference=None,
+            conditions=[columns.get(name, name) for name in self.conditions],
+        )
 
 
 def _texts(values: object) -> tuple[str, ...]:

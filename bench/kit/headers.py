@@ -1,15 +1,14 @@
 """This module finds a table's header, and matches its names with the columns that are asked for."""
 
 import difflib
-import re
 import shlex
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from bench.api.errors import BenchError
 from bench.kit.declarations import Declarations
+from bench.kit.declarations import fold as fold
 from bench.kit.spreadsheets import Sheet
 
 _HEADER_WITHIN = 30
@@ -25,11 +24,6 @@ _NEVER_A_MISS = {"trial", "trial_id", "trial_no", "trial_type", "trial_index", "
 """These usual columns only look like one of ours."""
 
 
-def fold(name: str) -> str:
-    """Return a name without its letter case, spaces or punctuation, for matching what people type."""
-    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
-
-
 def option(flag: str, *parts: str) -> str:
     """Return an option as it can be pasted into a shell, such as `--keep 'Zone Type=response'`."""
     return f"{flag} {shlex.quote('='.join(parts))}"
@@ -43,8 +37,18 @@ class Header:
     place: int
     titles: list[str]
     """The titles are as the file has them."""
-    names: list[str]
-    """This is our name for each column, or "" for one that is not read."""
+    read: list[tuple[str, int]]
+    """These are our names with the places of their columns. One column may serve under several."""
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name, _ in self.read]
+
+    @property
+    def others(self) -> dict[str, int]:
+        """Return the place of each column that is not read, by its title."""
+        taken = {place for _, place in self.read}
+        return {title: place for place, title in enumerate(self.titles) if title and place not in taken}
 
     def lacks(self, required: Sequence[str]) -> list[str]:
         return [name for name in required if name not in self.names]
@@ -52,12 +56,11 @@ class Header:
     def unread(self, declared: Declarations) -> dict[str, int]:
         """Return the place of each column, by its title, that is neither read nor named in an option."""
         named = {fold(title) for title in (*declared.ignore, *declared.keep, "")}
-        columns = enumerate(zip(self.titles, self.names, strict=True))
-        return {title: place for place, (title, name) in columns if not name and fold(title) not in named}
+        return {title: place for title, place in self.others.items() if fold(title) not in named}
 
     def advice(self, missing: Sequence[str]) -> str:
         """Return how to go on when those columns were not found."""
-        others = [title for title, name in zip(self.titles, self.names, strict=True) if title and not name]
+        others = list(self.others)
         alike = (title for title in others if _is_near(fold(title), missing[0]) or missing[0][:4] in fold(title))
         hint = f" If it has another name, add {option('--column', missing[0], next(alike, 'NAME'))}."
         return f"{hint} The other columns are {', '.join(others[:40])}." if others else ""
@@ -74,20 +77,25 @@ def find_header(sheet: Sheet, required: Sequence[str], optional: Sequence[str], 
     return closest
 
 
+def possible_titles(sheets: Sequence[Sheet]) -> set[str]:
+    """Return the folded cells of all rows that may be a header."""
+    return {fold(cell) for sheet in sheets for _, row in islice(sheet.rows(), _HEADER_WITHIN) for cell in row}
+
+
 def closeness(header: Header) -> tuple[int, int]:
-    return sum(map(bool, header.names)), sum(map(bool, header.titles))
+    return len(header.read), sum(map(bool, header.titles))
 
 
-def _our_names(titles: Sequence[str], wanted: Sequence[str], declared: Declarations) -> list[str]:
-    renamed = {fold(theirs): fold(ours) for ours, theirs in declared.columns.items()}
-    folded = [fold(title) for title in titles]
+def _our_names(titles: Sequence[str], wanted: Sequence[str], declared: Declarations) -> list[tuple[str, int]]:
+    folded, renamed = [fold(title) for title in titles], declared.columns.items()
+    given = [(ours, place) for place, title in enumerate(folded) for ours, theirs in renamed if fold(theirs) == title]
     # A column that has one of our names gives way to the one that the user named for it.
-    dropped = {*map(fold, declared.ignore), *(ours for theirs, ours in renamed.items() if theirs in folded)}
-    names = [renamed.get(name, "" if name in dropped else name) for name in folded]
+    dropped = {*map(fold, declared.ignore), *(ours for ours, _ in given), *(folded[place] for _, place in given)}
+    own = [(title, place) for place, title in enumerate(folded) if title not in dropped]
     for spellings in _SYNONYMS:
-        for ours in spellings.intersection(wanted).difference(names):
-            names = [ours if name in spellings and name not in wanted else name for name in names]
-    return [name if name in wanted else "" for name in names]
+        for ours in spellings.intersection(wanted).difference(name for name, _ in given + own):
+            own = [(ours if name in spellings and name not in wanted else name, place) for name, place in own]
+    return sorted(((name, place) for name, place in given + own if name in wanted), key=lambda column: column[1])
 
 
 def refuse_near_misses(header: Header, wanted: Sequence[str], declared: Declarations) -> None:

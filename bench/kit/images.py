@@ -17,7 +17,8 @@ MAX_PIXELS = 25_000_000
 _LARGEST_SQUARE = 8000
 _FAINT = 8
 """Ink within this many grey levels of the background cannot be seen."""
-_PHOTOMETRIC, _WHITE_IS_ZERO = 262, 0
+_BITS, _PHOTOMETRIC, _WHITE_IS_ZERO = 258, 262, 0
+_MOST_NAMED = 10
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
 
 
@@ -41,7 +42,7 @@ def find_images(folder: Path) -> list[Path]:
 
 
 def check_images(paths: Sequence[Path], read: Callable[[Path], str]) -> list[str]:
-    """Return what `read` makes of each file, or name all the bad files at once.
+    """Return what `read` makes of each file, or name the first bad files and count the rest.
 
     If any is past the limit on pixels, only the files' headers are read, so that the refusal is quick.
     """
@@ -60,7 +61,8 @@ def check_images(paths: Sequence[Path], read: Callable[[Path], str]) -> list[str
                     faults.append(error)
                 advance(1)
         if faults and (step is read or any(isinstance(fault, _TooLarge) for fault in faults)):
-            raise BenchError("\n".join(map(str, faults)))
+            rest = [f"{len(faults) - _MOST_NAMED:,} more cannot be read."] if len(faults) > _MOST_NAMED else []
+            raise BenchError("\n".join([*map(str, faults[:_MOST_NAMED]), *rest]))
     return values
 
 
@@ -78,6 +80,12 @@ def read_image(path: Path, background: int = 255) -> Image.Image:
     return flat
 
 
+def longest_side(path: Path) -> int:
+    """Return a picture's longest side in pixels, from the file's header alone."""
+    with _opened(path, MAX_PIXELS) as file:
+        return max(file.size)
+
+
 def read_photo(path: Path) -> Image.Image:
     """Return a photo to train on. It may be as large as Pillow allows."""
     return _flatten(_upright(path, None), 255)
@@ -85,7 +93,10 @@ def read_photo(path: Path) -> Image.Image:
 
 def _upright(path: Path, most_pixels: int | None) -> Image.Image:
     with _opened(path, most_pixels) as file:
-        negative = getattr(file, "tag_v2", {}).get(_PHOTOMETRIC) == _WHITE_IS_ZERO
+        tags = getattr(file, "tag_v2", {})
+        if file.mode.startswith("I") and tags.get(_BITS) == (32,):
+            raise BenchError(f"{path} holds 32-bit pixels, whose white is ambiguous. Save it with 8 or 16 bits.")
+        negative = tags.get(_PHOTOMETRIC) == _WHITE_IS_ZERO
         return _eight_bit(ImageOps.exif_transpose(file), path, negative=negative)
 
 
@@ -124,6 +135,8 @@ def _eight_bit(image: Image.Image, path: Path, *, negative: bool) -> Image.Image
     levels = np.asarray(image)
     if levels.min() < 0 or levels.max() > 65535:
         raise BenchError(f"{path} holds 32-bit pixels, whose white is ambiguous. Save it with 8 or 16 bits.")
+    if 0 < levels.max() <= 255:
+        raise BenchError(f"{path} has 16 bits but no value above 255, so it would be blank. Save it with 8 bits.")
     grey = Image.fromarray(np.rint((65535 - levels if negative else levels) / 257).astype(np.uint8))
     if "transparency" in image.info:
         grey.putalpha(Image.fromarray(levels != image.info["transparency"]).convert("L"))
@@ -136,14 +149,17 @@ def border_colour(pixels: Pixels) -> Pixels:
     return np.atleast_1d(np.median(border, axis=0)).astype(np.uint8)
 
 
+def on_canvas(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    """Return the picture in the middle of a canvas of its own background."""
+    canvas = Image.new(image.mode, size, tuple(border_colour(np.asarray(image)).tolist()))
+    canvas.paste(image, ((size[0] - image.width) // 2, (size[1] - image.height) // 2))
+    return canvas
+
+
 def fit_square(image: Image.Image, size: int) -> Pixels:
     """Return the whole picture as RGB of `size` x `size`, padded with its background and never cropped."""
     if image.width != image.height:
-        background = tuple(border_colour(np.asarray(image)).tolist())
         if max(image.size) > _LARGEST_SQUARE:  # The square around a long strip would take gigabytes.
             image = image.reduce(-(-max(image.size) // _LARGEST_SQUARE))
-        side = max(image.size)
-        square = Image.new(image.mode, (side, side), background)
-        square.paste(image, ((side - image.width) // 2, (side - image.height) // 2))
-        image = square
+        image = on_canvas(image, (max(image.size), max(image.size)))
     return np.asarray(image.resize((size, size), Image.Resampling.BICUBIC).convert("RGB"))
