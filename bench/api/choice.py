@@ -93,6 +93,12 @@ class ChoiceTask(Task):
 
         return accuracy_by_age(human) if human is not None and "accuracy" in self.measures else ()
 
+    def trial_keys(self, rows: pd.DataFrame) -> pd.Series:
+        """Return a key that is equal where a subject and a person met the same pictures in the same places."""
+        from bench.humans.consistency import display_hashes
+
+        return display_hashes(rows)
+
     def trial_columns(self, responses: Responses, stimuli: Stimuli) -> pd.DataFrame:
         """Return the columns that a lab's table needs beside the conditions and `correct`, for `bench participants`."""
         return responses.table[[]]

@@ -16,6 +16,13 @@ class UsageError(BenchError):
     """The call itself is wrong, as when a name is unknown or two options do not go together."""
 
 
+class OtherTrials(BenchError):
+    """A stored result is of other pictures or trials than its task has now."""
+
+    def __init__(self, message: str = "The task now deals other trials than those that were answered.") -> None:
+        super().__init__(f"{message} Run the model again.")
+
+
 class UnknownModel(UsageError):
     """Nothing on this machine goes by that spec."""
 

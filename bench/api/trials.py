@@ -77,6 +77,15 @@ class Trials:
         arrays: dict[str, Any] = {name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)}
         return replace(self, conditions=self.conditions.iloc[rows], **arrays)
 
+    @staticmethod
+    def joined(parts: Sequence[Trials]) -> Trials:
+        """Return several sets of one task's trials, one after another."""
+        import pandas as pd
+
+        names = [name for name, value in vars(parts[0]).items() if isinstance(value, np.ndarray)]
+        arrays: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        return replace(parts[0], conditions=pd.concat([part.conditions for part in parts]), **arrays)
+
     def digest(self) -> str:
         """Return a hash of what is shown."""
         total = hashlib.sha256(self.paradigm.encode())
@@ -87,12 +96,15 @@ class Trials:
     def without_longer_delays(self) -> Trials:
         return self if self.delays is None else self[self.delays == self.delays.min()]
 
+    def longest_short_form(self) -> Trials:
+        return (self if self.extra is None else self[~self.extra]).without_longer_delays()
+
     def short_form(self, budget: int, over: Sequence[str], rng: np.random.Generator) -> Trials:
         """Return at most `budget` trials, balanced over positions and the conditions in `over`, the first foremost.
 
         No random draw depends on the budget, so a larger one holds all the trials of a smaller one.
         """
-        whole = (self if self.extra is None else self[~self.extra]).without_longer_delays()
+        whole = self.longest_short_form()
         if budget >= len(whole):
             return whole
         shuffled = rng.permutation(len(whole))

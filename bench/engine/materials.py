@@ -34,6 +34,8 @@ class Materials:
     pool: Callable[[], Stimuli]
     drawn: str | None = None
     """This is the pool's hash if it only nearly equals the suite's pool, whose hash the protocol then has."""
+    asks_all: bool = False
+    """A budget was given that covers all trials, so the default budget does not apply."""
 
     @classmethod
     def named_by(cls, protocol: Protocol, task: Task, humans: HumanData | None = None) -> Materials:
@@ -63,6 +65,14 @@ class Materials:
         protocol, pool = self.protocol.model_copy(update={"style": style}), in_style(self.stimuli, style)
         return replace(self, protocol=protocol, pool=lambda: pool) if style else self
 
+    def under_budget(self, budget: int) -> Materials:
+        """Return the materials with at most so many trials. The protocol has their number, unless it is all of them."""
+        dealt = self.choice_task.deal(self.stimuli, self.settings)
+        asked = min(budget, len(dealt.longest_short_form()))
+        size = None if asked == len(dealt) else asked
+        protocol = self.protocol.model_copy(update={"budget": size})
+        return replace(self, settings=replace(self.settings, budget=size), protocol=protocol, asks_all=size is None)
+
     @cached_property
     def code(self) -> str | None:
         """Return a hash of all that the task measures with, or None if some of that may be out of sight."""
@@ -85,9 +95,8 @@ class Materials:
     @cached_property
     def instructed(self) -> Materials:
         """Return the materials for a subject that is asked in words, which gets catch trials and always a budget."""
-        budget = self.settings.budget or self.choice_task.default_budget
-        settings = replace(self.settings, budget=budget, instructed=True)
-        return replace(self, settings=settings, protocol=self.protocol.model_copy(update={"budget": budget}))
+        limited = self if self.settings.budget or self.asks_all else self.under_budget(self.choice_task.default_budget)
+        return replace(limited, settings=replace(limited.settings, instructed=True))
 
     @cached_property
     def blocks(self) -> list[tuple[Trials, Stimuli]]:
@@ -111,7 +120,8 @@ def prepare(task: Task, plan: Plan, humans: HumanData | None = None) -> Material
     standard, drawn = registry().suite().standards.get(task.name), None
     if standard and protocol.has_default_pool and _is_nearly(standard, protocol, stimuli):
         protocol, drawn = protocol.model_copy(update={"stimuli": standard.stimuli}), protocol.stimuli
-    return replace(materials, protocol=protocol, pool=lambda: stimuli, drawn=drawn)
+    materials = replace(materials, protocol=protocol, pool=lambda: stimuli, drawn=drawn)
+    return materials.under_budget(protocol.budget) if protocol.budget else materials
 
 
 def is_undrawn(task: Task, plan: Plan) -> bool:
@@ -130,7 +140,7 @@ def _planned(task: Task, plan: Plan, humans: HumanData | None = None) -> Materia
         human=humans.digest if humans else None,
         data=task.data,
         seed=plan.seed,
-        quick=plan.quick,
+        quick=plan.quick and not task.data,  # A folder has no quick subset.
         options=options,
         budget=plan.budget if isinstance(task, ChoiceTask) else None,
     )

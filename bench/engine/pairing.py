@@ -36,7 +36,10 @@ class Pairing:
             materials = materials.instructed
             described = source.as_asked(described, materials.blocks)
         self.source, self.described, self.materials, self.plan = source, described, materials, plan
-        self.inputs = digest(described.content, materials.code) if described.content and materials.code else None
+        words = (materials.task.title, materials.task.summary)  # A result holds these, and a lab may edit them.
+        self.inputs = (
+            digest(described.content, materials.code, *words) if described.content and materials.code else None
+        )
         names = (source.model.name, materials.task.name)
         key = result_key(*names, weights=described.subject.weights, setup=described.setup, protocol=materials.protocol)
         self.path = plan.out and result_path(plan.out, *names, key=key)

@@ -17,6 +17,7 @@ from bench.api.task import Task
 from bench.api.trials import Trials
 from bench.engine.materials import Materials, prepare
 from bench.engine.plan import Plan
+from bench.folder.choices import Choices
 from bench.humans.attempts import Attempt, read_attempts
 from bench.humans.data import EVERYONE
 from bench.humans.exclusions import fault_of, first_finished, require_one_timing, usable_answers
@@ -30,16 +31,20 @@ def control_trials(materials: Materials, like: Trials) -> tuple[Trials, Stimuli]
     return materials.easy_trials(like, CONTROLS, "people's controls")
 
 
-def study_of(materials: Materials, dealt: Trials | None = None) -> dict[str, str]:
+def _hash_of(materials: Materials, dealt: Trials, pool: str, trials: str) -> str:
+    """Return a hash of all that participants see, from those of the pool and of the trials."""
+    return f"s{digest(pool, trials, control_trials(materials, dealt)[0].answers.tolist())[:15]}"
+
+
+def study_of(materials: Materials) -> dict[str, str]:
     """Return what each participant's file says of its trials, in values that no spreadsheet takes for numbers."""
     task, protocol = materials.choice_task, materials.protocol
-    dealt = dealt or task.deal(materials.stimuli, materials.settings)
-    pictures = digest(protocol.stimuli, dealt.digest(), control_trials(materials, dealt)[0].answers.tolist())
+    dealt = task.deal(materials.stimuli, materials.settings)
     settings = {"seed": protocol.seed} | ({"quick": 1} if protocol.quick else {})
     return {
         "task": task.name,
         "task_version": f"v{protocol.task_version}",
-        "stimuli": f"s{pictures[:15]}",
+        "stimuli": _hash_of(materials, dealt, protocol.stimuli, dealt.digest()),
         "protocol": urlencode(settings | {f"option.{key}": value for key, value in protocol.options.items()}),
     }
 
@@ -78,9 +83,9 @@ def read_participants(task: Task, plan: Plan) -> Participants:
     kept = []
     if finished:
         materials, dealt = _their_trials(task, finished, plan)
-        controls = control_trials(materials, dealt)[0]
+        controls = control_trials(materials, dealt[finished[0].token])[0]
         for attempt in finished:
-            if reason := fault_of(attempt, dealt, controls):
+            if reason := fault_of(attempt, dealt[attempt.token], controls):
                 left_out.append((attempt.who, reason))
             else:
                 kept.append(attempt)
@@ -90,11 +95,11 @@ def read_participants(task: Task, plan: Plan) -> Participants:
         raise UsageError(f"{plan.human} holds no participant who finished {task.name} and passed its control trials.")
     require_one_timing(kept)
     say(f"{len(kept)} participant(s) count, and {len(left_out)} file(s) or attempt(s) are left out.")
-    kept = [usable_answers(attempt, dealt) for attempt in kept]
+    kept = [usable_answers(attempt, dealt[attempt.token]) for attempt in kept]
     rows = pd.concat(
         [attempt.rows.assign(participant=attempt.participant or attempt.token) for attempt in kept], ignore_index=True
     )
-    asked = dealt[rows["trial"].to_numpy()]
+    asked = Trials.joined([dealt[attempt.token][attempt.rows["trial"].to_numpy()] for attempt in kept])
     responses = Responses.from_choices(
         asked, rows["choice"].to_numpy() - 1, participant=rows["participant"], rt_ms=rows["rt_ms"]
     )
@@ -104,10 +109,11 @@ def read_participants(task: Task, plan: Plan) -> Participants:
     return Participants(materials=materials, responses=replace(responses, table=table))
 
 
-def _their_trials(task: ChoiceTask, attempts: Sequence[Attempt], plan: Plan) -> tuple[Materials, Trials]:
-    """Deal the trials again as most of the files describe them, so that no answer meets other pictures."""
+def _their_trials(task: ChoiceTask, attempts: Sequence[Attempt], plan: Plan) -> tuple[Materials, dict[str, Trials]]:
+    """Return each attempt's trials by its token, dealt again as most of the files describe them."""
+    versions = {str(task.version), *(["1"] if isinstance(task, Choices) else [])}
     for attempt in attempts:
-        if (version := attempt.study["task_version"].removeprefix("v")) != str(task.version):
+        if (version := attempt.study["task_version"].removeprefix("v")) not in versions:
             raise UsageError(
                 f"{attempt.file} is of {task.name} version {version}, but version {task.version} is installed."
             )
@@ -119,10 +125,12 @@ def _their_trials(task: ChoiceTask, attempts: Sequence[Attempt], plan: Plan) -> 
     theirs.check([task])
     materials = prepare(task, theirs)
     dealt = task.deal(materials.stimuli, materials.settings)
-    expected = study_of(materials, dealt)["stimuli"]
-    if other := [attempt.file for attempt in attempts if attempt.study["stimuli"] != expected]:
+    known = {_hash_of(materials, dealt, materials.protocol.stimuli, dealt.digest()): dealt}
+    if isinstance(task, Choices):
+        known[_hash_of(materials, dealt, task.pictures.files_digest, task.written.digest())] = task.written.trials
+    if other := [attempt.file for attempt in attempts if attempt.study["stimuli"] not in known]:
         raise UsageError(
             f"{listing(other, 3)}: these answers are to other stimuli or trials. "
             "Keep each experiment's files apart, and give --stimuli if it showed your own."
         )
-    return materials, dealt
+    return materials, {attempt.token: known[attempt.study["stimuli"]] for attempt in attempts}

@@ -8,6 +8,7 @@ from bench.api.errors import UsageError, wrong_call
 from bench.api.task import Task
 from bench.engine.participants import read_participants
 from bench.engine.plan import Plan
+from bench.folder.study import Study
 from bench.humans.attempts import is_collected
 from bench.humans.data import HumanData
 from bench.humans.reading import from_trials, read_humans
@@ -33,6 +34,8 @@ def read_people(task: Task, plan: Plan, *, quietly: bool = False) -> HumanData |
         elif task.writes("read_human"):
             humans = HumanData(pd.DataFrame(), None, str(plan.human), tables={"data": task.read_human(plan.human)})
         else:
+            if isinstance(task, Study):
+                declared = declared.over(task.declared_of(plan.human))
             humans, notes = read_humans(plan.human, task.human_tables(), declared)
     groups = {label_key(name): name for name in humans.groups}
     if not declared.reference and (usual := groups.get(label_key(task.usual_reference or ""))):
@@ -48,5 +51,5 @@ def read_people(task: Task, plan: Plan, *, quietly: bool = False) -> HumanData |
         changed = task.against(humans)
     if not quietly:
         taken = humans if changed is task else changed.humans() or humans
-        say("\n".join([*summary(taken, changed.reference), *notes]))
+        say("\n".join([*summary(taken, changed), *notes]))
     return humans

@@ -12,7 +12,7 @@ import numpy as np
 
 from bench.api.choice import ChoiceTask
 from bench.api.compliance import CONTROL_ACCURACY
-from bench.api.errors import PLUGIN_FAULTS, BenchError, UsageError
+from bench.api.errors import PLUGIN_FAULTS, BenchError, OtherTrials, UsageError
 from bench.api.measures import Measure
 from bench.api.result import Protocol, Result
 from bench.api.task import Score, Task
@@ -22,6 +22,7 @@ from bench.engine.people import read_people
 from bench.engine.plan import Plan
 from bench.engine.scoring import completed, make_result
 from bench.engine.stored import measure_stored
+from bench.folder.study import Study
 from bench.kit.progress import cause, progress, say
 from bench.store import attachments
 from bench.store.results import Failure, Outcome, gather_results, read_result, result_path, save_result
@@ -45,49 +46,70 @@ class Rescoring:
             is_variant = result.setup.layer or result.protocol.style
             is_wanted = published_layers or result.key in gathered.user_keys or not is_variant
             if result.task == self.task.name and is_wanted:
-                alike[result.model_copy(update={"protocol": self._protocol(result)}).key].append(result)
+                alike[self._key(result)].append(result)
         if not alike:
             raise UsageError(f"There are no results on {self.task.name} in {' or '.join(map(str, folders))}.")
         read, outcomes = {path.resolve() for path in gathered.paths.values()}, list[Outcome]()
+        outdated: list[tuple[Result, OtherTrials]] = []
         with progress(f"rescoring {self.task.name}", len(alike)) as advance:
             for results in alike.values():
-                old = max(results, key=self._fullness)
                 try:
-                    new, files = self.rescore(old, gathered.paths[old.key])
+                    new, files = self._rescore_fullest(results, gathered.paths)
                     if self.out and _may_write(result_path(self.out, new.model, new.task, key=new.key), read):
                         save_result(self.out, new, files)
                     outcomes.append(new)
                 except PLUGIN_FAULTS as error:
-                    if any(result.key in gathered.user_keys for result in results):
-                        outcomes.append(Failure(old.model, self.task.name, cause(error)))
+                    if not any(result.key in gathered.user_keys for result in results):
+                        say(f"The published result of {results[0].model} is left out. {cause(error)}")
+                    elif isinstance(error, OtherTrials):
+                        outdated.append((results[0], error))
                     else:
-                        say(f"The published result of {old.model} is left out. {cause(error)}")
+                        outcomes.append(Failure(results[0].model, self.task.name, cause(error)))
                 advance(1)
+        current = {_subject_of(outcome) for outcome in outcomes if isinstance(outcome, Result)}
+        for old, reason in outdated:
+            if _subject_of(old) in current:
+                say(f"An earlier result of {old.model}, on other pictures or trials, is left as it is.")
+            else:
+                outcomes.append(Failure(old.model, self.task.name, cause(reason)))
         return outcomes
+
+    def _rescore_fullest(self, results: Sequence[Result], paths: Mapping[str, Path]) -> tuple[Result, dict[str, bytes]]:
+        """Measure the fullest of some results that would become the same one, of those that are of today's trials."""
+        *fuller, last = sorted(results, key=self._fullness, reverse=True)
+        for old in fuller:
+            with suppress(OtherTrials):
+                return self.rescore(old, paths[old.key])
+        return self.rescore(last, paths[last.key])
 
     def rescore(self, old: Result, path: Path) -> tuple[Result, dict[str, bytes]]:
         """Return the new result, and the files that go beside it."""
-        task, protocol = self.task, self._protocol(old)
+        task, materials = self.task, self._materials_of(old)
+        protocol = materials.protocol
         if old.protocol.version_order > protocol.version_order:
             raise BenchError(f"It is of version {old.protocol.task_version}, which is newer than the installed task.")
+        if task.data and not materials.has_its_pool():
+            raise OtherTrials("The folder's pictures have changed since.")
         if old.protocol.task_version != protocol.task_version and not (
-            isinstance(task, ChoiceTask) or task.writes("rescore")
+            isinstance(task, ChoiceTask | Study) or task.writes("rescore")
         ):
             raise BenchError(f"It is of version {old.protocol.task_version} of the task. Run the model again.")
-        if (key := protocol.model_dump_json()) not in self._materials:
-            self._materials[key] = Materials.named_by(protocol, task, self.humans)
-        if task.data and not self._materials[key].has_its_pool():
-            raise BenchError("The folder's pictures have changed since. Run the model again.")
         stored = attachments.read(path, old)
+        if isinstance(task, Study) and task.is_by_names(old):
+            # The restated responses are to today's trials, so they take those trials' hash.
+            dealt = materials.trials_digest if isinstance(task, ChoiceTask) else None
+            responses = task.restated_responses(old, stored.responses)
+            old = old.model_copy(update={"provenance": old.provenance.model_copy(update={"trials": dealt})})
+            stored = replace(stored, result=old, responses=responses)
         try:
-            score = measure_stored(stored, self._materials[key], task.rescore)
+            score = measure_stored(stored, materials, task.rescore)
         except BenchError:
             if old.protocol == protocol and protocol.human:  # It was run against these very people.
                 return attachments.attach(old, stored.as_score(), trials=False)
             raise
         if not score.measures:
             raise BenchError(f"The task {task.name} measures embeddings, which are not stored. Run the model again.")
-        score = completed(self._with_what_still_holds(score, old), self._materials[key].task, NOT_STORED)
+        score = completed(self._with_what_still_holds(score, old), materials.task, NOT_STORED)
         libraries = old.provenance.libraries | {"rescored with": versions().get("mathsense-bench", "")}
         changed = {
             "inputs": None,
@@ -96,14 +118,29 @@ class Rescoring:
             "trials": score.dealt or old.provenance.trials,
         }
         who = {"model": old.model, "subject": old.subject, "setup": old.setup}
-        new = make_result(self._materials[key], score, **who, provenance=old.provenance.model_copy(update=changed))
+        new = make_result(materials, score, **who, provenance=old.provenance.model_copy(update=changed))
         return attachments.attach(new, score, trials=False)
 
+    def _key(self, result: Result) -> str:
+        return result.model_copy(update={"protocol": self._protocol(result)}).key
+
     def _protocol(self, result: Result) -> Protocol:
+        return self._materials_of(result).protocol
+
+    def _materials_of(self, result: Result) -> Materials:
+        """Return the materials under which a result is measured again."""
+        task, protocol = self.task, result.protocol
+        if isinstance(task, Study) and task.is_by_names(result):
+            protocol = task.restated_protocol(result)
         human = self.humans.digest if self.humans else None
-        return result.protocol.model_copy(
-            update={"task_version": str(self.task.version), "human": human, "data": self.task.data}
-        )
+        protocol = protocol.model_copy(update={"task_version": str(task.version), "human": human, "data": task.data})
+        if (key := protocol.model_dump_json()) not in self._materials:
+            self._materials[key] = materials = Materials.named_by(protocol, task, self.humans)
+            # Earlier releases recorded a budget even where it covered all trials.
+            if protocol.budget and not (protocol.own_stimuli or task.data):
+                with suppress(*PLUGIN_FAULTS):  # Measuring the result meets this again, and reports it.
+                    self._materials[key] = materials.under_budget(protocol.budget)
+        return self._materials[key]
 
     def _fullness(self, result: Result) -> tuple[object, ...]:
         """Order the results that would become the same one by how much their files hold."""
@@ -128,6 +165,10 @@ class Rescoring:
                 score = replace(score, replicates=np.array(old.replicates, dtype=np.float64), units=old.units)
         measures = {name: old.measures[name] for name in kept if name in old.measures} | dict(score.measures)
         return replace(score, measures=measures)
+
+
+def _subject_of(result: Result) -> tuple[str, str | None, str | None]:
+    return result.model, result.setup.layer, result.protocol.style
 
 
 def _with_intervals(new: Mapping[str, Measure], old: Mapping[str, Measure]) -> dict[str, Measure]:

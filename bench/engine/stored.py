@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bench.api import compliance
 from bench.api.choice import ChoiceTask
-from bench.api.errors import BenchError
+from bench.api.errors import BenchError, OtherTrials
 from bench.api.responses import Responses
 from bench.api.task import Score, Settings, StoredResult
 from bench.engine.compliance import with_compliance
@@ -43,12 +43,13 @@ def _under_todays_conditions(stored: StoredResult, materials: Materials) -> Resp
     if result.protocol == materials.protocol or result.protocol.own_stimuli or not result.provenance.trials:
         return responses
     if materials.trials_digest != result.provenance.trials:
-        raise BenchError("The task now deals other trials than those that were answered. Run the model again.")
+        raise OtherTrials
     if responses.is_pooled:
         return responses
     # Two tables may hold the same trials, and yet give them to other groups with other answers.
-    conditions = materials.trials.conditions.set_axis(materials.trials.ids).loc[responses.table["trial"]]
-    return replace(responses, table=responses.table.assign(**conditions.reset_index(drop=True)))
+    dealt, table = materials.choice_task.deal(materials.stimuli, materials.settings), responses.table.copy()
+    table[list(dealt.conditions)] = dealt.conditions.set_axis(dealt.ids).loc[table["trial"]].reset_index(drop=True)
+    return replace(responses, table=table)
 
 
 def _single_trials(responses: Responses, stored: StoredResult, materials: Materials) -> Responses | None:

@@ -1,6 +1,7 @@
 """In a folder of choices, one of several pictures is chosen on each trial."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,22 +10,25 @@ import pandas as pd
 
 from bench.api.arrays import Floats, Indices
 from bench.api.choice import ChoiceTask
-from bench.api.errors import BenchError
+from bench.api.errors import BenchError, OtherTrials
 from bench.api.files import digest
 from bench.api.measures import Measure
 from bench.api.responses import COLUMNS, Responses
+from bench.api.result import Protocol, Result
 from bench.api.stimuli import Stimuli
 from bench.api.tables import Table, fold
 from bench.api.task import Score, Settings
 from bench.api.trials import MATCH_TO_SAMPLE, ODD_ONE_OUT, WHICH_HAS_MORE, Trials
 from bench.folder import measures
+from bench.folder.design import Design
+from bench.folder.earlier import AS_WRITTEN, WrittenTrials
 from bench.folder.manifest import FILE, Manifest
-from bench.folder.measures import Design
 from bench.folder.study import Study
 from bench.humans.data import Group, HumanData
 from bench.humans.kinds import ABOUT_A_TRIAL, TRIALS, TableKind
 from bench.kit.declarations import Declarations
 from bench.kit.display import LETTERS
+from bench.kit.headers import option
 
 OPTIONS = [f"option_{place}" for place in range(1, len(LETTERS) + 1)]
 INSTRUCTIONS = {
@@ -33,6 +37,7 @@ INSTRUCTIONS = {
     WHICH_HAS_MORE: "Which picture has more?",
 }
 _TAKEN = {*OPTIONS, *ABOUT_A_TRIAL, *COLUMNS, "sample_ms", "follow_up", "problem"}
+_ANSWER = re.compile(r"answer|corr_?(ans|resp)|(^|_)(ans|correct|solution|target|odd)(_|$)")
 
 
 class Choices(Study, ChoiceTask):
@@ -48,10 +53,6 @@ class Choices(Study, ChoiceTask):
         layout = [*OPTIONS[:2], *self._sample, *names], [*OPTIONS[2:], "answer", "choice", "correct"]
         table = self.read_table(layout, [*OPTIONS, *self._sample])
         self._options, self.has_answers = [name for name in OPTIONS if name in table], "answer" in table
-        if self._options != OPTIONS[: len(self._options)] or (self.paradigm == ODD_ONE_OUT and len(self._options) < 3):
-            raise BenchError(
-                f"{table.path} needs option_1, option_2 and so on with no gap, and three for an odd one out."
-            )
         self._read_trials(table, names)
         conditions = self.design.trials.conditions
         self.default_budget = min(self.default_budget, len(conditions))
@@ -60,83 +61,139 @@ class Choices(Study, ChoiceTask):
             table, self.design.trials.digest(), digest(conditions.to_dict("list")), self.design.trials.instruction
         )
 
+    def check_columns(self, table: Table) -> None:
+        options = [name for name in OPTIONS if name in table]
+        if options != OPTIONS[: len(options)] or (self.paradigm == ODD_ONE_OUT and len(options) < 3):
+            raise BenchError(
+                f"{table.path} needs option_1, option_2 and so on with no gap, and three for an odd one out."
+            )
+        for title in table.unread:
+            if re.fullmatch(r"option_?\d+", fold(title)):
+                raise BenchError(
+                    f"{table.path} has a column '{title}', and a trial holds up to {len(OPTIONS)} options."
+                )
+            names_an_option = table.cells[options].eq(table.unread[title], axis=0).any(axis=1).all()
+            is_like_an_answer = _ANSWER.search(fold(title)) or names_an_option
+            if "answer" not in table and is_like_an_answer:
+                raise BenchError(
+                    f"{table.path} has no column answer, but one called '{title}'. Is that the answer? "
+                    f"Then add {option('--column', 'answer', title)}, and otherwise {option('--ignore', title)}."
+                )
+
     def _read_trials(self, table: Table, conditions: list[str]) -> None:
-        """Make one trial of all rows that show the same pictures in the same order."""
+        """Make one trial of all rows with the same pictures, in any order, and the same answer and conditions."""
         displays = self._pictures_of(table)
-        self._displays, first, trial = np.unique(displays, axis=0, return_index=True, return_inverse=True)
-        options, count = self._displays[:, : len(self._options)], len(self._displays)
-        columns = {name: np.array(table.labels(name), dtype=object) for name in conditions}
+        keys = self._keys(table, ["answer"] * self.has_answers + conditions)
         if self.has_answers:
-            columns["answer"] = self._positions(table, "answer", displays)
-            table.refuse(columns["answer"] < 0, "answer is empty. Give it on every row, or on none.")
-        for name, values in columns.items():
-            if (differs := values != values[first[trial]]).any():
-                earlier = table.cells.index[first[trial[differs.argmax()]]]
-                table.refuse(differs, f"line {earlier} shows the same pictures in the same order, with another {name}.")
-        # Where nothing is right or wrong, each position in turn stands in for the answer.
-        answers = columns.pop("answer")[first] if self.has_answers else np.arange(count) % options.shape[1]
-        levels = pd.DataFrame({name: values[first] for name, values in columns.items()}, range(count))
-        instruction = self.manifest.instruction or INSTRUCTIONS[self.manifest.paradigm]
-        samples = self._displays[:, -1] if self._sample else None
-        self.design = Design(
-            Trials(self.manifest.paradigm, instruction, options, answers, levels, samples), self.has_answers
+            alike = keys["answer"].groupby([*displays.T, *(keys[name] for name in conditions)])
+            if (differs := keys["answer"] != alike.transform("first")).any():
+                earlier = table.cells.index[alike.ngroup().eq(alike.ngroup()[differs.argmax()]).argmax()]
+                table.refuse(differs, f"line {earlier} shows the same pictures in the same order, with another answer.")
+        self._trials = keys.drop_duplicates().sort_values(list(keys), ignore_index=True)
+        by_pictures = self._trials.groupby([*self._options, *self._sample])
+        self._telling = [name for name in keys.columns[displays.shape[1] :] if by_pictures[name].nunique().max() > 1]
+        options = self._trials[self._options].to_numpy()
+        # Where nothing is right or wrong, the first picture stands in for the answer.
+        right = self._trials["answer" if self.has_answers else OPTIONS[0]].to_numpy()
+        trials = Trials(
+            self.manifest.paradigm,
+            self.manifest.instruction or INSTRUCTIONS[self.manifest.paradigm],
+            options,
+            (options == right[:, None]).argmax(axis=1),
+            self._trials[conditions],
+            self._trials["sample"].to_numpy() if self._sample else None,
         )
+        self.design = Design(trials, self.has_answers)
+        files = np.column_stack(
+            [self.pictures.file_numbers(table.cells[name]) for name in (*self._options, *self._sample)]
+        )
+        answers = self._positions(table, "answer") if self.has_answers else None
+        self.written = WrittenTrials.of(files, answers, trials[self._trial_of(keys)], self.pictures.row_of_file)
+
+    def _keys(self, table: Table, columns: Sequence[str]) -> pd.DataFrame:
+        """Return each row's pictures with its options sorted, and those columns. The answer is given as a picture."""
+        displays, count = self._pictures_of(table), len(self._options)
+        pictures = np.column_stack([np.sort(displays[:, :count]), displays[:, count:]])
+        keys = pd.DataFrame(pictures, columns=[*self._options, *self._sample])
+        for name in columns:
+            if name == "answer":
+                table.refuse(table.is_blank(name), "answer is empty. Give it on every row, or on none.")
+                keys[name] = displays[np.arange(len(table)), self._positions(table, name)]
+            else:
+                keys[name] = np.array(table.levels(name), dtype=object)
+        return keys
+
+    def _trial_of(self, keys: pd.DataFrame) -> Indices:
+        """Return the trial that each row of keys names, or -1."""
+        trial: Indices = pd.MultiIndex.from_frame(self._trials[list(keys)]).get_indexer(pd.MultiIndex.from_frame(keys))
+        return trial
 
     def _pictures_of(self, table: Table) -> Indices:
         return np.column_stack([self.pictures.rows(table.cells[name]) for name in (*self._options, *self._sample)])
 
-    def _positions(self, table: Table, column: str, displays: Indices) -> Indices:
+    def _positions(self, table: Table, column: str) -> Indices:
         """Return a column of positions or files as positions from 0, with -1 for an empty cell."""
         cells, count = table.cells[column], len(self._options)
         numbers = {cell: float(cell) for cell in cells.unique() if re.fullmatch(r"-?[0-9]+(\.0*)?", cell)}
         number = cells.map(numbers).to_numpy(np.float64)
-        table.refuse(number == 0, f"{column} is 0, but positions count from 1. Add 1 to each.")
-        is_file = displays[:, :count] == self.pictures.rows(cells)[:, None]
+        advice = f" If it means no answer, list it under missing in {FILE}." if column == "choice" else ""
+        table.refuse(number == 0, f"{column} is 0, but positions count from 1. Add 1 to each.{advice}")
+        files = np.column_stack([self.pictures.file_numbers(table.cells[name]) for name in self._options])
+        named = self.pictures.file_numbers(cells)[:, None]
+        # The very file comes before a copy of it.
+        is_file = (files == named).astype(int) + (
+            self.pictures.row_of_file[files] == self.pictures.rows(cells)[:, None]
+        )
         positions: Indices = np.where(
             is_file.any(axis=1), is_file.argmax(axis=1), np.nan_to_num(number).astype(int) - 1
         )
         if (unknown := ((positions < 0) | (positions >= count)) & ~table.is_blank(column)).any():
             cell = cells.iloc[int(unknown.argmax())]
-            table.refuse(unknown, f"{column} is '{cell}', which is neither one of this row's options nor 1 to {count}.")
+            table.refuse(
+                unknown, f"{column} is '{cell}', which is neither one of this row's options nor 1 to {count}.{advice}"
+            )
         return positions
 
     # People
 
     def human_tables(self) -> list[TableKind]:
-        answers = ["choice", "correct"]
-        return [TableKind(TRIALS, [*self._options, *self._sample], answers, self._answers, answers=answers)]
+        shown, answers, codes = [*self._options, *self._sample], ["choice", "correct"], self.manifest.codes
+        return [TableKind(TRIALS, [*shown, *self._telling], answers, self._answers, answers, shown, codes)]
 
     def _answers(self, table: Table) -> pd.DataFrame:
         """Return each row's trial and choice, and whether that was right, as a table of responses has them."""
-        displays, trials = self._pictures_of(table), self.design.trials
-        trial = pd.MultiIndex.from_arrays(self._displays.T).get_indexer(pd.MultiIndex.from_arrays(displays.T))
-        table.refuse(trial < 0, f"{self.name} has no trial with these pictures in this order.")
+        trials, trial = self.design.trials, self._trial_of(self._keys(table, self._telling))
+        beside = "".join(f" and this {name}" for name in self._telling)
+        table.refuse(trial < 0, f"{self.name} has no trial with these pictures{beside}.")
         if "choice" not in table and not (self.has_answers and "correct" in table):
             raise BenchError(f"{table.path} needs a column choice, or else both answer and correct.")
-        chosen = self._positions(table, "choice", displays) if "choice" in table else np.full(len(table), -1)
+        written = self._positions(table, "choice") if "choice" in table else np.full(len(table), -1)
+        chosen = self.design.position_of(self._pictures_of(table)[np.arange(len(table)), written], trial)
         correct = table.flags("correct", blank=True) if "correct" in table else np.full(len(table), np.nan)
         if self.has_answers:
-            rows, known = np.arange(len(table)), chosen >= 0
-            right = displays[rows, chosen] == displays[rows, trials.answers[trial]]
-            table.refuse(known & (correct == ~right), "correct does not agree with the choice and the answer.")
-            correct = np.where(known, right, correct)
-        pictures = pd.DataFrame(displays, columns=[*self._options, *self._sample])
-        answered = pd.DataFrame({"trial": trial, "choice": chosen + 1, "correct": correct}).join(pictures)
+            right = chosen == trials.answers[trial]
+            table.refuse((written >= 0) & (correct == ~right), "correct does not agree with the choice and the answer.")
+            correct = np.where(written >= 0, right, correct)
+        answered = pd.DataFrame({"trial": trial, "choice": np.where(written >= 0, chosen + 1, 0), "correct": correct})
         return answered.join(trials.conditions, on="trial")
 
     def _take(self, humans: HumanData | None) -> None:
         if humans:
             rows = humans.trials if self.has_answers else humans.trials.assign(correct=np.nan)
-            humans = replace(humans, trials=rows, stimuli=humans.stimuli or self.pictures.pool.digest())
+            if OPTIONS[0] in rows:  # Participants in the browser chose among the positions that they were dealt.
+                pictures = rows[self._options].to_numpy()[np.arange(len(rows)), rows["choice"] - 1]
+                chosen = self.design.position_of(pictures, rows["trial"].to_numpy())
+                rows = rows.drop(columns=[*self._options, "answer"]).assign(choice=chosen + 1)
+            humans = replace(humans, trials=rows, stimuli=humans.stimuli or self.pictures.digest)
         super()._take(humans)
         has_choices = humans is not None and bool((humans.trials["choice"] > 0).any())
         self.measures = measures.describe(self.design, has_people=humans is not None, has_choices=has_choices)
         self.headline = next(iter(self.measures))
         self.curves = tuple(self.measures)
-        self.match_meanings = {"human_match": "The headline, human_match, measured against each group"}
+        self.match_meanings = {self.headline: f"The headline, {self.headline}, measured against each group"}
 
     def sampled(self, settings: Settings) -> str:
-        over_conditions = settings.reference and self.has_answers and self.design.pattern
+        over_conditions = settings.reference and self.design.headline_is_over_conditions
         return "the conditions" if over_conditions else super().sampled(settings)
 
     def match(self, responses: Responses, group: Group, settings: Settings) -> Score:
@@ -148,15 +205,18 @@ class Choices(Study, ChoiceTask):
     def people_accuracy(self, table: pd.DataFrame, settings: Settings) -> Floats:
         return measures.people_accuracy(self.design, table, settings.reference)
 
+    def trial_keys(self, rows: pd.DataFrame) -> pd.Series:
+        return rows["trial"]
+
     def trial_columns(self, responses: Responses, stimuli: Stimuli) -> pd.DataFrame:
-        files = stimuli.table["file"].to_numpy()[self._displays[responses.table["trial"]]]
+        files = stimuli.table["file"].to_numpy()[responses.to_frame()[[*self._options, *self._sample]].to_numpy()]
         columns = pd.DataFrame(files, columns=[*self._options, *self._sample])
         return columns if self.has_answers else columns.assign(answer=np.nan, correct=np.nan)
 
     # The task
 
     def deal(self, stimuli: Stimuli, settings: Settings) -> Trials:
-        return self.design.trials
+        return self.design.dealt(settings.rng("positions"))
 
     def measure(self, responses: Responses, settings: Settings) -> Score:
         score = measures.of_answers(self.design, responses, settings) if self.has_answers else Score({})
@@ -165,3 +225,23 @@ class Choices(Study, ChoiceTask):
             return score if self.has_answers else Score({"human_match": nothing})
         matched = self.match(responses, settings.reference, settings)
         return replace(matched, measures={**score.measures, **matched.measures}, breakdowns=score.breakdowns)
+
+    # Results of version 1
+
+    def restated_protocol(self, result: Result) -> Protocol:
+        """Return today's protocol, which is marked unless positions and a short form made no difference."""
+        protocol = super().restated_protocol(result)
+        if (protocol.budget or np.inf) >= len(self.written.trials):
+            protocol = protocol.model_copy(update={"budget": None})
+        is_alike = result.setup.decision == "cosine" and protocol.budget is None
+        return protocol if is_alike else protocol.model_copy(update={"options": AS_WRITTEN})
+
+    def restated_responses(self, result: Result, responses: pd.DataFrame) -> pd.DataFrame:
+        if responses["trial"].max() >= len(self.written.trials) or result.provenance.trials != self.written.digest(
+            responses["trial"].to_numpy()
+        ):
+            raise OtherTrials
+        restated = self.written.restate(responses)
+        return (
+            restated if self.restated_protocol(result).options else restated.drop_duplicates("trial", ignore_index=True)
+        )

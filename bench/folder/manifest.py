@@ -1,5 +1,6 @@
 """This module reads a folder's `task.toml`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -27,6 +28,15 @@ class Manifest(BaseModel):
     columns: dict[str, str] = Field(default_factory=dict)
     keep: dict[str, Value | list[Value]] = Field(default_factory=dict)
     ignore: str | list[str] = Field(default_factory=list)
+    missing: list[str | int | float] | None = None
+    """These cells mean no answer. An empty list says that there are none."""
+    scale_each_rater: bool = False
+    sizes: Literal["keep", "fit"] | None = None
+    """Pictures of different sizes are all set on one canvas, or each is scaled to fill a model's input."""
+
+    @property
+    def codes(self) -> list[str]:
+        return [str(code) for code in self.missing or ()]
 
     @property
     def grey(self) -> int:
@@ -35,12 +45,7 @@ class Manifest(BaseModel):
     def declared(self, options: Declarations) -> Declarations:
         """Return what the file declares about the table, with the command's options on top."""
         stated = Declarations.of(self.columns, self.keep, self.ignore, self.reference)
-        return Declarations(
-            {**stated.columns, **options.columns},
-            {**stated.keep, **options.keep},
-            (*stated.ignore, *options.ignore),
-            options.reference or stated.reference,
-        )
+        return options.over(replace(stated, conditions=self.conditions))
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -60,6 +65,8 @@ def read_manifest(folder: Path) -> Manifest:
     is_ratings = manifest.paradigm == "similarity"
     if manifest.conditions if is_ratings else manifest.controls:
         raise UsageError(f"{path}: conditions are for choices, and controls are for similarity.")
+    if manifest.scale_each_rater and not is_ratings:
+        raise UsageError(f"{path}: scale_each_rater is for similarity.")
     if not 0 <= manifest.grey <= 255:
         raise UsageError(f"{path}: background is white, black, or a grey level from 0 to 255.")
     return manifest

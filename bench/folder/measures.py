@@ -1,7 +1,7 @@
 """This module gives the measures of a folder of choices."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -11,54 +11,16 @@ from bench.api.arrays import Floats, Indices
 from bench.api.measures import Measure, MeasureInfo
 from bench.api.responses import Responses, share_credit
 from bench.api.task import Score, Settings
-from bench.api.trials import Trials
+from bench.folder import margins
+from bench.folder.design import Design
 from bench.humans import matching
 from bench.humans.data import Group
-from bench.humans.resampling import Items, correlation_influence, proportion, resampled_correlation
+from bench.humans.resampling import correlation_influence, proportion, resampled_correlation
 
 MOST_LEVELS = 200
 """A condition with more levels than this gets no accuracy for each."""
 _ITEM = "(item)"
-
-
-@dataclass(frozen=True, eq=False)
-class Design:
-    """A design holds a folder's trials. Those with the same pictures in any order, and one answer, are one item."""
-
-    trials: Trials
-    has_answers: bool
-
-    @cached_property
-    def _sets(self) -> tuple[Indices, Indices]:
-        trials = self.trials
-        right = [trials.options[np.arange(len(trials)), trials.answers]] if self.has_answers else []
-        pictures = np.column_stack(
-            [np.sort(trials.options), *right, *([] if trials.samples is None else [trials.samples])]
-        )
-        return np.unique(pictures, axis=0, return_inverse=True)
-
-    @cached_property
-    def items(self) -> Items:
-        return Items(self._sets[0])
-
-    def item_of(self, rows: pd.DataFrame) -> Indices:
-        item: Indices = self._sets[1][rows["trial"].to_numpy()]
-        return item
-
-    def moved(self, influence: Floats, rows: pd.DataFrame, settings: Settings) -> Floats:
-        """Return how far a measure moves in each resample, from the influence of each of people's answers on it."""
-        person = rows["participant"].to_numpy()
-        return self.items.deviations(influence, self.item_of(rows), person, settings.rng("resamples"))
-
-    @property
-    def chance(self) -> float:
-        return 1 / self.trials.positions
-
-    @cached_property
-    def pattern(self) -> list[str]:
-        """Return the conditions over which errors are compared, or none if they are so few that the items serve."""
-        conditions = self.trials.conditions
-        return list(conditions) if len(conditions.drop_duplicates()) >= matching.FEWEST_CONDITIONS else []
+_NEVER_WRONG = "the sample is the very picture of the answer, and the subject never errs"
 
 
 def describe(design: Design, *, has_people: bool, has_choices: bool) -> dict[str, MeasureInfo]:
@@ -82,6 +44,7 @@ def describe(design: Design, *, has_people: bool, has_choices: bool) -> dict[str
         "level": MeasureInfo("accuracy, on a scale from chance (0) to no errors (1)", 0),
         "accuracy": MeasureInfo("how often the right picture is picked", chance),
     }
+    matched = {"margin_r": margins.INFO, **matched} if design.shows_its_answers else matched
     return (matched if has_people else {}) | answered | (agreement if has_choices else {})
 
 
@@ -93,7 +56,7 @@ def of_answers(design: Design, responses: Responses, settings: Settings) -> Scor
     def accuracy(rows: Indices) -> tuple[Measure, Floats]:
         influence = (credit[rows] - credit[rows].mean()) / len(rows)
         moved = design.items.deviations(influence, item[rows], None, settings.rng("resamples"))
-        return proportion(credit[rows].mean(), moved, len(np.unique(item[rows]))), credit[rows].mean() + moved
+        return proportion(credit[rows].mean(), moved, len(np.unique(item[rows])))
 
     overall, resampled = accuracy(np.arange(len(table)))
     ends = np.array([overall.value, overall.low, overall.high], dtype=np.float64)
@@ -109,10 +72,10 @@ def of_answers(design: Design, responses: Responses, settings: Settings) -> Scor
 
 def match(design: Design, responses: Responses, group: Group, settings: Settings) -> Score:
     """Return the match with one group, on the trials that both met."""
-    rows = group.trials.assign(place=pd.Index(responses.table["trial"]).get_indexer(group.trials["trial"]))
-    rows = rows[rows["place"] >= 0]
+    rows = group.trials[group.trials["trial"].isin(responses.table["trial"])]
     if rows.empty:
-        return Score({"human_match": Measure.undefined("the subject met none of the group's trials")})
+        headline = next(iter(describe(design, has_people=True, has_choices=False)))
+        return Score({headline: Measure.undefined("the subject met none of the group's trials")})
     chosen = rows[rows["choice"] > 0]
     if not design.has_answers:
         return _agreement_among_people(design, responses, chosen, group, settings)
@@ -120,17 +83,25 @@ def match(design: Design, responses: Responses, group: Group, settings: Settings
         counts = responses.table[responses.table["trial"].isin(rows["trial"])]
         score = matching.over_conditions(counts, rows, design.pattern, chance=design.chance, settings=settings)
     else:
-        score = _over_items(design, responses.table["correct"].to_numpy(np.float64)[rows["place"]], rows, settings)
+        credit = responses.table.groupby("trial")["correct"].mean()
+        score = _over_items(design, credit.loc[rows["trial"]].to_numpy(np.float64), rows, settings)
+    if design.shows_its_answers:
+        by_margins = margins.margin_r(design, responses, rows, settings)
+        unmatched = {"human_match": Measure.undefined(_NEVER_WRONG)} if responses.table["correct"].min() == 1 else {}
+        score = replace(by_margins, measures={**by_margins.measures, **score.measures, **unmatched})
     if chosen.empty:
         return score
-    agreement = _mean(design, _agrees(responses, chosen), chosen, settings)[0]
+    agreement = _mean(design, _agrees(design, responses, chosen), chosen, settings)[0]
     return replace(score, measures={**score.measures, "choice_agreement": agreement})
 
 
 def ceiling_of(design: Design, group: Group) -> Measure | None:
     if not design.has_answers:
         return None
-    return matching.ceiling(group.trials.assign(**{_ITEM: design.item_of(group.trials)}), design.pattern or [_ITEM])
+    return matching.ceiling(
+        group.trials.assign(**{_ITEM: design.item_of(group.trials)}),
+        design.pattern if design.headline_is_over_conditions else [_ITEM],
+    )
 
 
 def people_accuracy(design: Design, table: pd.DataFrame, group: Group | None) -> Floats:
@@ -150,14 +121,17 @@ def in_order(levels: pd.Series) -> list[str]:
     )
 
 
-def _agrees(responses: Responses, rows: pd.DataFrame) -> Floats:
+def _agrees(design: Design, responses: Responses, rows: pd.DataFrame) -> Floats:
     """Return the subject's share in the picture that was chosen on each row. A tie, or no answer, is shared out."""
     assert responses.options is not None
-    choices, place = responses.choices, rows["place"].to_numpy()
+    choices, trial = responses.choices, responses.table["trial"].to_numpy()
     undecided = share_credit(np.zeros(responses.options.shape) if responses.scores is None else responses.scores)
-    shares = np.where(choices[:, None] >= 0, np.eye(responses.options.shape[1])[choices], undecided)[place]
-    options = responses.options[place]
-    agrees: Floats = (shares * (options == options[np.arange(len(rows)), rows["choice"] - 1][:, None])).sum(axis=1)
+    shares = np.where(choices[:, None] >= 0, np.eye(responses.options.shape[1])[choices], undecided)
+    in_design = [
+        (shares * (responses.options == shown[:, None])).sum(axis=1) for shown in design.trials.options[trial].T
+    ]
+    by_trial = pd.DataFrame(np.column_stack(in_design)).groupby(trial).mean()
+    agrees: Floats = by_trial.loc[rows["trial"]].to_numpy()[np.arange(len(rows)), rows["choice"] - 1]
     return agrees
 
 
@@ -165,7 +139,8 @@ def _mean(design: Design, values: Floats, rows: pd.DataFrame, settings: Settings
     """Return the mean of a value from 0 to 1 over people's answers, and each row's influence on it."""
     weights = rows["trials"].to_numpy() / rows["trials"].sum()
     influence, items = weights * (values - weights @ values), len(np.unique(design.item_of(rows)))
-    return proportion(float(np.clip(weights @ values, 0, 1)), design.moved(influence, rows, settings), items), influence
+    mean, _ = proportion(float(np.clip(weights @ values, 0, 1)), design.moved(influence, rows, settings), items)
+    return mean, influence
 
 
 def _over_items(design: Design, credit: Floats, rows: pd.DataFrame, settings: Settings) -> Score:
@@ -217,7 +192,7 @@ def _agreement_among_people(
     design: Design, responses: Responses, rows: pd.DataFrame, group: Group, settings: Settings
 ) -> Score:
     """Return the agreement with people's choices, on a scale from chance to people's agreement with each other."""
-    agreement, of_agreement = _mean(design, _agrees(responses, rows), rows, settings)
+    agreement, of_agreement = _mean(design, _agrees(design, responses, rows), rows, settings)
     with_others = _with_the_others(design, group)
     if with_others.empty:
         alone = Measure.undefined("no two people chose among the same pictures, so nothing says how far people agree")

@@ -5,24 +5,27 @@ import posixpath
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from bench.api.arrays import Indices
 from bench.api.errors import BenchError
-from bench.api.stimuli import Stimuli
+from bench.api.stimuli import Stimuli, pixel_digest
 from bench.api.tables import Table
+from bench.folder.manifest import FILE, Manifest
+from bench.kit.images import MAX_PIXELS, longest_side, on_canvas
 
 MOST_PICTURES = 50_000
 
 
 class Pictures:
-    """This is the pool of all files that some columns name, in the order of their names."""
+    """This is the pool of all pictures that some columns name. Files with the same pixels are one picture."""
 
-    def __init__(self, folder: Path, table: Table, columns: Sequence[str], background: int) -> None:
+    def __init__(self, folder: Path, table: Table, columns: Sequence[str], manifest: Manifest) -> None:
         self.folder, self._listing = folder, cache(_listing)
         cells = {cell: column for column in columns for cell in table.cells[column].unique()}
         if len(cells) > MOST_PICTURES:
@@ -36,10 +39,32 @@ class Pictures:
                 )
         files = sorted(set(names.values()))
         self._rows = {name: row for row, name in enumerate(files)}
-        self.pool = Stimuli.from_files({"file": files}, [folder / name for name in files], background)
+        self.files = Stimuli.from_files({"file": files}, [folder / name for name in files], manifest.grey)
+        """These are the files as they are, in the order of their names."""
+        sides = {longest_side(folder / name): name for name in files}
+        if len(sides) > 1 and manifest.sizes is None:
+            small, large = min(sides), max(sides)
+            raise BenchError(
+                f"The pictures differ in size: {sides[small]} is {small} pixels long, and {sides[large]} is {large}. "
+                f'If people saw that difference, add sizes = "keep" to {FILE}, which sets all on one canvas. '
+                'To scale each so that it fills a model\'s input, add sizes = "fit".'
+            )
+        self.is_on_canvas = len(sides) > 1 and manifest.sizes == "keep"
+        seen = _on_one_canvas(self.files) if self.is_on_canvas else self.files
+        # The order of the hashes depends on no name.
+        digests, first, self.row_of_file = np.unique(seen.digests, return_index=True, return_inverse=True)
+        self.pool = Stimuli(
+            seen.table.iloc[first].reset_index(drop=True), digests.tolist(), [seen.sources[n] for n in first]
+        )
+        self.digest, self.files_digest = self.pool.digest(), self.files.digest()
 
     def rows(self, cells: pd.Series) -> Indices:
-        """Return the row in the pool of the file that each cell names, or -1."""
+        """Return the row in the pool of the picture that each cell names, or -1."""
+        files = self.file_numbers(cells)
+        return np.where(files >= 0, self.row_of_file[files], -1)
+
+    def file_numbers(self, cells: pd.Series) -> Indices:
+        """Return the row among the files of the one that each cell names, or -1."""
         codes, distinct = pd.factorize(cells)
         rows: Indices = np.array([self._rows.get(self._name(cell), -1) for cell in distinct], dtype=np.intp)[codes]
         return rows
@@ -51,6 +76,18 @@ class Pictures:
             alike = self._listing(self.folder.joinpath(*parts)).get(_key(part), [])
             parts.append(alike[0] if len(alike) == 1 else part)
         return "/".join(parts)
+
+
+def _on_one_canvas(files: Stimuli) -> Stimuli:
+    width, height = np.max([image.size for image in files.images()], axis=0).tolist()
+    if width * height > MAX_PIXELS:
+        raise BenchError(f"A canvas for all pictures would have {width:,} by {height:,} pixels. Scale them all down.")
+
+    def placed(index: int) -> Image.Image:
+        return on_canvas(files.image(index), (width, height))
+
+    sources = [partial(placed, index) for index in range(len(files))]
+    return Stimuli(files.table, [pixel_digest(source()) for source in sources], sources)
 
 
 def _key(name: str) -> str:

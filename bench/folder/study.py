@@ -1,15 +1,17 @@
 """Every task from a folder has a name, a table and its people."""
 
 import copy
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-import numpy as np
+import pandas as pd
 
 from bench.api.errors import BenchError
 from bench.api.files import digest, folder_name
+from bench.api.result import Protocol, Result
 from bench.api.stimuli import Stimuli
 from bench.api.tables import Layout, Table, read_any
 from bench.api.task import Settings, Task
@@ -17,16 +19,18 @@ from bench.folder.manifest import FILE, Manifest
 from bench.folder.pictures import Pictures
 from bench.humans.data import HumanData
 from bench.humans.kinds import ABOUT_A_TRIAL
-from bench.humans.reading import humans_in
+from bench.humans.reading import humans_in, showing
 from bench.humans.summary import summary
 from bench.kit.cells import listing
 from bench.kit.declarations import Declarations
-from bench.kit.spreadsheets import WORKBOOKS
+from bench.kit.headers import possible_titles
+from bench.kit.spreadsheets import WORKBOOKS, read_sheets
 
 
 class Study(Task):
     """A subclass reads its trials between `read_table` and `read_people`."""
 
+    version = "2"
     dot_products_suffice = True
     pictures: Pictures
     _humans: HumanData | None = None
@@ -51,16 +55,17 @@ class Study(Task):
         if len(paths) != 1:
             raise BenchError(f"{self.folder} needs one table, called trials.csv or trials.xlsx, and has {len(paths)}.")
         table = read_any(paths[0], [(layout[0], [*layout[1], *ABOUT_A_TRIAL])], self.declared)[1]
+        self.check_columns(table)
         columns = [name for name in pictures if name in table]
-        blanks = np.array([table.is_blank(name) for name in columns])
-        if (no_trial := np.logical_and.reduce(blanks)).all():
-            raise BenchError(f"{table.path} has no row with pictures.")
-        for name, blank in zip(columns, blanks, strict=True):
-            table.refuse(blank & ~no_trial, f"{name} is empty. Every trial needs the same number of pictures.")
-        notes = [f"{no_trial.sum():,} row(s) show no pictures, and are left out."] if no_trial.any() else []
-        table = replace(table[~no_trial], notes=(*table.notes, *notes))
-        self.pictures = Pictures(self.folder, table, columns, self.manifest.grey)
-        return table
+        table = showing(table, columns, notes := list(table.notes))
+        for name in columns:
+            table.refuse(table.is_blank(name), f"{name} is empty. Every trial needs the same number of pictures.")
+        self.pictures = Pictures(self.folder, table, columns, self.manifest)
+        return replace(table, notes=tuple(notes))
+
+    @abstractmethod
+    def check_columns(self, table: Table) -> None:
+        """Refuse a table whose columns cannot be read as this kind of task."""
 
     def read_people(self, table: Table, *design: object) -> None:
         """Read the table's people, if it has any. `design` is whatever else of the table a result depends on."""
@@ -72,7 +77,12 @@ class Study(Task):
         self._take(humans)
         self.data = digest(self.manifest.paradigm, *design, self._humans and self._humans.digest)
         read = [f"{self.name} has {len(self.pictures.pool):,} pictures. The hash of its table is {self.data[:6]}."]
-        self.notes = [*read, *(summary(self._humans, self.reference) if self._humans else ()), *notes]
+        self.notes = [*read, *(summary(self._humans, self) if self._humans else ()), *notes]
+
+    def declared_of(self, later: Path) -> Declarations:
+        """Return what the folder declares about its own table, as far as a later table has the same columns."""
+        ((required, optional),) = (kind.layout for kind in self.human_tables())
+        return self.declared.within(possible_titles(read_sheets(later)), [*required, *optional])
 
     def _take(self, humans: HumanData | None) -> None:
         """Make these the task's people. No published ones can stand in, so several groups need a reference."""
@@ -99,3 +109,18 @@ class Study(Task):
 
     def stimuli(self, settings: Settings) -> Stimuli:
         return self.pictures.pool
+
+    # Results of version 1, which `bench.folder.earlier` describes
+
+    def is_by_names(self, result: Result) -> bool:
+        """Return whether a result is of these very pictures, numbered by their files' names."""
+        protocol, pictures = result.protocol, self.pictures
+        return protocol.task_version == "1" and protocol.stimuli == pictures.files_digest and not pictures.is_on_canvas
+
+    def restated_protocol(self, result: Result) -> Protocol:
+        """Return today's protocol for such a result."""
+        return result.protocol.model_copy(update={"stimuli": self.pictures.digest, "quick": False})
+
+    @abstractmethod
+    def restated_responses(self, result: Result, responses: pd.DataFrame) -> pd.DataFrame:
+        """Return such a result's responses with today's numbers for the pictures and trials."""

@@ -14,6 +14,11 @@ EVERYONE = "people"
 """A table that names no group has this one."""
 
 
+def has_ratings(rows: pd.DataFrame) -> bool:
+    """Return whether the rows are ratings. A lab's condition may have that name too, but holds text."""
+    return "rating" in rows and pd.api.types.is_numeric_dtype(rows["rating"])
+
+
 @dataclass(frozen=True)
 class Reported:
     """This holds what a study reports of a group whose single trials are not at hand."""

@@ -30,6 +30,12 @@ class TableKind:
     answers: Sequence[str] = ()
     """In rows of trials, these columns hold the answer. `read` then gives what was shown, indexed by
     row, and may leave rows out. The core reads who answered and, unless `read` does, whether they were right."""
+    shown: Sequence[str] = ()
+    """A row in which all these columns are empty is no trial, but a screen such as an instruction."""
+    missing: Sequence[str] = ()
+    """In the columns of answers, these cells mean that there was none."""
+    left_out: str = "are no trials of this task"
+    """This says why `read` leaves rows out, to complete "12 row(s)"."""
 
     @property
     def layout(self) -> Layout:

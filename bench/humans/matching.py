@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import special
 
 from bench.api import stats
@@ -12,11 +13,12 @@ from bench.api.arrays import Floats
 from bench.api.measures import Measure
 from bench.api.task import AgeCurve, Score, Settings
 from bench.humans.data import Group
+from bench.humans.resampling import correlation_influence, normal_scores
 
 FEWEST_PARTICIPANTS, FEWEST_CONDITIONS = 4, 4
 NO_PATTERN = "the group errs alike in every condition, so it has no pattern to match"
 NOT_ABOVE_CHANCE = "the group is not above chance"
-_SPLITS, _DRAWS = 200, 20_000
+_SPLITS = 200
 
 
 def error_rates(counts: pd.DataFrame, by: Sequence[str]) -> pd.Series:
@@ -51,37 +53,47 @@ def over_conditions(
         no_pattern = Measure.undefined("the task declares no `conditions`, so there is no pattern of errors to match")
         return Score({"human_match": no_pattern, "condition_r": no_pattern})
     rates = error_rates(counts, by).sort_index()
-    people = error_rates(theirs, by).reindex(rates.index).to_numpy()
-    met = np.isfinite(people)
-    errors, people = rates.to_numpy()[met], people[met]
-    match = level_times_pattern(errors, people, chance=chance, rng=settings.rng("interval"))
-    measures = {"human_match": match, "condition_r": stats.correlation(errors, people)}
-    if match.value is None:
-        return Score(measures)
-    # All groups share these resamples, whichever conditions they met, so that their matches can be compared.
-    draws = stats.resample_counts(settings.rng("resamples"), len(rates))[:, met]
-    levels = stats.level(1 - draws @ errors / np.maximum(draws.sum(axis=1), 1), chance, 1 - people.mean())
-    return Score(measures, replicates=np.nan_to_num(stats.pearson(errors, people, draws)) * levels, units=len(errors))
+    errors, people = rates.to_numpy(), error_rates(theirs, by).reindex(rates.index).to_numpy()
+    return level_times_pattern(errors, people, chance=chance, rng=settings.rng("resamples"))
 
 
-def level_times_pattern(errors: Floats, theirs: Floats, *, chance: float, rng: np.random.Generator) -> Measure:
-    """Return r between two sets of error rates, times the subject's chance-corrected accuracy.
+def level_times_pattern(errors: Floats, theirs: Floats, *, chance: float, rng: np.random.Generator) -> Score:
+    """Return r between two sets of error rates, and that times the subject's chance-corrected accuracy.
 
-    The interval multiplies draws from Fisher's z for r and from Student's t for accuracy.
+    `theirs` is NaN in a condition that the group did not meet, so that all groups share the resamples. These multiply
+    draws from Fisher's z for r and from Student's t for accuracy.
     """
-    r, n = stats.correlation(errors, theirs), len(errors)
+    met = np.isfinite(theirs)
+    ours, people, n = errors[met], theirs[met], int(met.sum())
+    r = stats.correlation(ours, people)
+
+    def scored(match: Measure, replicates: ArrayLike = ()) -> Score:
+        return Score({"human_match": replace(match, n=n), "condition_r": r}, replicates=replicates)
+
     if n < FEWEST_CONDITIONS:
-        return Measure(None, reason=f"{n} conditions are too few", n=n)
-    if (people := 1 - float(theirs.mean())) <= chance:
-        return Measure(None, reason=NOT_ABOVE_CHANCE, n=n)
-    if theirs.std() <= stats.FLAT:
-        return Measure(None, reason=NO_PATTERN, n=n)
+        return scored(Measure.undefined(f"{n} conditions are too few"))
+    if (accuracy := 1 - float(people.mean())) <= chance:
+        return scored(Measure.undefined(NOT_ABOVE_CHANCE))
+    if people.std() <= stats.FLAT:
+        return scored(Measure.undefined(NO_PATTERN))
     if r.value is None:
-        return Measure(0, 0, 0, reason=f"set to 0 because r is undefined: {r.reason}", n=n)
-    z = np.arctanh(np.clip(r.value, -1 + 1e-15, 1 - 1e-15)) + rng.standard_normal(_DRAWS) / np.sqrt(n - 3)
-    accuracy = 1 - errors.mean() + rng.standard_t(n - 1, _DRAWS) * errors.std(ddof=1) / np.sqrt(n)
-    value = r.value * stats.level(1 - errors.mean(), chance, people) + 0.0
-    return replace(stats.bootstrap(value, np.tanh(z) * stats.level(accuracy, chance, people)), n=n)
+        return scored(Measure(0, 0, 0, f"set to 0 because r is undefined: {r.reason}"), np.zeros(stats.REPLICATES))
+    pattern = resampled_pattern(errors, theirs, rng)
+    moved = rng.standard_normal((stats.REPLICATES, len(errors)))[:, met] @ (ours.mean() - ours)
+    t = special.stdtrit(n - 1, special.ndtr(normal_scores(moved)))
+    replicates = pattern * stats.level(1 - ours.mean() + t * ours.std(ddof=1) / np.sqrt(n), chance, accuracy) + 0.0
+    value = r.value * stats.level(1 - ours.mean(), chance, accuracy) + 0.0
+    return scored(stats.bootstrap(value, replicates), replicates)
+
+
+def resampled_pattern(errors: Floats, theirs: Floats, rng: np.random.Generator) -> Floats:
+    """Return replicates of r that span Fisher's interval. Subjects whose r rests on the same conditions move alike."""
+    met = np.isfinite(theirs)
+    r, influence, _ = correlation_influence(errors[met], theirs[met])
+    moved = rng.standard_normal((stats.REPLICATES, len(errors)))[:, met] @ influence
+    z = np.arctanh(np.clip(r, -1 + 1e-15, 1 - 1e-15)) + normal_scores(moved) / np.sqrt(met.sum() - 3)
+    replicates: Floats = np.tanh(z)
+    return replicates
 
 
 def ceiling(

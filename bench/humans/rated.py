@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,27 +23,51 @@ from bench.humans.data import Group
 from bench.humans.matching import ceiling
 from bench.humans.records import with_match
 from bench.humans.resampling import Items, correlation_influence, resampled_correlation
+from bench.kit.cells import listing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PAIR, RATINGS = ["first", "second"], ("dissimilarity", "similarity")
 FEWEST_PAIRS, BINS = 10, 10
+SELF_PAIRS = "rate a picture against itself"
+_MOST_CODES, _FEWEST_STEPS = 3, 3
 Pairs = Callable[[], pd.DataFrame]
 """This is a task's method `pairs`, which unlike its table can be the key of a cache."""
 MEANING = "The headline, human_match, measured against each group's own ratings"
 
 
-def read_ratings(table: Table, first: Indices, second: Indices) -> pd.DataFrame:
+def read_ratings(table: Table, first: Indices, second: Indices, *, may_hold_codes: bool = True) -> pd.DataFrame:
     """Return each row's pair and `rating`, which is higher for pictures that are less alike.
 
     `first` and `second` are the pictures' rows in the pool. A picture that was rated against itself is left out.
     """
     if len(given := [name for name in RATINGS if name in table]) != 1:
         raise BenchError(f"{table.path} needs either a column dissimilarity or a column similarity.")
-    rating = table.numbers(given[0]) * (1 if given[0] == "dissimilarity" else -1)
+    values = table.numbers(given[0])
+    if may_hold_codes:
+        _refuse_codes(table[first != second], given[0], values[first != second])
+    rating = values * (1 if given[0] == "dissimilarity" else -1)
     rows = pd.DataFrame({"first": np.minimum(first, second), "second": np.maximum(first, second), "rating": rating})
     return rows.assign(correct=np.nan)[first != second]
+
+
+def _refuse_codes(table: Table, column: str, values: Floats) -> None:
+    """Refuse a few values that lie further from all the other ratings than those lie from each other."""
+    steps = np.unique(values)
+    for below, above in sorted(product(range(_MOST_CODES + 1), repeat=2), key=sum, reverse=True):
+        scale = steps[below : max(len(steps) - above, 0)]
+        if len(scale) < _FEWEST_STEPS or not below + above:
+            continue
+        codes = np.setdiff1d(steps, scale)
+        if (np.maximum(scale[0] - codes, codes - scale[-1]) > np.ptp(scale)).all():
+            quoted = listing(f'"{code:.15g}"' for code in codes)
+            table.refuse(
+                np.isin(values, codes),
+                f"{column} has {quoted}, and all other ratings are from {scale[0]:g} to {scale[-1]:g}. If that means "
+                f"no answer, empty those cells, or add it to a folder's task.toml: missing = [{quoted}]. "
+                "If every value there is a rating, write missing = [].",
+            )
 
 
 def dissimilarities(subject: Subject, pairs: pd.DataFrame) -> pd.DataFrame:
@@ -52,38 +77,43 @@ def dissimilarities(subject: Subject, pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 @lru_cache(maxsize=64)
-def _rated(group: Group) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return a group's ratings, each on its rater's own scale from 0 to 1, and each pair's mean.
+def _rated(group: Group, scaled: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return a group's ratings from 0 to 1, and each pair's mean. If they are `scaled`, each rater has their own scale.
 
     A rating's `pair` is its row among the means.
     """
-    by_rater = group.trials.groupby("participant")["rating"]
-    low, high = by_rater.transform("min"), by_rater.transform("max")
-    # Someone who gave one rating throughout has no scale, and said nothing.
+    scales = group.trials.groupby("participant" if scaled else "group")["rating"]
+    low, high = scales.transform("min"), scales.transform("max")
+    # One rating throughout makes no scale, and says nothing.
     rows = group.trials.assign(rating=(group.trials["rating"] - low) / (high - low))[high > low]
     rows = rows.assign(pair=rows.groupby(PAIR).ngroup(), total=rows["rating"] * rows["trials"])
     means = rows.groupby(PAIR, as_index=False)[["total", "trials"]].sum()
     return rows, means.assign(rating=(means["total"] / means["trials"]).round(12)).drop(columns="total")
 
 
-def measure_ratings(pairs: Pairs, responses: pd.DataFrame, settings: Settings, *, of_a_lab: bool = False) -> Score:
+def measure_ratings(
+    pairs: Pairs, responses: pd.DataFrame, settings: Settings, *, of_a_lab: bool = False, scaled: bool = False
+) -> Score:
     """Return the match with the reference group, and a record of each group if the people are a lab's."""
     assert settings.humans
     assert settings.reference
     groups = settings.humans.groups
-    matches = {group: _match(pairs(), responses, group, settings) for group in {settings.reference, *groups.values()}}
+    matches = {
+        group: _match(pairs(), responses, group, settings, scaled=scaled)
+        for group in {settings.reference, *groups.values()}
+    }
     score = replace(matches[settings.reference], responses=responses)
     if not of_a_lab:
         return score
-    records = {name: with_match(describe(pairs, group), matches[group]) for name, group in groups.items()}
+    records = {name: with_match(describe(pairs, group, scaled), matches[group]) for name, group in groups.items()}
     people = People(match="human_match", meaning=MEANING, groups=records)
     return replace(score, people=people, breakdowns=people.breakdowns())
 
 
 @lru_cache(maxsize=64)
-def describe(pairs: Pairs, group: Group) -> GroupRecord:
+def describe(pairs: Pairs, group: Group, scaled: bool) -> GroupRecord:
     """Return a group's size, and the highest headline that the noise in its ratings allows."""
-    (rows, means), unmarked = _rated(group), Measure.undefined("a rating is neither right nor wrong")
+    (rows, means), unmarked = _rated(group, scaled), Measure.undefined("a rating is neither right nor wrong")
     highest = ceiling(rows, ["pair"], "total", controls=_controls(means, pairs())) if group.participants else None
     return GroupRecord(participants=group.participants, trials=group.count, accuracy=unmarked, ceiling=highest)
 
@@ -93,8 +123,10 @@ def _controls(rated: pd.DataFrame, pairs: pd.DataFrame) -> Floats | None:
     return values.round(12).rank(pct=True).to_numpy() if len(values.columns) else None
 
 
-def _match(pairs: pd.DataFrame, responses: pd.DataFrame, group: Group, settings: Settings) -> Score:
-    rows, means = _rated(group)
+def _match(
+    pairs: pd.DataFrame, responses: pd.DataFrame, group: Group, settings: Settings, *, scaled: bool = False
+) -> Score:
+    rows, means = _rated(group, scaled)
     model = means[PAIR].merge(responses, how="left")["dissimilarity"]
     if model.isna().any():
         raise BenchError("The result lacks some of the pairs that these people rated. Run the model again.")

@@ -33,6 +33,9 @@ class RatingsTask(Task):
     resampled = "the pictures and of the raters"
     curves = ("rating_r",)
     dot_products_suffice = True
+    scale_each_rater = False
+    """Set this to put each person's ratings on a scale from 0 to 1 before they are averaged. That suits only a study
+    in which everyone rated a like mix of near and far pairs."""
 
     @abstractmethod
     def pairs(self) -> pd.DataFrame:
@@ -50,7 +53,7 @@ class RatingsTask(Task):
         from bench.humans.rated import measure_ratings
 
         of_a_lab = self.data is not None or settings.humans is not self.humans()
-        return measure_ratings(self.pairs, responses, settings, of_a_lab=of_a_lab)
+        return measure_ratings(self.pairs, responses, settings, of_a_lab=of_a_lab, scaled=self.scale_each_rater)
 
     def figures(self, results: Sequence[Result]) -> dict[str, Figure]:
         from bench.humans.rated import ratings_figure

@@ -11,7 +11,7 @@ from bench.api.tables import Table, read_any
 from bench.humans.data import EVERYONE, HumanData
 from bench.humans.kinds import KEPT, TRIALS, TableKind
 from bench.humans.unread import refuse_hidden_groups
-from bench.kit.cells import label_key, listing
+from bench.kit.cells import is_flag, label_key, listing
 from bench.kit.declarations import Declarations
 
 ADULTS = "adults"
@@ -28,12 +28,16 @@ def read_humans(path: Path, kinds: Sequence[TableKind], declared: Declarations) 
 def humans_in(table: Table, kind: TableKind, declared: Declarations) -> tuple[HumanData, list[str]]:
     """Return the people in a table that has been read, as `read_humans` does."""
     path, notes = table.path, list(table.notes)
+    if kind.shown:
+        table = showing(table, kind.shown, notes)
     if kind.answers:
-        table = _answered(table, kind.answers, notes)
+        table = _answered(table, kind, notes)
     if unused := [*table.unread, *declared.ignore]:
         notes.append(f"Columns not used: {listing(unused)}.")
     rows = kind.read(table)
     if kind.answers:
+        if len(rows) < len(table):
+            notes.append(f"{len(table) - len(rows):,} row(s) {kind.left_out}, and are left out.")
         table = table[np.isin(np.arange(len(table)), rows.index)]
         return from_trials(
             with_people(rows.reset_index(drop=True), table, notes), str(path), declared.reference, notes
@@ -99,13 +103,25 @@ def with_people(displays: pd.DataFrame, table: Table, notes: list[str]) -> pd.Da
     return rows
 
 
-def _answered(table: Table, answers: Sequence[str], notes: list[str]) -> Table:
+def showing(table: Table, columns: Sequence[str], notes: list[str]) -> Table:
+    """Leave out the rows in which all the columns that say what was shown are empty."""
+    if (no_trial := np.all([table.is_blank(name) for name in columns], axis=0)).all():
+        raise BenchError(f"{table.path} has no row with pictures.")
+    if no_trial.any():
+        notes.append(f"{no_trial.sum():,} row(s) show no pictures, and are left out.")
+    return table[~no_trial]
+
+
+def _answered(table: Table, kind: TableKind, notes: list[str]) -> Table:
     """Leave out the rows without an answer, such as instructions and timeouts."""
-    given = [name for name in answers if name in table]
+    given = [name for name in kind.answers if name in table]
+    for name in given:
+        # A 0 may mean no choice, but under `correct` it is an error.
+        table = table.without(name, [code for code in kind.missing if name != "correct" or not is_flag(code)])
     blanks = [table.is_blank(name) for name in given]
     unanswered = np.all(blanks, axis=0) if blanks else np.zeros(len(table), dtype=bool)
     if unanswered.all():
-        raise BenchError(f"{table.path} has no row with an answer in {' or '.join(answers)}.")
+        raise BenchError(f"{table.path} has no row with an answer in {' or '.join(kind.answers)}.")
     if unanswered.any():
         notes.append(f"{unanswered.sum():,} row(s) have no answer, and are left out.")
         if given == ["correct"] and "trials" not in table and table[~unanswered].flags("correct").all():

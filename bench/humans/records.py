@@ -27,7 +27,7 @@ def set_against(
         return None
     credit, records = None, {}
     if single is not None and settings.humans.stimuli == stimuli:
-        credit = single.table["correct"].groupby(consistency.display_hashes(single.to_frame())).first()
+        credit = single.table["correct"].groupby(task.trial_keys(single.to_frame())).mean()
     for name, group in settings.humans.groups.items():
         record, answers = _describe(task, group, saw_the_pool=settings.humans.stimuli is not None)
         match = task.match(responses, group, settings)
@@ -67,7 +67,7 @@ def _describe(task: ChoiceTask, group: Group, *, saw_the_pool: bool) -> tuple[Gr
     }
     if not saw_the_pool or marked.empty:
         return record.model_copy(update=facts), None
-    displays = consistency.display_hashes(marked).rename("display")
+    displays = task.trial_keys(marked).rename("display")
     answers = marked.groupby(["participant", displays])[["correct", "trials"]].sum().reset_index()
     answers["correct"] /= answers["trials"]
     conditions = marked.groupby(list(task.conditions), observed=True) if task.conditions else ()

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, special
 
 from bench.api import stats
 from bench.api.arrays import Floats, Indices
@@ -79,7 +79,20 @@ def resampled_correlation(r: float, deviations: Floats) -> Floats:
     return resampled
 
 
-def proportion(rate: float, deviations: Floats, items: int) -> Measure:
-    """Return Wilson's interval for as many trials as the resamples are worth, which at 0 and 1 is one an item."""
-    spread = rate * (1 - rate)
-    return Measure(rate, *stats.wilson(rate, deviations.var() / spread if spread > stats.FLAT else 1 / items), n=items)
+def normal_scores(deviations: Floats) -> Floats:
+    """Return the normal distribution's quantiles in the order of the deviations, which keeps subjects paired."""
+    ranks, last = deviations.round(12).argsort(kind="stable").argsort(), len(deviations) - 1
+    scores: Floats = special.ndtri(np.clip(ranks, 0.5, last - 0.5) / last)
+    return scores
+
+
+def proportion(rate: float, deviations: Floats, items: int) -> tuple[Measure, Floats]:
+    """Return Wilson's interval for as many trials as the resamples are worth, and replicates that span just that.
+
+    At 0 and 1, they are worth one trial an item.
+    """
+    spread, z = rate * (1 - rate), normal_scores(deviations)
+    per_trial = deviations.var() / spread if spread > stats.FLAT else 1 / items
+    pull = z**2 * per_trial
+    replicates = (rate + pull / 2 + np.sign(z) * np.sqrt(pull * spread + pull**2 / 4)) / (1 + pull)
+    return Measure(rate, *stats.wilson(rate, per_trial), n=items), replicates.clip(0, 1)

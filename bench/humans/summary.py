@@ -4,17 +4,24 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from bench.humans.data import HumanData
+from bench.api.task import Task
+from bench.humans.data import HumanData, has_ratings
+from bench.humans.ratings import RatingsTask
 
 
-def summary(humans: HumanData, published: str | None) -> Iterator[str]:
-    """Yield a line for each group, and one for the reference. `published` names the task's own people."""
+def summary(humans: HumanData, task: Task) -> Iterator[str]:
+    """Yield a line for each group, and one for the reference."""
+    published, is_scaled = task.reference, isinstance(task, RatingsTask) and task.scale_each_rater
     yield f"Read {humans.source}:"
     for name, group in humans.groups.items():
         facts = [f"{group.participants} participant(s)"] if group.participants else []
         facts.append(f"{group.count:,} trials" if group.count else "means")
         facts += [] if group.accuracy is None else [f"{group.accuracy:.1%} right"]
-        if "rating" in group.trials and (flat := (group.trials.groupby("participant")["rating"].nunique() < 2).sum()):
+        if "rt_ms" in group.trials and group.trials["rt_ms"].notna().any():
+            facts.append(f"a median time of {group.trials['rt_ms'].median():,.0f} ms")
+        if has_ratings(group.trials):
+            facts.append(f"ratings that span {group.trials['rating'].max() - group.trials['rating'].min():g} points")
+        if is_scaled and (flat := (group.trials.groupby("participant")["rating"].nunique() < 2).sum()):
             facts.append(f"{flat} rater(s) left out for giving one rating throughout")
         yield f"  {name}: {', '.join([*facts, *_ages(group.trials)])}"
     for kind, table in humans.tables.items():

@@ -2,19 +2,23 @@
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from bench.api.arrays import Floats, Indices
 from bench.api.errors import BenchError
 from bench.api.tables import Table
+from bench.humans.data import has_ratings
 from bench.kit.headers import option
 
 MOST_VALUES, SMALLEST_PART, STANDARD_ERRORS = 8, 0.05, 4
 ACCURACY_GAP, LOG_TIME_GAP = 0.15, 0.25
+PATTERN_GAP = 0.5
+"""Two parts' answers to the same pictures differ much if their squared difference is this share of all variance."""
 _NO_CONDITIONS = ("participant", "age", "trials", "correct", "choice", "picked", "rating", "rt_ms", "sample_ms")
 
 
 def refuse_hidden_groups(table: Table, rows: pd.DataFrame) -> None:
-    """Refuse a column of a few values whose large parts differ much in accuracy or time, under the same conditions."""
+    """Refuse a column of a few values whose large parts differ much in their answers, under the same conditions."""
     if not len(table.unread.columns):
         return
     conditions = [name for name in rows if name not in _NO_CONDITIONS and not name.startswith("option_")]
@@ -26,6 +30,7 @@ def refuse_hidden_groups(table: Table, rows: pd.DataFrame) -> None:
     outcomes = {"accuracy": (accuracy, ACCURACY_GAP)}
     if "rt_ms" in rows:
         outcomes["time"] = np.log(rows["rt_ms"].clip(lower=1).to_numpy()), LOG_TIME_GAP
+    pattern = _pattern(rows)
     for title in table.unread:
         codes, values = pd.factorize(table.unread[title])
         # A column such as `incorrect` or `feedback` only says again whether the answer was right.
@@ -38,6 +43,37 @@ def refuse_hidden_groups(table: Table, rows: pd.DataFrame) -> None:
                 for code in range(len(values))
             ):
                 raise BenchError(_advice(table, title, name, pd.Series(accuracy).groupby(values[codes]).mean()))
+        if pattern is not None and any(_disagrees(codes == code, pattern, cells) for code in range(len(values))):
+            raise BenchError(_advice(table, title, "their answers", pd.Series(np.nan, values)))
+
+
+def _pattern(rows: pd.DataFrame) -> Floats | None:
+    """Return each answer as a row of numbers, where none is right or wrong."""
+    if has_ratings(rows):
+        # How much of the scale a rater uses says nothing of which pairs they find alike.
+        raters = rows.groupby(["group", "participant"])["rating"]
+        standard = (rows["rating"] - raters.transform("mean")) / raters.transform("std")
+        return np.nan_to_num(standard.to_numpy(np.float64), posinf=0, neginf=0)[:, None]
+    if "choice" in rows and rows["correct"].isna().all():
+        return np.asarray(pd.get_dummies(rows["choice"]), dtype=np.float64)
+    return None
+
+
+def _disagrees(part: np.ndarray, answers: Floats, cells: Indices) -> bool:
+    """Return whether the part answers the same pictures much and clearly otherwise than the rest, by an F test."""
+    if not SMALLEST_PART <= part.mean() <= 1 - SMALLEST_PART:
+        return False
+    frame = pd.DataFrame(answers)
+    halves, wholes = (frame.groupby(by).transform("mean").to_numpy() for by in (2 * cells + part, cells))
+    inside, total = np.bincount(cells, part), np.bincount(cells)
+    shared = int(((inside > 0) & (inside < total)).sum())
+    free = len(answers) - len(total) - shared
+    if not shared or not free:
+        return False
+    between, noise = ((halves - wholes) ** 2).sum(), ((answers - halves) ** 2).sum() / free
+    gap = (between - shared * noise) / (inside * (total - inside) / total).sum()
+    is_clear = between / shared > noise * special.fdtri(shared, free, special.ndtr(STANDARD_ERRORS))
+    return bool(is_clear and gap > PATTERN_GAP * answers.var(axis=0).sum())
 
 
 def _differs(part: np.ndarray, outcome: Floats, cells: Indices, weights: Floats, gap: float) -> bool:

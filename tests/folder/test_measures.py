@@ -13,6 +13,7 @@ import bench
 from bench.api import stats
 from bench.engine.registry import registry
 from bench.folder import measures
+from bench.folder.design import Design
 from bench.humans import rated
 from bench.humans.data import HumanData
 
@@ -34,7 +35,7 @@ def odd_ones(features, options):
 
 def test_a_table_of_answers_gives_the_level_and_each_conditions_accuracy(study, encoder):
     rng = np.random.default_rng(0)
-    features, options = rng.normal(size=(40, 5)), np.unique(triplets(rng, 40, 200), axis=0)[:180]
+    features, options = rng.normal(size=(40, 5)), np.unique(np.sort(triplets(rng, 40, 200)), axis=0)[:180]
     hard = np.arange(180) < 60
     rows = files(options) | {"answer": (odd_ones(features, options) + hard) % 3 + 1, "Step Size": np.where(hard, 2, 10)}
     (result,) = bench.run(encoder(features), study(rows, toml='conditions = ["Step Size"]'))
@@ -153,7 +154,7 @@ def simulated_choices(rng, pictures, trials, people, *, shared, has_answers=True
     ]
     responses, design = (
         bench.Responses.from_choices(dealt, choices(0.4 + 0.7 * for_people + 0.5 * for_model)),
-        measures.Design(dealt, has_answers),
+        Design(dealt, has_answers),
     )
     level = measures.of_answers(design, responses, SETTINGS).measures if has_answers else {}
     return {**level, **measures.match(design, responses, group, SETTINGS).measures}

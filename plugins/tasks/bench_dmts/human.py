@@ -18,6 +18,8 @@ OPTIONS = [f"option_{place}" for place in range(1, 7)]
 TIMES = {"sample_ms": "encoding_ms", "rt_ms": "choice_ms"}
 """This gives the study's name for each of the times in a table of responses."""
 FEWEST_TARGETS = 8
+_SHORTEST_MS = 50
+"""Nobody's median time is shorter than this."""
 
 
 @cache
@@ -37,8 +39,8 @@ def numbered(names: pd.Series | pd.DataFrame) -> Indices:
 
 
 def table_kinds() -> list[bench.TableKind]:
-    answers = ["response", "correct"]
-    return [bench.TableKind(TRIALS, ["target", *CHOICES, "choice_ms"], ["encoding_ms", *answers], _trials, answers)]
+    shown, answers = ["target", *CHOICES], ["response", "correct"]
+    return [bench.TableKind(TRIALS, [*shown, "choice_ms"], ["encoding_ms", *answers], _trials, answers, shown)]
 
 
 def _trials(table: Table) -> pd.DataFrame:
@@ -47,10 +49,24 @@ def _trials(table: Table) -> pd.DataFrame:
     table.refuse(times_shown != 1, "the target must be among the six choices once.")
     trials = shapes[["target"]].join(pd.DataFrame(numbered(shapes[CHOICES]), columns=OPTIONS))
     for ours, theirs in TIMES.items():
-        trials[ours] = table.numbers(theirs, low=0, blank=True) if theirs in table else np.nan
+        trials[ours] = _milliseconds(table, theirs) if theirs in table else np.nan
     if (timed := trials.dropna(subset="rt_ms")["target"].nunique()) < FEWEST_TARGETS:
         raise bench.BenchError(f"{table.path} has choice times for {timed} targets. It takes {FEWEST_TARGETS} or more.")
     return trials.join(_answers(table, shapes))
+
+
+def _milliseconds(table: Table, column: str) -> Floats:
+    """Return a column of times, unless anyone's are too short to be in milliseconds."""
+    times = table.numbers(column, low=0, blank=True)
+    people = np.array(table.text("participant")) if "participant" in table else np.zeros(len(table))
+    medians = pd.Series(times).groupby(people).transform("median").to_numpy()
+    too_short = medians < _SHORTEST_MS
+    table.refuse(
+        too_short,
+        f"{column} is in milliseconds, but the median of these times is {medians[too_short.argmax()]:.3g}. "
+        "If they are in seconds, multiply them by 1000.",
+    )
+    return times
 
 
 def _answers(table: Table, shapes: pd.DataFrame) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 import bench
 from bench.api.tables import Table
 from bench.humans.kinds import TRIALS, read_conditions
-from bench.humans.rated import RATINGS, read_ratings
+from bench.humans.rated import RATINGS, SELF_PAIRS, read_ratings
 from bench.humans.reading import read_humans
 from bench.kit.declarations import Declarations
 from bench_triangles.drawing import DATA, properties, vertices
@@ -31,7 +31,7 @@ def table_kinds() -> list[bench.TableKind]:
         numbers = read_conditions(table, dict.fromkeys(_TRIANGLES, range(1, len(vertices()) + 1)))
         return read_ratings(table, *(numbers.to_numpy().T - 1))
 
-    return [bench.TableKind(TRIALS, _TRIANGLES, RATINGS, read, answers=RATINGS)]
+    return [bench.TableKind(TRIALS, _TRIANGLES, RATINGS, read, answers=RATINGS, left_out=SELF_PAIRS)]
 
 
 @cache

@@ -43,6 +43,7 @@ class Triangles(bench.RatingsTask):
     reference = "people"
     resampled = "the triangles and of the raters"
     self_contained = True
+    scale_each_rater = True
 
     stimuli = lazy_method("bench_triangles.drawing:pool")
     pairs = lazy_method("bench_triangles.human:pairs")

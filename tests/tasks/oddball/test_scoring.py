@@ -184,7 +184,9 @@ def test_the_intervals_over_shapes_cover_the_truth_over_samples_of_eleven(rho, e
         adults, own = rng.normal(size=(2, 11))
         errors = error + 0.07 * (rho * adults + np.sqrt(1 - rho**2) * own)
         found = (
-            level_times_pattern(errors, 0.23 + 0.01 * (adults - adults.mean()), chance=1 / 6, rng=rng),
+            level_times_pattern(errors, 0.23 + 0.01 * (adults - adults.mean()), chance=1 / 6, rng=rng).measures[
+                "human_match"
+            ],
             stats.correlation(errors, adults),
             stats.mean_interval(1 - errors),
         )

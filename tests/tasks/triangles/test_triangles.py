@@ -13,7 +13,7 @@ TASK = Triangles()
 
 def measured(dissimilarity):
     responses = human.pairs()[rated.PAIR].assign(dissimilarity=dissimilarity)
-    return rated.measure_ratings(TASK.pairs, responses, TASK.settings()).measures
+    return rated.measure_ratings(TASK.pairs, responses, TASK.settings(), scaled=True).measures
 
 
 def test_all_ratings_of_all_pairs_ship():
@@ -34,7 +34,7 @@ def test_the_stated_figures_follow_from_the_data():
     thinness, (first, second) = drawing.properties()["thinness"].to_numpy(), human.pairs()[rated.PAIR].to_numpy().T
     for name, measure in measured(np.abs(thinness[first] - thinness[second])).items():
         assert measure.value == pytest.approx(TASK.measures[name].references["thinness"], abs=0.005)
-    ceiling = rated.describe(TASK.pairs, human.published().groups["people"]).ceiling
+    ceiling = rated.describe(TASK.pairs, human.published().groups["people"], scaled=True).ceiling
     assert ceiling.value == pytest.approx(TASK.measures["human_match"].ceiling, abs=0.01)
 
 
