@@ -26,10 +26,10 @@ from bench.engine.runner import Runner, distinct
 from bench.kit.progress import say
 from bench.kit.torch_state import seeded
 from bench.results import Results
-from bench.store import model_facts
+from bench.store import index, model_facts
 from bench.store.collection import Collection
 from bench.store.entries import runs_of
-from bench.store.results import Failure, Outcome, gather_results
+from bench.store.results import Failure, Outcome, gather_results, published_baselines
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -153,7 +153,7 @@ def compare(
         raise UsageError(f'--layer takes best here. For one layer, name it with its model: "{first} (layer {layer})".')
     names = _names(tasks)
     chosen = None if "all" in names else names
-    collection, _ = _stored(results, budget, tasks)
+    collection, _ = _stored(results, budget, tasks, (first, second))
     return compare_models(
         collection, (first, second), suite=registry().suite().tasks, tasks=chosen, best=layer == "best"
     )
@@ -177,7 +177,7 @@ def plot(
     if out is not None:
         plotting.file_kind(Path(out))
     named = _names(tasks)
-    collection, folders = _stored(results, budget, tasks)
+    collection, folders = _stored(results, budget, tasks, _listed(models))
     stored = {result.task for result in collection.results}
     # The results of a task can be drawn when its plugin or its folder is gone.
     gone = stored - set(registry().task_names())
@@ -193,7 +193,9 @@ def plot(
         if not figures:
             raise UsageError("None of these results has trials with a right answer.")
     else:
-        figures = plotting.draw_figures(chosen, installed, millimetres=width, only_depth=depth)
+        baselines = [one for task in names for one in published_baselines(registry().suite().published, task)]
+        known = [*collection.results, *baselines]
+        figures = plotting.draw_figures(chosen, installed, known, millimetres=width, only_depth=depth)
     figures = plotting.numbered_figure(figures, figure)
     if out is not None:
         plotting.write_figures(figures, Path(out))
@@ -238,13 +240,15 @@ def _names(tasks: str | Task | Iterable[str | Task]) -> list[str]:
     return [task.name if isinstance(task, Task) else registry().task_name(task) for task in _listed(tasks)]
 
 
-def _stored(folder: str | Path | None, budget: int | None, tasks: Any) -> tuple[Collection, list[Task]]:
-    """Return the published results and the user's, and the tasks of those folders that were named and still exist.
+def _stored(
+    folder: str | Path | None, budget: int | None, tasks: Any, models: Sequence[str]
+) -> tuple[Collection, list[Task]]:
+    """Return the models' published results and the user's, and the tasks of the folders that were named and exist.
 
     Such a folder stands for the results on its table and pictures as they are now.
     """
     folders = registry().result_folders(folder)
-    gathered = gather_results(folders)
+    gathered = gather_results(folders, models=models)
     results = [result for result in gathered.results if budget in (None, result.protocol.budget)]
     if budget and not results:
         raise UsageError(f"No result has a budget of {budget} trials.")
@@ -259,7 +263,8 @@ def _stored(folder: str | Path | None, budget: int | None, tasks: Any) -> tuple[
             say(f"No result is of {study.name} as its folder now has it, so earlier ones are shown.")
         else:
             results = current
-    return Collection(results, gathered.user_keys, model_facts.read(folders), gathered.paths), studies
+    unread = [name for published in folders[:-1] for name in index.names(published)]
+    return Collection(results, gathered.user_keys, model_facts.read(folders), gathered.paths, unread), studies
 
 
 def _as_model(thing: Any, name: str | None) -> Model:

@@ -69,6 +69,19 @@ def intervals(runs: int = 200, seed: int = 1, quick: bool = False) -> None:
 
 
 @app.command()
+def taught(runs: int = 200, seed: int = 1, good: int = 40, odd: int = 10) -> None:
+    """See how often the intervals of taught_accuracy hold its mean over all the simulated pools."""
+    rows = []
+    for name, observer in coverage.OBSERVERS.items():
+        rng = Settings("gt", seed).rng("taught coverage", name)
+        estimates = [observer.simulate_taught(rng, good, odd) for _ in range(runs * len(CONCEPTS))]
+        truth = float(np.mean([estimate.accuracy for estimate in estimates]))
+        rows.append((name, truth, *(coverage.covered(estimates, size, truth) for size in (1, 4, len(CONCEPTS)))))
+    table = pd.DataFrame(rows, columns=["observer", "mean accuracy", "one concept", "class of 4", "overall"])
+    print(table.round(3).to_string(index=False))
+
+
+@app.command()
 def slides(folder: Path, each: int = 3, seed: int = 1, only: str = "") -> None:
     """Write shuffled, unlabelled slides to solve blind, and their key. ONLY is a part of the concepts' names."""
     rng = Settings("gt", seed).rng("slides")

@@ -7,7 +7,7 @@ from pathlib import Path
 from publishing import BOARD, PUBLISHED, command, publish
 
 TASKS = ("gt", "numerosity", "dmts", "oddball", "triangles")
-BASELINES = ("pixels", "lowlevel", "compactness")
+BASELINES = ("pixels", "lowlevel", "compactness", "shape")
 RELATIONAL = ("relnet-dmts", "lstm-dmts", "relnet-geometric", "relnet-simclr")
 AT_EVERY_LAYER = (
     "untrained:resnet50",

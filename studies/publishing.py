@@ -1,12 +1,15 @@
-"""Copies results to the published board, which ships in the package and so must stay small."""
+"""Copies results to the published board: each model's outputs as plain files, and the rest in one archive."""
 
 import subprocess
 import sys
 from pathlib import Path
 
 import bench
-from bench.store import attachments
-from bench.store.results import result_files, save_result
+from bench.api.files import write_atomic
+from bench.store import attachments, index, packing
+from bench.store.names import slug
+from bench.store.results import result_files, result_path, result_text
+from bench.store.rows import grouped
 
 BOARD = Path(__file__).parents[1] / "leaderboard"
 PUBLISHED = BOARD / "results"
@@ -19,23 +22,36 @@ def command(*arguments: str) -> None:
 
 
 def publish(source: Path, target: Path = PUBLISHED) -> None:
-    """Copy every result. An inner layer or a style keeps only its measures, resamples, short form and counts."""
+    """Add every result to the board. One of the same model, weights, set-up and protocol is replaced."""
     results, damaged = result_files(source)
     if damaged or not results:
         raise SystemExit(f"{source} holds no results, or damaged ones. See `bench verify {source}`.")
-    for path, result in results.items():
-        stored = attachments.read(path, result)
-        responses, similarities = stored.responses, stored.similarities
-        if result.setup.layer or result.protocol.style:
-            similarities = None
-            if result.people:
-                groups = {
-                    name: group.model_copy(update={"replicates": []}) for name, group in result.people.groups.items()
-                }
-                result = result.model_copy(update={"people": result.people.model_copy(update={"groups": groups})})
-            if result.task == "gt":
-                responses = bench.Responses.from_frame(responses).pooled(["class", "concept"]).to_frame()
-        kept, files = attachments.attach(result, bench.Score({}, responses, similarities=similarities), trials=False)
-        saved = save_result(target, kept, files)
-        if attachments.SIMILARITIES not in files:
-            attachments.path_of(saved, attachments.SIMILARITIES).unlink(missing_ok=True)
+    for model, paths in grouped(results, lambda path: results[path].model).items():
+        archive = target / slug(model) / packing.ARCHIVE
+        packed = dict(packing.unpack(archive)) if archive.exists() else {}
+        for path in paths:
+            files = _files(path, results[path])
+            if packing.is_packed(results[path]):
+                packed |= files
+            else:
+                for name, content in files.items():
+                    write_atomic(archive.with_name(name), content)
+        if packed:
+            packing.pack(archive, packed)
+    write_atomic(target / index.FILE, index.index_text(result_files(target)[0].values()))
+
+
+def _files(path: Path, result: bench.Result) -> dict[str, bytes]:
+    """Return the files that are published of a result, by name. Single trials never are."""
+    left_out, kept = {attachments.TRIALS}, result
+    if packing.is_packed(result):
+        # Similarities and each group's resamples hardly compress, and would double the size of the board.
+        left_out.add(attachments.SIMILARITIES)
+        if people := result.people:
+            groups = {name: group.model_copy(update={"replicates": []}) for name, group in people.groups.items()}
+            kept = kept.model_copy(update={"people": people.model_copy(update={"groups": groups})})
+    listed = {kind: attachment for kind, attachment in result.attachments.items() if kind not in left_out}
+    kept = kept.model_copy(update={"attachments": listed})
+    name = result_path(Path(), result.model, result.task, key=result.key)
+    files = {attachments.path_of(name, kind).name: attachments.content(path, result, kind) for kind in listed}
+    return files | {name.name: packing.read_bytes(path) if kept == result else result_text(kept).encode()}

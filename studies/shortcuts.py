@@ -13,26 +13,18 @@ import numpy as np
 import pandas as pd
 
 import bench
-from bench.api.arrays import Floats, Pixels
+from bench.api.arrays import Floats
 from bench.engine.materials import prepare
 from bench.engine.plan import Plan
 from bench.engine.registry import registry
 from bench.engine.scoring import score_subject
-from bench.kit.images import border_colour, fit_square
-from bench_baselines.encoders import cues, tuned
+from bench.kit.images import fit_square
+from bench_baselines.encoders import cues, moments, tuned
 from bench_numerosity.headline import headline
 
 STATISTICS = ("area", "perimeter", "hull", "spread", "elongation")
 SCREENING_TRIALS, FINALISTS = 8800, 5
 Formula = dict[str, int]
-
-
-def statistics(image: Pixels) -> tuple[float, ...]:
-    """Return the ink's three cues, its root mean square distance from its centre, and the ratio of its two axes."""
-    ink = np.abs(image.astype(np.int16) - border_colour(image)).max(axis=2)
-    places = np.nonzero(ink)
-    minor, major = np.linalg.eigvalsh(np.cov(places, aweights=ink[places], ddof=0)) + 1 / 12
-    return *cues(image), np.sqrt(minor + major) / len(image), np.sqrt(major / minor)
 
 
 def formulas() -> Iterator[Formula]:
@@ -60,7 +52,8 @@ def screening(task: bench.Task, stimuli: bench.Stimuli) -> Callable[[bench.Subje
 
 def search(task: bench.Task) -> pd.DataFrame:
     stimuli = (materials := prepare(task, Plan())).stimuli
-    table = pd.DataFrame([statistics(fit_square(image, 224)) for image in stimuli.images()], columns=STATISTICS)
+    pictures = (fit_square(image, 224) for image in stimuli.images())
+    table = pd.DataFrame([(*cues(picture), *moments(picture)) for picture in pictures], columns=STATISTICS)
     estimate, rows = screening(task, stimuli), []
     for formula in sorted(formulas(), key=lambda formula: -estimate(observer(formula, table)))[:FINALISTS]:
         score = score_subject(materials, observer(formula, table)).measures[task.headline]

@@ -34,6 +34,8 @@ class Style:
     """A figure for print is this many inches wide. A figure for the screen has None."""
     colours: Mapping[str, str] = field(default_factory=dict)
     """Each model's name has a colour."""
+    baselines: Sequence[Result] = ()
+    """A trained readout can be drawn beside these, where the figure's own models include no baseline."""
 
     @property
     def is_narrow(self) -> bool:

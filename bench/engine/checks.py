@@ -28,10 +28,10 @@ MOST_STANDARD_ERRORS = 5
 
 
 def description_faults(result: Result, task: Task) -> Iterator[str]:
-    """Yield what the result lacks of the task's measures, or says of them that the task does not."""
+    """Yield what the result lacks of the measures that its task then had, or says of them that the task does not."""
     checks = [compliance.UNANSWERED, compliance.POSITION_BIAS] if result.setup.size is None else []
     checks += [compliance.CONTROL_ACCURACY] if result.setup.asking else []
-    for name in (*task.measures, *checks):
+    for name in (*result.about.measures, *checks):
         if name not in result.measures:
             yield f"it lacks the measure {name}"
     for name, info in {**compliance.MEASURES, **task.measures}.items():

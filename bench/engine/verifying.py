@@ -15,7 +15,7 @@ from bench.engine.plan import Plan
 from bench.engine.registry import registry
 from bench.engine.stored import measure_stored, stored_responses
 from bench.kit.progress import cause, progress
-from bench.store import attachments, model_facts
+from bench.store import attachments, index, model_facts
 from bench.store.results import result_files
 
 ALWAYS_ON_TRUST = (
@@ -37,6 +37,9 @@ def verify_folder(folder: Path) -> tuple[list[str], bool]:
         model_facts.read([folder])
     except BenchError as error:
         faults[model_facts.FILE] = [str(error).rstrip(".")]
+    listed = folder / index.FILE
+    if not damaged and listed.is_file() and listed.read_text(encoding="utf-8") != index.index_text(results.values()):
+        faults[index.FILE] = ["it does not list the results that are here"]
     passed = 0
     with progress("verifying", len(results)) as advance:
         for path, result in results.items():

@@ -19,7 +19,7 @@ from bench.kit.declarations import Declarations
 from bench.kit.progress import warn
 from bench.store.collection import Collection
 from bench.store.recipes import SEED, run_of
-from bench.store.results import Failure, gather_results, result_path
+from bench.store.results import Failure, gather_results, published_baselines, result_path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,11 +45,12 @@ def follow_series(plan: Plan, text: str, tasks: Sequence[Task], *, workers: int)
     plan.check(tasks)
     assert plan.out is not None
     rescoring = Rescoring(tasks[0], plan) if plan.human else None
-    gathered = gather_results([folder for folder in (registry().suite().published, plan.out) if folder])
     runner = Runner(replace(plan, human=None, declared=Declarations()))
     runner.begin(tasks)
     spec = Spec.parse(text if Spec.parse(text).epochs else f"{text}@all")
     name = spec.base + "".join(f"#{key}={value}" for key, value in spec.parameters.items())
+    published = registry().suite().published
+    gathered = gather_results([*filter(None, [published]), plan.out], models=[name], packed=plan.encoding.inner)
     collection = Collection(gathered.results, gathered.user_keys)
     results, failures = _series_results(runner, collection, name, spec, tasks, workers=workers)
     notes = [f"{failure.model} on {failure.task} could not be scored." for failure in failures]
@@ -67,7 +68,7 @@ def follow_series(plan: Plan, text: str, tasks: Sequence[Task], *, workers: int)
         failures=failures,
         notes=list(dict.fromkeys(notes)),
         human=humans and humans.table,
-        stored=gathered.results,
+        stored=[*(one for task in tasks for one in published_baselines(published, task.name)), *gathered.results],
     )
 
 

@@ -82,14 +82,13 @@ def curves_of(results: Sequence[Result], names: Sequence[str] = (), *, known: Se
         info = first.about.measures.get(name.partition("_by_")[0])
         chance = info.chance if info else None
         readout = bool(info and info.trained_readout)
-        baselines = baseline_values(first, name, known) if readout else {}
-        if readout and not baselines and name != first.about.headline:
-            continue
         parts = [""] if any(name in result.measures for result in ordered) else []
         for part in dict.fromkeys([*parts, *(part for result in ordered for part in result.breakdowns.get(name, {}))]):
+            beside = baseline_values(first, name, known, part) if readout else {}
+            if readout and not beside and name != first.about.headline:
+                continue
             points, *of_runs = ([_value(result, name, part) for result in run] for run in (ordered, *runs))
             change = _paired_change(ordered, name, part) or unpaired_change(of_runs or [points])
-            beside = {} if part else baselines
             curves.append(Curve(first.task, name, part, epochs, points, chance, beside, of_runs, change))
     return curves
 

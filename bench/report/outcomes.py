@@ -13,7 +13,7 @@ from bench.report import readouts
 from bench.report.terminal import print_table, stdout
 from bench.report.text import DASH, interval, number, one_line, value_text, with_interval
 from bench.store.protocols import protocol_changes
-from bench.store.results import Failure, Outcome, result_files, result_path
+from bench.store.results import Failure, Outcome, published_baselines, result_path
 from bench.store.rows import Row, grouped
 
 IN_FULL = 3
@@ -53,7 +53,7 @@ def _print_results(results: Sequence[Result], folder: Path, published: Path | No
     if len(rows) <= IN_FULL:
         known = list(results)
         for task in {r.task for r in results if any(info.trained_readout for info in r.about.measures.values())}:
-            known += result_files(published, task)[0].values() if published else ()
+            known += published_baselines(published, task)
         for row in rows:
             _print_model(row, known)
     else:
@@ -137,7 +137,7 @@ def _print_model(row: Row, known: Sequence[Result]) -> None:
         headline, reasons = result.about.headline, defaultdict(list)
         for name in sorted(result.measures, key=lambda name: name != headline):
             measure, info = result.measures[name], result.about.measures[name]
-            if info.trained_readout and name != headline:
+            if info.trained_readout and name != headline and measure.value is not None:
                 if not (baselines := readouts.baseline_values(result, name, known)):
                     notes.append(f"{result.task} {name} is shown only beside a baseline: add --model lowlevel.")
                     continue

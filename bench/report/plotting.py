@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ from bench.kit.progress import say
 from bench.report import colours
 from bench.report.drawing import DEPTH_CAPTION, depth_figure, dot_figure
 from bench.report.pictures import CREATOR, FORMATS, fit_for_print, for_print
+from bench.report.readouts import baselines_of
 from bench.store.collection import Collection, Named
 from bench.store.entries import runs_of, stored_behind
 from bench.store.protocols import preferred, protocol_changes
@@ -94,11 +95,20 @@ def print_style(millimetres: float, names: Sequence[str]) -> plots.Style:
 
 
 def draw_figures(
-    chosen: Sequence[Selection], tasks: Mapping[str, Task], *, millimetres: float, only_depth: bool
+    chosen: Sequence[Selection],
+    tasks: Mapping[str, Task],
+    known: Sequence[Result],
+    *,
+    millimetres: float,
+    only_depth: bool,
 ) -> dict[str, Figure]:
-    """Return the figures by caption. A task that is not among the installed `tasks` gets only its headlines drawn."""
+    """Return the figures by caption. A task that is not among the installed `tasks` gets only its headlines drawn.
+
+    The baselines for a trained readout are found among the `known` results.
+    """
     names = list(dict.fromkeys(result.model for one in chosen for result in (*one.outputs, *one.over_depth)))
-    style = print_style(millimetres, names)
+    baselines = [baseline for one in chosen for result in one.outputs[:1] for baseline in baselines_of(result, known)]
+    style = replace(print_style(millimetres, names), baselines=baselines)
     if len(names) > (MOST_CURVES if only_depth else MOST_MODELS):
         raise UsageError(f"A task's figures hold up to {MOST_MODELS} models, and with --depth up to {MOST_CURVES}.")
     over_depth = [result for selection in chosen for result in selection.over_depth]

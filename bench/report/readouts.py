@@ -9,16 +9,24 @@ from bench.report.text import value_text
 CAUTION = "comes from a readout trained with labels, so it shows no likeness to people"
 
 
-def baseline_values(result: Result, name: str, others: Iterable[Result]) -> dict[str, Measure]:
-    """Return each baseline's value of one measure, under the result's own protocol."""
-    return {
-        other.model: other.measures[name]
+def baselines_of(result: Result, others: Iterable[Result]) -> list[Result]:
+    """Return the baselines that took the task at their output, under the result's own protocol."""
+    return [
+        other
         for other in others
         if other.subject.baseline
         and (other.task, other.protocol) == (result.task, result.protocol)
         and other.setup.layer is None
-        and name in other.measures
+    ]
+
+
+def baseline_values(result: Result, name: str, others: Iterable[Result], part: str = "") -> dict[str, Measure]:
+    """Return each baseline's value of one measure, or of one part of a breakdown."""
+    values = {
+        other.model: other.breakdowns.get(name, {}).get(part) if part else other.measures.get(name)
+        for other in baselines_of(result, others)
     }
+    return {model: value for model, value in values.items() if value}
 
 
 def beside(values: dict[str, Measure]) -> str:

@@ -9,6 +9,7 @@ from bench.api.errors import BenchError
 from bench.api.files import text_digest
 from bench.api.result import Attachment, Result
 from bench.api.task import Score, StoredResult
+from bench.store import packing
 
 RESPONSES, TRIALS, SIMILARITIES = "responses.csv", "trials.csv", "similarities.npy"
 
@@ -40,7 +41,7 @@ def attach(result: Result, score: Score, *, trials: bool) -> tuple[Result, dict[
 def intact(result_file: Path, result: Result) -> bool:
     try:
         for kind in result.attachments:
-            _content(result_file, result, kind)
+            content(result_file, result, kind)
     except BenchError:
         return False
     return True
@@ -51,19 +52,20 @@ def read(result_file: Path, result: Result) -> StoredResult:
     from bench.api.tables import from_csv
 
     listed, similarities = result.attachments.get(RESPONSES), None
-    responses = from_csv(_content(result_file, result, RESPONSES), listed.text_columns if listed else ())
+    responses = from_csv(content(result_file, result, RESPONSES), listed.text_columns if listed else ())
     if SIMILARITIES in result.attachments:
-        similarities = np.load(BytesIO(_content(result_file, result, SIMILARITIES)))
+        similarities = np.load(BytesIO(content(result_file, result, SIMILARITIES)))
     return StoredResult(result=result, responses=responses, similarities=similarities)
 
 
-def _content(result_file: Path, result: Result, kind: str) -> bytes:
+def content(result_file: Path, result: Result, kind: str) -> bytes:
+    """Return one of the files beside a result, unless it has changed since it was written."""
     path = path_of(result_file, kind)
     try:
-        content = path.read_bytes()
+        stored = packing.read_bytes(path)
     except OSError as error:
         raise BenchError(f"{path} cannot be read: {error.strerror}.") from error
     # Format 1 has no checksums of these.
-    if kind in result.attachments and text_digest(content) != result.attachments[kind].checksum:
+    if kind in result.attachments and text_digest(stored) != result.attachments[kind].checksum:
         raise BenchError(f"{path} has changed since it was written.")
-    return content
+    return stored

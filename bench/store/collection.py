@@ -55,6 +55,8 @@ class Collection:
     facts: Mapping[str, ModelFacts] = field(default_factory=dict)
     paths: Mapping[str, Path] = field(default_factory=dict)
     """This gives each result's file, by its key."""
+    published: Sequence[str] = ()
+    """These names are suggested for a misspelt one, though their results may not have been read."""
 
     @cached_property
     def protocols(self) -> list[tuple[str, list[Row]]]:
@@ -92,6 +94,7 @@ class Collection:
         named = [Named(name, [row for row in rows if name in row.names]) for _, rows in self.protocols]
         if not any(one.rows for one in named):
             known = recipe_names(self.results).union(*(row.names for _, rows in self.protocols for row in rows))
+            known |= {*self.published, *(facts.name for facts in self.facts.values())} - {name}
             raise UsageError(f"There is no result of '{name}'.{nearest(name, known)} Give its name as the board does.")
         return named
 

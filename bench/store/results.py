@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from bench.api.errors import BenchError
 from bench.api.files import digest, is_clutter, write_atomic
 from bench.api.result import FORMAT, Result
 from bench.kit.progress import warn
+from bench.store import index, model_facts, packing
 from bench.store.attachments import path_of
 from bench.store.migrations import with_group_records
 from bench.store.names import readable, slug
@@ -40,11 +42,16 @@ def save_result(folder: Path, result: Result, files: Mapping[str, bytes]) -> Pat
     path = result_path(folder, result.model, result.task, key=result.key)
     for kind, attached in files.items():
         write_atomic(path_of(path, kind), attached)
+    write_atomic(path, result_text(result))
+    return path
+
+
+def result_text(result: Result) -> str:
+    """Return the content of a result's file."""
     content = result.model_dump(mode="json")
     content["checksum"] = digest(content)
     lines = [f" {json.dumps(key)}: {_layout(value)}" for key, value in content.items()]
-    write_atomic(path, "{\n" + ",\n".join(lines) + "\n}\n")
-    return path
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def _layout(value: object) -> str:
@@ -57,7 +64,7 @@ def _layout(value: object) -> str:
 def read_result(path: Path) -> Result:
     """Return the result in a file, or raise an error that says what is wrong with the file."""
     try:
-        content = json.loads(path.read_text(encoding="utf-8-sig"))
+        content = json.loads(packing.read_bytes(path).decode("utf-8-sig"))
     except OSError as error:
         raise BenchError(f"it cannot be read ({error.strerror})") from error
     except (ValueError, RecursionError) as error:
@@ -76,19 +83,39 @@ def read_result(path: Path) -> Result:
     return result
 
 
-def result_files(folder: Path, task: str | None = None) -> tuple[dict[Path, Result], dict[str, str]]:
-    """Return every result file below a folder, and what is wrong with each that is left out.
+def result_files(
+    folder: Path, task: str | None = None, *, within: Sequence[Path] | None = None, packed: bool = True
+) -> tuple[dict[Path, Result], dict[str, str]]:
+    """Return every result file below a folder, and what is wrong with each file or archive that is left out.
 
-    With `task`, only the files that are named after it are opened, which saves time among the published ones.
+    To save time among the published ones, only those are opened that are named after `task`, lie `within` some of
+    its folders, and, unless `packed`, lie outside the archives.
     """
-    results, damaged = {}, {}
-    for path in sorted(folder.rglob(f"{readable(task)}-*.json" if task else "*.json"), key=Path.as_posix):
-        if not is_clutter(path.relative_to(folder)):
-            try:
+    pattern, results, damaged = f"{readable(task)}-*.json" if task else "*.json", {}, {}
+
+    def read(path: Path) -> None:
+        try:
+            if path.name == packing.ARCHIVE:
+                for name in sorted(fnmatch.filter(packing.unpack(path), pattern)):
+                    read(path / name)
+            else:
                 results[path] = read_result(path)
-            except BenchError as error:
-                damaged[path.relative_to(folder).as_posix()] = str(error)
+        except BenchError as error:
+            damaged[path.relative_to(folder).as_posix()] = str(error)
+
+    patterns = [pattern, packing.ARCHIVE] if packed else [pattern]
+    paths = [path for part in ([folder] if within is None else within) for one in patterns for path in part.rglob(one)]
+    for path in sorted(paths, key=Path.as_posix):
+        if path != folder / index.FILE and not is_clutter(path.relative_to(folder)):
+            read(path)
     return results, damaged
+
+
+def published_baselines(published: Path | None, task: str) -> list[Result]:
+    """Return the baselines' results on a task at their outputs, beside which a trained readout is shown."""
+    if published is None:
+        return []
+    return list(result_files(published, task, within=index.baseline_folders(published), packed=False)[0].values())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,14 +131,23 @@ class Gathered:
     """This says what is wrong with each damaged file."""
 
 
-def gather_results(folders: Sequence[Path], task: str | None = None) -> Gathered:
-    """Return each result once, the later folder's counting. A damaged file is named in a warning."""
+def gather_results(
+    folders: Sequence[Path], task: str | None = None, *, models: Sequence[str] | None = None, packed: bool = True
+) -> Gathered:
+    """Return each result once, the later folder's counting. A damaged file is named in a warning.
+
+    The user's folder is read whole. Of the published results, `task`, `models` and `packed` say which are needed.
+    """
     results: dict[str, Result] = {}
     paths: dict[str, Path] = {}
     user_keys: set[str] = set()
     left_out: dict[str, str] = {}
     for folder in folders:
-        files, damaged = result_files(folder, None if folder is folders[-1] else task)
+        if folder is folders[-1]:
+            files, damaged = result_files(folder)
+        else:
+            within = None if models is None else index.model_folders(folder, models, model_facts.read(folders))
+            files, damaged = result_files(folder, task, within=within, packed=packed)
         user_keys = set()
         for path, result in files.items():
             user_keys.add(key := result.key)

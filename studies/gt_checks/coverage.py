@@ -6,7 +6,7 @@ import numpy as np
 
 from bench import Measure, Subject
 from bench.api.arrays import Floats
-from bench_gt import intervals
+from bench_gt import intervals, taught
 from bench_gt.concepts import CHANCE, PANELS
 from bench_gt.trials import deal_concept
 
@@ -39,6 +39,11 @@ class Observer:
         displays, answers = deal_concept(np.arange(good), good + np.arange(odd), rng)
         shares = Subject(self.features(rng, good, odd)).odd_one_out(displays)
         return intervals.estimate(displays, answers, shares[np.arange(len(displays)), answers])
+
+    def simulate_taught(self, rng: np.random.Generator, good: int, odd: int) -> intervals.Estimate:
+        """One concept's readout, on fresh panels."""
+        similarities = Subject(self.features(rng, good, odd)).similarity(range(good + odd))
+        return taught.estimate(similarities, np.arange(good + odd) >= good, rng)
 
 
 OBSERVERS = {

@@ -1,11 +1,14 @@
 """This module writes the board for spreadsheets and for papers."""
 
+import gzip
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from bench.api.result import Result
 from bench.api.tables import to_csv
 from bench.report.board.contents import Board
 from bench.report.board.ranking import Ranking
@@ -18,6 +21,7 @@ from bench.store.protocols import by_protocol
 from bench.store.recipes import recipe_names
 from bench.store.rows import Row, model_rows
 
+MEASURES, MORE_MEASURES = "measures.csv", "more-measures.csv.gz"
 _WHOLE = dict.fromkeys(("n", "epoch", "size", "budget", "parameters", "rank", "runs"), "Int64")
 _ADDED = dict.fromkeys(("rank", "ties_with", "people", "ceiling", "chance", "runs", "best_layer", "optimism"))
 _ROWS_AT_ONCE = 50
@@ -25,18 +29,33 @@ Ranks = dict[str, dict[str, Any]]
 """These are a row's rank and ties, by task."""
 
 
-def measures_csv(board: Board) -> str:
-    """Return every measure, breakdown and overall score, with the conditions that it was run under."""
+def measures_files(board: Board) -> dict[str, str | bytes]:
+    """Return every measure, breakdown and overall score, with the conditions that it was run under.
+
+    The plain file has what the page shows: all of each listed model, and the headlines of its runs, epochs, layers and
+    styles. Their other measures are many, and go into the compressed file.
+    """
     names, rows = recipe_names(board.results), sorted(_rows(board), key=lambda item: item[0].first.model)
+    listed = {id(result) for ranking in board.every_ranking for row in ranking.rows for result in row.results.values()}
+    header, shown, rest = "", list[str](), list[str]()
     # In parts, so that memory does not grow with the models.
-    parts: list[str] = []
     for start in range(0, len(rows), _ROWS_AT_ONCE):
-        lines = [
-            line for row, ranks in rows[start : start + _ROWS_AT_ONCE] for line in _lines(board, row, ranks, names)
-        ]
-        text = to_csv(pd.DataFrame(lines).astype(_WHOLE), digits=6)
-        parts.append(text.partition("\n")[2] if parts else text)
-    return "".join(parts)
+        lines, is_shown = [], []
+        for row, ranks in rows[start : start + _ROWS_AT_ONCE]:
+            for line in _lines(board, row, ranks, names):
+                result = row.results.get(line["task"])
+                lines.append(line)
+                is_shown.append(not result or id(result) in listed or _is_headline(line, result))
+        table = pd.DataFrame(lines).astype(_WHOLE)
+        for parts, some in ((shown, table[is_shown]), (rest, table[np.logical_not(is_shown)])):
+            header, _, body = to_csv(some, digits=6).partition("\n")
+            parts.append(body)
+    more = gzip.compress("".join([header, "\n", *rest]).encode(), mtime=0)
+    return {MEASURES: "".join([header, "\n", *shown]), MORE_MEASURES: more}
+
+
+def _is_headline(line: dict[str, Any], result: Result) -> bool:
+    return not line["part"] and line["measure"] == result.about.headline
 
 
 def _rows(board: Board) -> Iterator[tuple[Row, Ranks]]:
@@ -76,7 +95,7 @@ def _lines(board: Board, row: Row, ranks: Ranks, names: set[str]) -> Iterator[di
             headline, is_best = headline | {"best_layer": result.best_layer, "optimism": result.optimism}, True
         for line in measure_rows(result, names, breakdowns=True):
             line.update(added)
-            is_headline = not line["part"] and line["measure"] == result.about.headline
+            is_headline = _is_headline(line, result)
             if not line["part"] and (info := result.about.measures.get(line["measure"])):
                 published = {} if result.protocol.human else {"people": info.people, "ceiling": info.ceiling}
                 line.update(published | {"chance": info.chance} | (headline if is_headline else {}))

@@ -1,5 +1,7 @@
 """This module gathers results, and writes or checks the board's folder."""
 
+import gzip
+import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -9,7 +11,7 @@ from bench.api.task import Task
 from bench.kit.progress import say
 from bench.report.board.citing import bibtex
 from bench.report.board.contents import Board
-from bench.report.board.exports import main_table_latex, measures_csv
+from bench.report.board.exports import MORE_MEASURES, main_table_latex, measures_files
 from bench.report.board.figures import Pictures
 from bench.report.board.page import page_files
 from bench.report.board.readme import readme
@@ -33,7 +35,7 @@ def board_files(board: Board) -> dict[str, str | bytes]:
     return {
         "README.md": readme(board),
         "references.bib": bibtex(board.sources()),
-        "measures.csv": measures_csv(board),
+        **measures_files(board),
         "table.tex": main_table_latex(board.main) if board.main else "% Chat models are not ranked.\n",
         ".nojekyll": "",  # GitHub Pages then serves the folder as it is.
         **dict(page_files(board, pictures)),
@@ -57,6 +59,16 @@ def check_board(board: Board, folder: Path) -> list[str]:
     for name, content in board_files(board).items():
         if not (folder / name).is_file():
             faults.append(f"{folder / name} is missing.")
-        elif isinstance(content, str) and (folder / name).read_text(encoding="utf-8") != content:
+        elif not _holds(folder / name, content):
             faults.append(f"{folder / name} does not match the results.")
     return faults
+
+
+def _holds(path: Path, content: str | bytes) -> bool:
+    if isinstance(content, str):
+        return path.read_text(encoding="utf-8") == content
+    try:
+        # Each build of zlib may compress the same text in its own way.
+        return path.name != MORE_MEASURES or gzip.decompress(path.read_bytes()) == gzip.decompress(content)
+    except (OSError, EOFError, zlib.error):
+        return False

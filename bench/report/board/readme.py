@@ -11,7 +11,8 @@ from bench.store.rows import Row
 
 _LINKS = (
     "[The web page](index.html) sorts, filters and compares, and has the groups of people, the layers, the styles and "
-    "the figures. There are also [all measures as CSV](measures.csv) and [the table as LaTeX](table.tex)."
+    "the figures. There are also [its numbers as CSV](measures.csv), [the other measures of each run, epoch, layer "
+    "and style](more-measures.csv.gz), and [the table as LaTeX](table.tex)."
 )
 
 

@@ -18,6 +18,8 @@ from bench.store.rows import Row, grouped
 
 MOST_PAIRED = 40
 """Every model is set against this many, so that the views grow with the models and not with their square."""
+Marks = Mapping[str, float | None]
+"""Marks are values that stand beside a model's on each part of a breakdown."""
 
 
 def differences(ranking: Ranking) -> dict[Row, dict[str, list[list[Any]]]]:
@@ -60,7 +62,7 @@ def measures(ranking: Ranking, result: Result) -> Iterator[dict[str, str]]:
     for name, info in (compliance.MEASURES | ranking.measures_of(result.task)).items():
         if measure := result.measures.get(name):
             notes = [measure.reason]
-            if info.trained_readout:
+            if info.trained_readout and measure.value is not None:
                 notes.append(readouts.beside(readouts.baseline_values(result, name, ranking.baselines)))
             yield {
                 "name": name,
@@ -75,24 +77,46 @@ def beside(ranking: Ranking, info: MeasureInfo) -> str:
     return "; ".join(f"{name}: {values[0]}" for name, values in ranking.references([info]).items())
 
 
-def breakdowns(result: Result, task: Task | None) -> Iterator[dict[str, Any]]:
+def breakdowns(ranking: Ranking, result: Result, task: Task | None) -> Iterator[dict[str, Any]]:
     """Yield each breakdown with people's values, on a scale that holds them all, and then the match with each group."""
+    people = task.people_by_part(result) if task else {}
+    for name, title in _titles(result, task).items():
+        if parts := result.breakdowns.get(name):
+            groups = {spelt(group): values for group, values in people.get(name, {}).items() if values}
+            taught, legend = _readouts(ranking, result, name)
+            yield _scaled(title, parts, {**taught, **groups}) | {"legend": legend}
+    if result.people and result.people.matches:
+        yield _scaled(result.people.meaning, result.people.matches, {}) | {"legend": ""}
+
+
+def _titles(result: Result, task: Task | None) -> dict[str, str]:
     of_people = result.people.breakdowns() if result.people else {}
     every = {name: name.replace("_", " ") for name in result.breakdowns if name not in of_people}
-    titles = {
-        "choices_by_position": "The share of its choices at each position",
-        **((task and task.breakdowns) or every),
-    }
-    people = task.people_by_part(result) if task else {}
-    lists = [(title, result.breakdowns.get(name), people.get(name, {})) for name, title in titles.items()]
-    lists += [(result.people.meaning, result.people.matches, {})] if result.people else []
-    for title, parts, by_group in lists:
-        if parts:
-            groups = {spelt(group): values for group, values in by_group.items() if values}
-            ends = [end for m in parts.values() for end in (m.value, m.low, m.high) if end is not None]
-            ends += [value for values in groups.values() for value in values.values() if value is not None]
-            scale = min([-1, *ends]) if min(ends, default=0) < 0 else 0, max([1, *ends])
-            yield {"title": title, "parts": parts, "groups": groups, "scale": scale}
+    return {"choices_by_position": "The share of its choices at each position", **((task and task.breakdowns) or every)}
+
+
+def _readouts(ranking: Ranking, result: Result, breakdown: str) -> tuple[dict[str, Marks], str]:
+    """Return what trained readouts get on the same parts, for the model and the best baseline, and what that means."""
+    (plain, _, kind), infos = breakdown.partition("_by_"), ranking.measures_of(result.task)
+    marks: dict[str, Marks] = {}
+    meanings = []
+    for name, info in infos.items():
+        parts = f"{name}_by_{kind}"
+        baselines = [one for one in readouts.baselines_of(result, ranking.baselines) if parts in one.breakdowns]
+        if info.trained_readout and name != plain and parts in result.breakdowns and baselines:
+            baselines.sort(key=lambda one: one.measures[name].value or 0, reverse=not info.lower_is_better)
+            for label, one in {spelt(name): result, f"that of the baseline {baselines[0].model}": baselines[0]}.items():
+                marks[label] = {part: measure.value for part, measure in one.breakdowns[parts].items()}
+            meanings.append(f"{spelt(name).capitalize()}: {info.meaning}")
+    said = [f"The dot: {infos[plain].meaning}"] if meanings and plain in infos else []
+    return marks, " ".join([*said, *meanings])
+
+
+def _scaled(title: str, parts: Mapping[str, Measure], groups: Mapping[str, Marks]) -> dict[str, Any]:
+    ends = [end for m in parts.values() for end in (m.value, m.low, m.high) if end is not None]
+    ends += [value for values in groups.values() for value in values.values() if value is not None]
+    scale = min([-1, *ends]) if min(ends, default=0) < 0 else 0, max([1, *ends])
+    return {"title": title, "parts": parts, "groups": groups, "scale": scale}
 
 
 def how(row: Row) -> dict[str, str]:

@@ -46,7 +46,7 @@ def legend(board: Board, ranking: Ranking) -> dict[str, str]:
     }
     if any(row.runs for row in ranking.rows):
         terms["A mean of runs"] = "is one way of training, run with several seeds. Its interval covers the seeds too."
-    terms[DAGGER] = "marks a score no higher than the best baseline, a model that has learnt nothing."
+    terms[DAGGER] = "marks a score no higher than the best baseline, a formula or a network that has learnt nothing."
     terms[TIES] = "lists the ranks that the data cannot tell from this one: the interval of their difference holds 0."
     if ranking.columns[0].task is None:
         terms["Overall"] = f"is t{ranking.columns[0].info.meaning[1:]}. It is a convenience for sorting, not a finding."

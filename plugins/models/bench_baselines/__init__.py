@@ -1,4 +1,4 @@
-"""A score must beat these baselines: raw pixels, low-level cues, and random weights."""
+"""A score must beat these baselines: raw pixels, low-level cues, descriptors of shape, and random weights."""
 
 from functools import partial
 from importlib.metadata import version
@@ -58,5 +58,6 @@ def bench_models() -> list[bench.Model | bench.ModelFamily]:
         _baseline("pixels", "The ink itself, in grey at 64 x 64.", size=64),
         _baseline("lowlevel", "Knows only the ink's area, edge length and convex-hull area."),
         _baseline("compactness", "Knows only one number: the square of the ink's edge length, over its area."),
+        _baseline("shape", "Knows only four classical descriptors of the ink's shape, and not its place or size."),
         Untrained(),
     ]

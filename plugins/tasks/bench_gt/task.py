@@ -32,10 +32,16 @@ _MEASURES = {
         references={group: round((value - CHANCE) / (_ADULTS - CHANCE), 4) for group, value in _GROUPS.items()},
     ),
     "accuracy": bench.MeasureInfo(
-        "How often the odd panel is picked, as the mean over the concepts.",
+        "How often the odd panel is noticed, with no teaching. Each concept counts the same.",
         chance=CHANCE,
         people=_ADULTS,
         references=_GROUPS,
+    ),
+    "taught_accuracy": bench.MeasureInfo(
+        "How often a linear readout of the features picks the odd panel, once it was taught that concept on other "
+        "panels. It shows what the features hold, and not what the model notices. People were not taught.",
+        chance=CHANCE,
+        trained_readout=True,
     ),
     "concepts_above_chance": bench.MeasureInfo(
         "How many concepts have an interval above chance. Published counts rest on another test.", is_count=True
@@ -77,6 +83,7 @@ class GeometryTask(bench.ChoiceTask):
     measures = _MEASURES
     accuracy_of = "Mundurucu, on this class,"
     reference = "Western adults"
+    beyond_people = ("taught_accuracy",)
     paradigm = "odd_one_out"
     dot_products_suffice = True
     self_contained = True
@@ -84,13 +91,14 @@ class GeometryTask(bench.ChoiceTask):
     pool_by = ("class", "concept", "odd_panel")
     default_budget = 450  # Each odd panel once.
     trials_a_person = 90
-    curves = ("accuracy", "accuracy_by_class", "condition_r_by_group")
+    curves = ("accuracy", "accuracy_by_class", "taught_accuracy", "taught_accuracy_by_class", "condition_r_by_group")
     sheet_by = "concept"
 
     stimuli = lazy_method("bench_gt.drawing.pool:generate")
     read_stimuli = lazy_method("bench_gt.own_stimuli:read")
     deal = lazy_method("bench_gt.trials:deal")
     measure = lazy_method("bench_gt.measures:measure")
+    measure_embeddings = lazy_method("bench_gt.taught:with_taught_accuracy")
     human_tables = lazy_method("bench_gt.human:table_kinds")
     reference_obstacle = lazy_method("bench_gt.human:reference_obstacle")
     people_accuracy = lazy_method("bench_gt.human:people_accuracy")

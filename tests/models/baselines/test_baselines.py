@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import bench
-from bench_baselines.encoders import compactness, cues, lowlevel, pixels
+from bench_baselines.encoders import compactness, cues, descriptors, lowlevel, pixels, shape
 
 
 def picture(*boxes, background=255):
@@ -38,6 +38,22 @@ def test_compactness_sees_how_many_squares_there_are_and_not_their_size():
     assert near[0, 1] == pytest.approx(1, abs=0.01)
     assert near[1, 2] == pytest.approx(np.exp(-(np.log(2) ** 2)), abs=0.03)
     assert near[2, 3] == pytest.approx(near[1, 2], abs=0.03)
+    assert near[0, 4] < 0.01
+
+
+def test_the_descriptors_of_a_square_and_of_a_bar():
+    bar = picture((20, 20, 40), (60, 20, 40), (100, 20, 40))
+    assert descriptors(picture((20, 20, 80))) == pytest.approx((16, 1, 6, 1), rel=0.03)
+    assert descriptors(bar) == pytest.approx((64 / 3, 1, 3.6, 3), rel=0.03)
+
+
+def test_shape_sees_no_place_size_or_rotation():
+    bar, large = picture((20, 20, 30), (50, 20, 30)), picture((20, 90, 70), (90, 90, 70))
+    near = bench.Subject(shape(np.stack([bar, large, np.rot90(bar), picture((20, 20, 40)), picture()]))).similarity(
+        [0], range(5)
+    )
+    assert near[0, 1:3] == pytest.approx(1, abs=0.002)
+    assert near[0, 3] < 0.9
     assert near[0, 4] < 0.01
 
 

@@ -17,7 +17,9 @@ from toys import scored
 def test_a_perfect_observer(task, quick, knowing):
     score = scored(task, knowing(quick), quick, task.settings(quick=True))
     values = {name: measure.value for name, measure in score.measures.items()}
-    assert values == {"adult_level": 1, "accuracy": 1, "concepts_above_chance": 43, "class_r": None}
+    assert values == {"adult_level": 1, "accuracy": 1, "concepts_above_chance": 43} | dict.fromkeys(
+        ["taught_accuracy", "class_r"]
+    )
     assert "constant" in score.measures["class_r"].reason
     assert list(score.breakdowns["accuracy_by_class"]) == list(CLASSES)
     assert list(score.breakdowns["accuracy_by_concept"]) == list(CONCEPTS)
