@@ -11,8 +11,8 @@ import bench
 from bench.engine.materials import prepare
 from bench.engine.plan import Plan
 from bench.engine.registry import registry
-from bench.store import attachments
-from bench.store.results import read_result, result_files, save_result
+from bench.store import attachments, packing
+from bench.store.results import read_result, save_result
 from publishing import publish
 from toys import PUBLISHED, Knows
 
@@ -20,10 +20,7 @@ from toys import PUBLISHED, Knows
 @pytest.fixture
 def submitted(tmp_path):
     shutil.copytree(next(PUBLISHED.glob("lowlevel-*")), tmp_path / "new/lowlevel")
-    for path, result in result_files(tmp_path / "new")[0].items():
-        if result.protocol.style:
-            for file in path.parent.glob(f"{path.stem}.*"):
-                file.unlink()
+    (tmp_path / "new/lowlevel" / packing.ARCHIVE).unlink()
     return tmp_path / "new"
 
 
