@@ -18,18 +18,17 @@ from bench.api.task import Task
 from bench.encoding.features import Features
 from bench.encoding.loading import live_model
 from bench.encoding.options import DEFAULT, EncodingOptions
+from bench.engine.lookup import Found, look_up
 from bench.engine.participants import read_participants
 from bench.engine.plan import Plan, single_runs
 from bench.engine.registry import registry
 from bench.engine.rescoring import Rescoring
 from bench.engine.runner import Runner, distinct
-from bench.kit.progress import say
+from bench.kit.declarations import Declarations
 from bench.kit.torch_state import seeded
 from bench.results import Results
-from bench.store import index, model_facts
-from bench.store.collection import Collection
 from bench.store.entries import runs_of
-from bench.store.results import Failure, Outcome, gather_results, published_baselines
+from bench.store.results import Failure, Outcome, published_baselines
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,6 +102,7 @@ def run(
         specs |= runs
     runner = Runner(plan := Plan.of(locals(), specs=specs, named=frozenset(_names(tasks))))
     runner.begin(chosen := plan.tasks(tasks))
+    plan.encoding.check_device()
     with seeded():
         assignments, failures = runner.resolve(wanted, chosen)
         runner.confirm_cost(assignments)
@@ -142,10 +142,16 @@ def compare(
     results: str | Path | None = None,
     budget: int | None = None,
     layer: str | None = None,
+    human: str | Path | None = None,
+    reference: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    keep: Mapping[str, object] | None = None,
+    ignore: str | Iterable[str] | None = None,
 ) -> list[Comparison]:
     """Return the first model's or recipe's headlines less the second's, as `bench compare` gives them.
 
-    With `layer="best"`, each is taken at its best layer on each task.
+    With `layer="best"`, each is taken at its best layer on each task. The options for people choose the results that
+    `run` or `rescore` made with the same.
     """
     from bench.report.comparison import compare_models
 
@@ -153,7 +159,10 @@ def compare(
         raise UsageError(f'--layer takes best here. For one layer, name it with its model: "{first} (layer {layer})".')
     names = _names(tasks)
     chosen = None if "all" in names else names
-    collection, _ = _stored(results, budget, tasks, (first, second))
+    plan = Plan(
+        budget=budget, human=Path(human) if human else None, declared=Declarations.of(columns, keep, ignore, reference)
+    )
+    collection = look_up((first, second), _listed(tasks), plan, results).collection
     return compare_models(
         collection, (first, second), suite=registry().suite().tasks, tasks=chosen, best=layer == "best"
     )
@@ -170,6 +179,11 @@ def plot(
     width: float = 89,
     results: str | Path | None = None,
     budget: int | None = None,
+    human: str | Path | None = None,
+    reference: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    keep: Mapping[str, object] | None = None,
+    ignore: str | Iterable[str] | None = None,
 ) -> dict[str, Figure]:
     """Return Matplotlib figures by caption, `width` millimetres wide, as `bench plot` draws them."""
     from bench.report import plotting
@@ -177,24 +191,31 @@ def plot(
     if out is not None:
         plotting.file_kind(Path(out))
     named = _names(tasks)
-    collection, folders = _stored(results, budget, tasks, _listed(models))
+    plan = Plan(
+        budget=budget, human=Path(human) if human else None, declared=Declarations.of(columns, keep, ignore, reference)
+    )
+    found = look_up(_listed(models), _listed(tasks), plan, results)
+    collection = found.collection
     stored = {result.task for result in collection.results}
     # The results of a task can be drawn when its plugin or its folder is gone.
     gone = stored - set(registry().task_names())
     at_hand = [
         task for task, name in zip(_listed(tasks), named, strict=True) if name not in gone or isinstance(task, Task)
     ]
-    installed = {task.name: task for task in Plan().tasks([*at_hand, *folders], quietly=True)}
+    at_hand = [task for task in at_hand if not isinstance(task, str) or not registry().folder(task)]
+    installed = {task.name: task for task in Plan().tasks([*at_hand, *found.studies], quietly=True)}
     names = dict.fromkeys([*installed, *(sorted(stored) if "all" in named else named)])
     chosen = plotting.choose_results(collection, _listed(models), list(names), named)
+    baselines = [one for task in names for one in published_baselines(registry().suite().published, task)]
+    known = [*collection.results, *baselines]
     if mistakes:
         wanted = [one for one in chosen if one.task in named or isinstance(installed.get(one.task), ChoiceTask)]
-        figures = dict(drawn for one in wanted for drawn in _mistakes(one, installed.get(one.task), collection, width))
+        figures = dict(
+            drawn for one in wanted for drawn in _mistakes(one, installed.get(one.task), found, known, width)
+        )
         if not figures:
             raise UsageError("None of these results has trials with a right answer.")
     else:
-        baselines = [one for task in names for one in published_baselines(registry().suite().published, task)]
-        known = [*collection.results, *baselines]
         figures = plotting.draw_figures(chosen, installed, known, millimetres=width, only_depth=depth)
     figures = plotting.numbered_figure(figures, figure)
     if out is not None:
@@ -203,7 +224,7 @@ def plot(
 
 
 def _mistakes(
-    chosen: Selection, task: Task | None, collection: Collection, width: float
+    chosen: Selection, task: Task | None, found: Found, known: Sequence[Result], width: float
 ) -> Iterator[tuple[str, Figure]]:
     from bench.engine.mistakes import find_mistakes
     from bench.report.mistakes import mistakes_figure
@@ -214,10 +235,11 @@ def _mistakes(
         if runs := runs_of(result):
             raise UsageError(f"A recipe makes no choices of its own. Name one of its runs, such as {runs[0].model}.")
         stored = next(one for one in chosen.stored if (one.subject, one.setup) == (result.subject, result.setup))
-        wrong, pool = find_mistakes(task, stored, collection.paths[stored.key])
-        assert isinstance(task, ChoiceTask)
-        caption = f"{task.name}: where {result.model} fails and people do best"
-        yield caption, mistakes_figure(result, wrong, pool, whose=task.accuracy_of, millimetres=width)
+        mistakes = find_mistakes(task, stored, found.collection.paths[stored.key], found.humans)
+        figure = mistakes_figure(
+            result, mistakes.wrong, mistakes.stimuli, known, whose=mistakes.whose, millimetres=width
+        )
+        yield f"{task.name}: where {result.model} falls furthest below {mistakes.whose}", figure
 
 
 def resolve(spec: str) -> Sequence[Model]:
@@ -238,33 +260,6 @@ def _listed(one_or_more: Any) -> list[Any]:
 
 def _names(tasks: str | Task | Iterable[str | Task]) -> list[str]:
     return [task.name if isinstance(task, Task) else registry().task_name(task) for task in _listed(tasks)]
-
-
-def _stored(
-    folder: str | Path | None, budget: int | None, tasks: Any, models: Sequence[str]
-) -> tuple[Collection, list[Task]]:
-    """Return the models' published results and the user's, and the tasks of the folders that were named and exist.
-
-    Such a folder stands for the results on its table and pictures as they are now.
-    """
-    folders = registry().result_folders(folder)
-    gathered = gather_results(folders, models=models)
-    results = [result for result in gathered.results if budget in (None, result.protocol.budget)]
-    if budget and not results:
-        raise UsageError(f"No result has a budget of {budget} trials.")
-    paths = [
-        task for task in _listed(tasks) if isinstance(task, str) and (path := registry().folder(task)) and path.is_dir()
-    ]
-    studies = Plan().tasks(paths, quietly=True)
-    for study in studies:
-        now = (study.data, study.stimuli(study.settings()).digest())
-        current = [r for r in results if r.task != study.name or (r.protocol.data, r.protocol.stimuli) == now]
-        if not any(result.task == study.name for result in current) and len(current) < len(results):
-            say(f"No result is of {study.name} as its folder now has it, so earlier ones are shown.")
-        else:
-            results = current
-    unread = [name for published in folders[:-1] for name in index.names(published)]
-    return Collection(results, gathered.user_keys, model_facts.read(folders), gathered.paths, unread), studies
 
 
 def _as_model(thing: Any, name: str | None) -> Model:

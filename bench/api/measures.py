@@ -3,6 +3,17 @@
 import math
 from dataclasses import dataclass, field
 
+Range = tuple[float | None, float | None]
+"""These are the least and the greatest value that a measure can have, or None where it has no such end."""
+ANY: Range = (None, None)
+SHARE: Range = (0, 1)
+CORRELATION: Range = (-1, 1)
+RANGES = {
+    **dict.fromkeys(("accuracy", "choices", "control_accuracy", "position_bias", "unanswered"), SHARE),
+    **dict.fromkeys(("human_match", "condition_r", "margin_r", "rating_r", "error_consistency"), CORRELATION),
+}
+"""The core gives measures these names. A task declares the ranges of its own."""
+
 
 @dataclass(frozen=True)
 class Measure:

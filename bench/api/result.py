@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from bench.api.files import digest
-from bench.api.measures import Measure, MeasureInfo
+from bench.api.measures import ANY, RANGES, Measure, MeasureInfo, Range
 from bench.api.model import Model
 
 FORMAT = 3
@@ -46,8 +46,19 @@ class SubjectInfo(_Record):
     """An inner layer's depth is the share of the network's convolutions and linear layers that have run by then."""
     recipe: str | None = None
     """The user gave this name to all runs that differ from this one only in their seed."""
+    other_recipes: tuple[str, ...] = ()
+    """The same weights were later scored as a run of these recipes too, as a shared untrained net may be."""
     architecture: str | None = None
     """This is a hash of a network's layers, whatever their weights."""
+
+    @property
+    def recipes(self) -> tuple[str, ...]:
+        return (self.recipe, *self.other_recipes) if self.recipe else ()
+
+    def in_recipes(self, recipes: Iterable[str]) -> Self:
+        """Return the subject as a run of these recipes, each once."""
+        names = list(dict.fromkeys(recipes))
+        return self.model_copy(update={"recipe": names[0] if names else None, "other_recipes": tuple(names[1:])})
 
     @classmethod
     def of(cls, model: Model, **revealed: Any) -> Self:
@@ -136,11 +147,17 @@ class TaskInfo(_Record):
     headline: str
     measures: dict[str, MeasureInfo]
     resampled: str = "the stimuli"
+    ranges: dict[str, Range] = Field(default_factory=dict)
+
+    def range_of(self, name: str) -> Range:
+        """Return the range of a measure, or of a breakdown's parts."""
+        return (RANGES | self.ranges).get(name.partition("_by_")[0], ANY)
 
     @classmethod
     def of(cls, task: Any, measures: Mapping[str, MeasureInfo], resampled: str | None = None) -> Self:
         words = {"title": task.title or task.name, "summary": task.summary, "caveat": task.caveat}
-        return cls(**words, headline=task.headline, measures=dict(measures), resampled=resampled or task.resampled)
+        words |= {"headline": task.headline, "resampled": resampled or task.resampled}
+        return cls(**words, measures=dict(measures), ranges=dict(task.ranges))
 
 
 class Provenance(_Record):

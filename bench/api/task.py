@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bench.api.errors import BenchError, UsageError
-from bench.api.measures import Measure, MeasureInfo
+from bench.api.measures import Measure, MeasureInfo, Range
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -140,6 +140,8 @@ class Task(ABC):
     headline: str
     """The headline is the measure on which 1 is human-like and 0 is unrelated or chance."""
     measures: Mapping[str, MeasureInfo]
+    ranges: Mapping[str, Range] = {}
+    """A measure that is bounded has its two ends here, so that the interval of a mean over runs stays within them."""
     reference: str | None = None
     """This names the published people against whom the headline is measured, such as "adults"."""
     beyond_people: tuple[str, ...] = ()

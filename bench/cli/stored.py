@@ -49,12 +49,29 @@ def compare(
     layer: Annotated[str | None, Option(metavar="best", help="Take each at its best layer on each task.")] = None,
     results: o.OwnResults = None,
     budget: o.StoredBudget = None,
+    human: o.Human = None,
+    reference: o.Reference = None,
+    column: o.Columns = None,
+    keep: o.Keep = None,
+    ignore: o.Ignore = None,
     json: o.Json = False,
 ) -> None:
     """The paired difference between two models' headlines, with its interval."""
     from bench.report.terminal import print_comparisons
 
-    comparisons = bench.compare(first, second, task or "all", results=results, budget=budget, layer=layer)
+    comparisons = bench.compare(
+        first,
+        second,
+        task or "all",
+        results=results,
+        budget=budget,
+        layer=layer,
+        human=human,
+        reference=reference,
+        columns=o._one_value_each(column, "--column"),
+        keep=o._value_lists(keep, "--keep"),
+        ignore=ignore,
+    )
     print_comparisons(comparisons, as_json=json)
 
 
@@ -64,16 +81,34 @@ def plot(
     task: o.Tasks,
     out: Annotated[Path, Option(metavar="FILE", help="A .pdf, .svg or .png. Further figures go to FILE-2 and so on.")],
     depth: Annotated[bool, Option("--depth", help="Only the headlines over the layers.")] = False,
-    mistakes: Annotated[bool, Option("--mistakes", help="The trials on which it fails and people do best.")] = False,
+    mistakes: Annotated[bool, Option("--mistakes", help="The trials on which it falls furthest below people.")] = False,
     figure: Annotated[int | None, Option(min=1, metavar="N", help="Only the Nth figure.")] = None,
     width: Annotated[float, Option(metavar="MM", help="One column is about 89 mm, and two are 183.")] = 89,
     results: o.OwnResults = None,
     budget: o.StoredBudget = None,
+    human: o.Human = None,
+    reference: o.Reference = None,
+    column: o.Columns = None,
+    keep: o.Keep = None,
+    ignore: o.Ignore = None,
 ) -> None:
     """Figures for a paper, from stored results: the depth curves, and each task's own."""
 
     bench.plot(
-        model, task, out=out, depth=depth, mistakes=mistakes, figure=figure, width=width, results=results, budget=budget
+        model,
+        task,
+        out=out,
+        depth=depth,
+        mistakes=mistakes,
+        figure=figure,
+        width=width,
+        results=results,
+        budget=budget,
+        human=human,
+        reference=reference,
+        columns=o._one_value_each(column, "--column"),
+        keep=o._value_lists(keep, "--keep"),
+        ignore=ignore,
     )
 
 

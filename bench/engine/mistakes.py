@@ -1,8 +1,10 @@
-"""This module finds the trials on which a stored model fails and people do best."""
+"""This module finds the kinds of trial on which a stored model falls furthest below people."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from bench.api.choice import ChoiceTask
 from bench.api.errors import UsageError
@@ -12,32 +14,72 @@ from bench.api.stimuli import Stimuli
 from bench.api.task import Task
 from bench.engine.materials import Materials
 from bench.engine.stored import stored_responses
+from bench.humans.data import HumanData
 from bench.store import attachments
 
 MOST_MISTAKES = 6
 
 
-def find_mistakes(task: Task, result: Result, path: Path) -> tuple[Responses, Stimuli]:
-    """Return a few wrong responses, each of another kind and with a column `people` of accuracies, and their pool."""
+@dataclass(frozen=True)
+class Mistakes:
+    """These are a few wrong responses, each of another kind, and the pool that they point into.
+
+    Their table also has the `kind` in words, and the accuracy on that kind of the `model` and of `people`.
+    """
+
+    wrong: Responses
+    stimuli: Stimuli
+    whose: str
+    """These are the people whose accuracy is given."""
+
+
+def find_mistakes(task: Task, result: Result, path: Path, humans: HumanData | None) -> Mistakes:
+    """Return a model's mistakes, beside the people whom its result was measured against and on trials that they saw."""
     if not isinstance(task, ChoiceTask) or not task.has_answers:
         raise UsageError(f"{task.name} has no trials with a right answer, and so no mistakes.")
-    materials = Materials.named_by(result.protocol, task).in_style(result.protocol.style)
+    if result.protocol.human != (humans.digest if humans else None):
+        raise UsageError(
+            f"{result.model} was measured against a table of {', '.join(result.groups)}, whose accuracy on each trial "
+            "is not stored. Give --human and its options as you gave them to `bench run` or `bench rescore`."
+        )
+    materials = Materials.named_by(result.protocol, task, humans)
     if not materials.has_its_pool() or materials.trials_digest != result.provenance.trials:
         raise UsageError(
             f"{result.model} met other stimuli or trials than {task.name} has now, so they cannot be drawn."
         )
-    responses = stored_responses(attachments.read(path, result))
-    if responses.is_pooled:
-        if not result.short_form:
-            raise UsageError(f"The result of {result.model} holds no single trials. Run the model again.")
-        responses = Responses.from_short_form(materials.short_form, result.short_form, result.short_form_choices)
-    table = responses.table.assign(people=task.people_accuracy(responses.table, materials.settings))
-    wrong = table[(table["correct"] == 0) & task.scored(table)]
+    task, stored = materials.choice_task, stored_responses(attachments.read(path, result))
+    single, conditions = _single_trials(stored, result, materials), list(task.conditions)
+    table = single.table.assign(
+        people=task.people_accuracy(single.table, materials.settings), model=_accuracy(single, stored, materials)
+    )
+    was_seen = table["people"].notna() | table["people"].isna().all()
+    wrong = table[(table["correct"] == 0) & task.scored(table) & was_seen]
     if wrong.empty:
-        raise UsageError(f"{result.model} makes no mistake in the {len(table):,} stored trials of {task.name}.")
-    # The rows are shuffled first, or equal accuracies would always show the first trials that were dealt.
-    easiest = wrong.sample(frac=1, random_state=0).sort_values("people", ascending=False, kind="stable")
-    conditions = list(task.conditions)
-    rows = (easiest.drop_duplicates(conditions[0]) if conditions else easiest).index[:MOST_MISTAKES]
+        raise UsageError(f"{result.model} makes no mistake in the {was_seen.sum():,} stored trials of {task.name}.")
+    # The rows are shuffled first, or equal gaps would always show the first trials that were dealt.
+    wrong = wrong.assign(gap=wrong["people"].fillna(1) - wrong["model"].fillna(0)).sample(frac=1, random_state=0)
+    worst = wrong.sort_values("gap", ascending=False, kind="stable")
+    rows = (worst.drop_duplicates(conditions[0]) if conditions else worst).index[:MOST_MISTAKES]
     kinds = [", ".join(map(str, levels)) for levels in table[conditions].to_numpy(object)]
-    return Responses(table.assign(kind=kinds), responses.options)[np.array(rows)], materials.stimuli
+    chosen = Responses(table.assign(kind=kinds), single.options)[np.array(rows)]
+    return Mistakes(chosen, materials.in_style(result.protocol.style).stimuli, task.whose_accuracy(materials.settings))
+
+
+def _single_trials(stored: Responses, result: Result, materials: Materials) -> Responses:
+    if not stored.is_pooled:
+        return stored
+    if not result.short_form:
+        raise UsageError(f"The result of {result.model} holds no single trials. Run the model again.")
+    return Responses.from_short_form(materials.short_form, result.short_form, result.short_form_choices)
+
+
+def _accuracy(single: Responses, stored: Responses, materials: Materials) -> pd.Series:
+    """Return for each single trial the model's accuracy in its conditions, over all stored trials like it."""
+    if not (conditions := list(materials.choice_task.conditions)):
+        return pd.Series(np.nan, single.table.index)
+    # The counts may also hold longer delays, or trials for a side question, which no short form has.
+    kinds = [name for name in (*materials.trials.conditions, "delay") if name in single.table and name in stored.table]
+    counted = stored.table.astype(dict.fromkeys(kinds, str)).merge(single.table[kinds].astype(str).drop_duplicates())
+    totals = Responses(counted).counts(conditions)
+    totals = single.table[conditions].astype(str).merge(totals, how="left")
+    return totals["correct"] / totals["trials"]

@@ -43,8 +43,8 @@ class Pairing:
         self.earlier = None
         with suppress(BenchError):
             self.earlier = read_result(self.path) if self.path else None
-        if self.earlier and not described.subject.recipe:  # A run stays in its recipe when it is scored again.
-            subject = described.subject.model_copy(update={"recipe": self.earlier.subject.recipe})
+        if self.earlier:  # A run stays in its recipes when it is scored again.
+            subject = described.subject.in_recipes([*self.earlier.subject.recipes, *described.subject.recipes])
             self.described = replace(described, subject=subject)
 
     def stored(self) -> Result | None:

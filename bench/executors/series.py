@@ -18,7 +18,8 @@ from bench.executors.sweep import run_here
 from bench.kit.declarations import Declarations
 from bench.kit.progress import warn
 from bench.store.collection import Collection
-from bench.store.recipes import SEED, run_of
+from bench.store.entries import run_of
+from bench.store.recipes import SEED
 from bench.store.results import Failure, gather_results, published_baselines, result_path
 
 
@@ -77,7 +78,7 @@ def _absent(
 ) -> Iterator[str]:
     """Yield a sentence about each run, task or set of inner layers that has no result at all."""
     runs, seeds = {run_of(result) for result in results}, SEED.search(name)
-    members = [result for result in collection.results if result.subject.recipe == name]
+    members = [result for result in collection.results if name in result.subject.recipes]
     for series in sorted({run_of(result)[0] for result in members} - {series for series, _ in runs}):
         yield f"{series} is left out, since it has no result at these epochs under this protocol and set-up."
     if len(runs) == 1 and (members or (seeds and not seeds["seeds"].isdecimal())):
@@ -93,7 +94,7 @@ def _series_results(
     runner: Runner, collection: Collection, name: str, spec: Spec, tasks: Sequence[Task], *, workers: int
 ) -> tuple[list[Result], list[Failure]]:
     assert spec.epochs is not None
-    is_named_recipe = any(result.subject.recipe == name for result in collection.results)
+    is_named_recipe = any(name in result.subject.recipes for result in collection.results)
     try:
         if is_named_recipe:
             raise UnknownModel(f"No run of {name} has epochs and these tasks, under this protocol and set-up.")

@@ -10,8 +10,7 @@ from bench.report.text import difference_numbers, listed, number, spelt
 from bench.store import entries, scores
 from bench.store.collection import Collection, Named
 from bench.store.entries import OVERALL
-from bench.store.protocols import preferred, protocol_changes
-from bench.store.recipes import run_of
+from bench.store.protocols import CHOOSE_PEOPLE, how_to_add_layers, other_people, preferred, protocol_changes
 from bench.store.rows import Row, grouped
 
 BEST_LAYERS = "best layers"
@@ -54,6 +53,8 @@ class Comparison:
     """This is the same difference in each other style, and at the best layers, where those are stored for both."""
     groups: Sequence[GroupDifference]
     caution: str
+    other_people: Sequence[str] = ()
+    """There are also results on this task against these people, which other options choose."""
 
     @property
     def sentence(self) -> str:
@@ -70,7 +71,10 @@ class Comparison:
             for value, layer in zip(self.values, self.layers or ("", ""), strict=True)
         )
         claim = f"{where}, {self.first} scored {first} and {self.second} {second}: a difference of {self._verdict}."
-        return " ".join(filter(None, [claim, self._coverage, self._elsewhere, *self._likeness(), self.caution]))
+        said = [claim, self._coverage, self._elsewhere, *self._likeness(), self.caution]
+        if self.other_people:
+            said.append(f"There are also results against {listed(self.other_people)}. {CHOOSE_PEOPLE}")
+        return " ".join(filter(None, said))
 
     @property
     def _verdict(self) -> str:
@@ -142,7 +146,12 @@ class _Pair:
             for row in self.rows
         )
         self.values = a.measure.value if a else None, b.measure.value if b else None
-        are_the_same_runs = [run_of(run.first) for run in first.runs] == [run_of(run.first) for run in second.runs]
+        # Runs of two recipes are independent, whatever they are called.
+        ours, theirs = (entries.complete_runs([row.results[name] for name in self.tasks]) for row in self.rows)
+        self.runs, are_the_same_runs = (
+            (len(ours) or 1, len(theirs) or 1),
+            (first.recipe, ours) == (second.recipe, theirs),
+        )
         self.difference = scores.within_runs(a, b) if are_the_same_runs else scores.difference(a, b)
 
 
@@ -152,11 +161,19 @@ def compare_models(
     """Return a comparison for each task, under the protocol that `preferred` chooses among those that both have."""
     # Each pair that could be shown, with the same two at their best layers.
     at_best_layers: dict[_Pair, _Pair | None] = {}
+    without_layers: set[_Pair] = set()
     for _, named in collection.find(names):
         at_best = _pairs(_at_best(named, required=best), suite)
-        for task, pair in (at_best if best else _pairs([one.row for one in named], suite)).items():
-            at_best_layers[pair] = None if best else at_best.get(task)
+        if best:
+            # The outputs say which people are meant, even where the inner layers were never set against them.
+            outputs = _pairs([one.network for one in named], suite)
+            without_layers |= {pair for task, pair in outputs.items() if task not in at_best}
+            at_best_layers |= dict.fromkeys((outputs | at_best).values())
+        else:
+            outputs = _pairs([one.row for one in named], suite)
+            at_best_layers |= {pair: at_best.get(task) for task, pair in outputs.items()}
     options = grouped(at_best_layers, lambda pair: pair.task)
+    options = {task: pairs for task, pairs in options.items() if not without_layers.issuperset(pairs)}
     how = " at inner layers. Make them with `bench run --layer all --layer default`" if best else ""
     if missing := [task for task in tasks or () if task not in options]:
         rows = (row for _, rows in collection.protocols for row in rows if missing[0] in row.results)
@@ -170,9 +187,17 @@ def compare_models(
     chosen, order = {}, tasks or [*suite, *sorted(options.keys() - {OVERALL, *suite}), OVERALL]
     for task in (task for task in order if task in options):
         pair = preferred({pair: pair.stored for pair in options[task]}, collection.user_keys)
-        restyled = [other for other in options[task] if other.protocol.but("style") == pair.protocol.but("style")]
+        if pair in without_layers:
+            raise UsageError(
+                f"{names[0]} and {names[1]} have no inner layers on {task} {how_to_add_layers(pair.results[0])}"
+            )
+        layered = [other for other in options[task] if other not in without_layers]
+        restyled = [other for other in layered if other.protocol.but("style") == pair.protocol.but("style")]
         elsewhere = {other.protocol.style or "original": other for other in restyled if other is not pair}
-        chosen[task] = _comparison(pair, elsewhere | {BEST_LAYERS: at_best_layers[pair]})
+        subjects = {(one.model, one.task) for one in pair.stored}
+        unchosen = [one for one in collection.unchosen if (one.model, one.task) in subjects and task != OVERALL]
+        others = other_people(pair.results[0], [*(other.results[0] for other in options[task]), *unchosen])
+        chosen[task] = _comparison(pair, elsewhere | {BEST_LAYERS: at_best_layers[pair]}, others)
     overall = chosen.get(OVERALL)
     if overall and any(chosen.get(task, overall).protocol != overall.protocol for task in suite):
         # It is then not the mean of the lines beside it.
@@ -183,7 +208,7 @@ def compare_models(
 def _at_best(named: Sequence[Named], *, required: bool) -> list[Row | None]:
     try:
         for one in named:
-            if (row := one.network) and len({len(o.runs) for o in one.rows if o.viewing == row.viewing}) > 1:
+            if (row := one.network) and row.layers and not row.at_best_layer() and row.runs:
                 raise UsageError(
                     f"Only some runs of {one.name} have every layer, so it has no best one. "
                     "Score the others with `bench run --layer all --layer default`."
@@ -205,7 +230,7 @@ def _pairs(rows: Sequence[Row | None], suite: Sequence[str]) -> dict[str, _Pair]
     return {task: _Pair(first, second, task, suite) for task in shared}
 
 
-def _comparison(pair: _Pair, elsewhere: Mapping[str, _Pair | None]) -> Comparison:
+def _comparison(pair: _Pair, elsewhere: Mapping[str, _Pair | None], others: Sequence[str]) -> Comparison:
     """Return a pair's comparison, with the differences of the other pairs that are of the same subjects."""
     (first, second), result, is_task = pair.rows, pair.results[0], pair.task != OVERALL
     layers = list(filter(None, map(entries.chosen_layer, pair.results)))
@@ -223,7 +248,7 @@ def _comparison(pair: _Pair, elsewhere: Mapping[str, _Pair | None]) -> Compariso
         measure=result.about.headline if is_task else OVERALL,
         values=pair.values,
         difference=pair.difference,
-        runs=(len(first.runs) or 1, len(second.runs) or 1),
+        runs=pair.runs,
         layers=(layers[0], layers[1]) if layers and is_task else None,
         task_version=pair.protocol.task_version if is_task else None,
         reference=_reference(pair) if is_task else None,
@@ -232,6 +257,7 @@ def _comparison(pair: _Pair, elsewhere: Mapping[str, _Pair | None]) -> Compariso
         elsewhere={name: p.difference for name, p in elsewhere.items() if p and p.subjects == pair.subjects},
         groups=[groups for row in distinct if is_task for groups in _group_differences(row, pair.task)],
         caution=" ".join(dict.fromkeys([*cautions, *first.notes, *second.notes])),
+        other_people=others,
     )
 
 

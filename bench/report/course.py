@@ -6,8 +6,8 @@ from typing import NamedTuple
 from bench.api.errors import UsageError
 from bench.api.measures import Measure
 from bench.api.result import Result
-from bench.store.entries import OUTPUT, best_of, headline
-from bench.store.recipes import recipe_rows, run_of
+from bench.store.entries import OUTPUT, best_of, headline, run_of
+from bench.store.recipes import recipe_rows
 from bench.store.rows import Row, grouped, model_rows
 from bench.store.scores import within_runs
 
@@ -23,7 +23,9 @@ class Course:
             rows = model_rows(of_task)
             if len({(row.viewing, row.first.protocol.but()) for row in rows}) > 1:
                 raise UsageError(f"The results on {task} differ in more than their epoch, so they make no curve.")
-            self.results += [row.first for row in self._one_row_an_epoch(rows, runs)]
+            if len(takers := set(map(_run, of_task))) < len(runs):
+                self.notes.append(f"Only {len(takers)} of the {len(runs)} runs took {task}.")
+            self.results += [row.first for row in self._one_row_an_epoch(rows, takers)]
         self.notes = list(dict.fromkeys(self.notes))
         if not self.results:
             raise UsageError(f"No epoch of {name} has a result from each of its runs. {' '.join(self.notes)}")

@@ -52,6 +52,14 @@ class Curve:
     """A recipe has the points of each run here."""
     change: Measure = _NO_CHANGE
     """This is the last point less the first."""
+    lower_is_better: bool = False
+
+    @property
+    def verdict(self) -> str:
+        """Return what the change shows, in the measure's own direction: a negative effect strengthens as it falls."""
+        if self.lower_is_better and (moved := direction(self.change)):
+            return "strengthens" if moved < 0 else "weakens"
+        return verdict(self.change)
 
     def defined(self, first: int = 0) -> tuple[Floats, Floats]:
         """Return the epochs from `first` on that have a value, and those values."""
@@ -81,7 +89,7 @@ def curves_of(results: Sequence[Result], names: Sequence[str] = (), *, known: Se
     for name in dict.fromkeys([first.about.headline, *names, *by_group]):
         info = first.about.measures.get(name.partition("_by_")[0])
         chance = info.chance if info else None
-        readout = bool(info and info.trained_readout)
+        readout, is_negative = bool(info and info.trained_readout), bool(info and info.lower_is_better)
         parts = [""] if any(name in result.measures for result in ordered) else []
         for part in dict.fromkeys([*parts, *(part for result in ordered for part in result.breakdowns.get(name, {}))]):
             beside = baseline_values(first, name, known, part) if readout else {}
@@ -89,7 +97,7 @@ def curves_of(results: Sequence[Result], names: Sequence[str] = (), *, known: Se
                 continue
             points, *of_runs = ([_value(result, name, part) for result in run] for run in (ordered, *runs))
             change = _paired_change(ordered, name, part) or unpaired_change(of_runs or [points])
-            curves.append(Curve(first.task, name, part, epochs, points, chance, beside, of_runs, change))
+            curves.append(Curve(first.task, name, part, epochs, points, chance, beside, of_runs, change, is_negative))
     return curves
 
 
@@ -149,7 +157,7 @@ def power_law(curve: Curve) -> Fit:
     if len(x) < FEWEST_POINTS:
         return Fit(len(x), note=f"too short: a fit needs {FEWEST_POINTS} epochs")
     if y.std() <= 1e-9 * max(1, np.abs(y).max()):
-        return Fit(len(x), note="flat")
+        return Fit(len(x), note="constant from epoch 1")
 
     def scale(b: float) -> float:
         return float(x**b @ y / (x**b @ x**b))
@@ -160,14 +168,12 @@ def power_law(curve: Curve) -> Fit:
     # For a given exponent the best scale is exact, so only the exponent is searched, from the best of a grid.
     start, step = min(_EXPONENTS, key=residual), _EXPONENTS[1] - _EXPONENTS[0]
     b = float(minimize_scalar(residual, bounds=(start - step, start + step), options={"xatol": 1e-10}).x)
-    _, low, high = series([point for epoch, point in zip(curve.epochs, curve.points, strict=True) if epoch in x])
     faults = {
         "changes sign, which a power law cannot": y.min() < 0 < y.max(),
         "the exponent is at the search's limit": abs(b) >= _EXPONENTS[-1],
     }
-    notes = {"flat within its intervals, from epoch 1": low.max() <= high.min()} | faults
     r2 = 1 - residual(b) / ((y - y.mean()) ** 2).sum()
-    note = "; ".join(text for text, applies in notes.items() if applies)
+    note = "; ".join(text for text, applies in faults.items() if applies)
     return Fit(len(x), scale(b), b, float(r2), float(stats.pearson(np.log(x), y)), note, not any(faults.values()))
 
 

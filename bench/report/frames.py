@@ -35,17 +35,21 @@ def headlines_frame(results: Sequence[Result]) -> pd.DataFrame:
 def overall_rows(row: Row, suite: Sequence[str], names: set[str], *, breakdowns: bool) -> Iterator[dict[str, Any]]:
     """Yield the row of a subject's overall score, if it has one."""
     if not row.info.trained_on and (mean := entries.overall(row.results, suite)):
-        like = measure_rows(row.results[suite[0]], names, breakdowns=breakdowns)[0]
         several = dict.fromkeys(("task_version", "stimuli", "reference"), "")
-        yield like | vars(mean.measure) | several | {"task": OVERALL, "measure": OVERALL}
+        lines = measure_rows(row.results[suite[0]], names, breakdowns=breakdowns)
+        for like in {line["recipe"]: line for line in reversed(lines)}.values():
+            yield like | vars(mean.measure) | several | {"task": OVERALL, "measure": OVERALL}
 
 
 def measure_rows(result: Result, names: set[str], *, breakdowns: bool) -> list[dict[str, Any]]:
-    """Return a row for each of a result's measures. `names` are the recipes, as `recipe_names` gives them."""
+    """Return a row for each of a result's measures. `names` are the recipes, as `recipe_names` gives them.
+
+    A run of several recipes has its rows once for each.
+    """
     parts = [(name, "", measure) for name, measure in result.measures.items()]
     if breakdowns:
         parts += [(name, *item) for name, by_part in result.breakdowns.items() for item in by_part.items()]
-    subject, setup, protocol, recipe = result.subject, result.setup, result.protocol, recipes.recipe_of(result)
+    subject, setup, protocol = result.subject, result.setup, result.protocol
     # Files of weights from several folders may all have one name, such as final.pt.
     run = (
         (subject.run or subject.series or f"{result.model} (weights {subject.weights[:6]})")
@@ -74,8 +78,8 @@ def measure_rows(result: Result, names: set[str], *, breakdowns: bool) -> list[d
         "budget": protocol.budget,
         "options": " ".join(f"{key}={value}" for key, value in protocol.options.items()),
         "reference": result.reference or "",
-        "recipe": recipe.removesuffix(recipes.ALL_SEEDS) if recipe in names else "",
-        "run": run if recipe in names else "",
+        "recipe": "",
+        "run": "",
         "style": protocol.style or "original",
         "distance": setup.distance,
         "parameters": subject.parameters,
@@ -85,5 +89,7 @@ def measure_rows(result: Result, names: set[str], *, breakdowns: bool) -> list[d
         | ({"part": part} if breakdowns else {})
         | vars(measure)
         | conditions
+        | ({"recipe": recipe.removesuffix(recipes.ALL_SEEDS), "run": run} if recipe in names else {})
+        for recipe in recipes.recipes_of(result)
         for name, part, measure in parts
     ]

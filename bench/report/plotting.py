@@ -19,9 +19,10 @@ from bench.report import colours
 from bench.report.drawing import DEPTH_CAPTION, depth_figure, dot_figure
 from bench.report.pictures import CREATOR, FORMATS, fit_for_print, for_print
 from bench.report.readouts import baselines_of
+from bench.report.text import listed
 from bench.store.collection import Collection, Named
 from bench.store.entries import runs_of, stored_behind
-from bench.store.protocols import preferred, protocol_changes
+from bench.store.protocols import CHOOSE_PEOPLE, how_to_add_layers, other_people, preferred, protocol_changes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,6 +56,9 @@ def choose_results(
             chosen.append(preferred({selection: selection.stored for selection in labels}, collection.user_keys))
             if label := labels[chosen[-1]]:
                 say(f"{task} is shown with {label.removeprefix(f'{task} with ')}.")
+            others = [*(selection.stored[0] for selection in labels), *collection.unchosen]
+            if people := other_people(chosen[-1].stored[0], [other for other in others if other.task == task]):
+                say(f"On {task}, there are also results against {listed(people)}. {CHOOSE_PEOPLE}")
         elif task in named:
             raise UsageError(f"Not all of {', '.join(names)} have results on {task} under one protocol.")
         elif any(task in row.results for name in names for _, (one,) in collection.find([name]) for row in one.rows):
@@ -113,7 +117,7 @@ def draw_figures(
         raise UsageError(f"A task's figures hold up to {MOST_MODELS} models, and with --depth up to {MOST_CURVES}.")
     over_depth = [result for selection in chosen for result in selection.over_depth]
     if only_depth and not over_depth:
-        raise UsageError("There are no results on inner layers. Make them with `bench run --layer all`.")
+        raise UsageError(f"There are no results on inner layers {how_to_add_layers(chosen[0].stored[0])}")
     with plots.styled(style):
         figures = {}
         if over_depth:

@@ -29,6 +29,17 @@ def baseline_values(result: Result, name: str, others: Iterable[Result], part: s
     return {model: value for model, value in values.items() if value}
 
 
+def on_the_same_parts(result: Result, kind: str, others: Iterable[Result]) -> dict[str, Result]:
+    """Return each trained readout that a result has by one kind of part, with the baseline that is best on it."""
+    readouts, baselines = {}, baselines_of(result, others)
+    for name, info in result.about.measures.items():
+        having = [one for one in baselines if f"{name}_by_{kind}" in one.breakdowns]
+        if info.trained_readout and f"{name}_by_{kind}" in result.breakdowns and having:
+            having.sort(key=lambda one: one.measures[name].value or 0, reverse=not info.lower_is_better)
+            readouts[name] = having[0]
+    return readouts
+
+
 def beside(values: dict[str, Measure]) -> str:
     listed = ", ".join(f"{model} {value_text(values[model])}" for model in sorted(values))
     return f"{CAUTION}; the baselines get: {listed}"

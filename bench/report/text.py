@@ -46,8 +46,13 @@ def with_interval(measure: Measure | None, count: bool = False) -> str:
 def difference_numbers(apart: Measure) -> list[str]:
     """Return a difference and its interval's ends. An interval that just misses 0 never prints as if it touched it."""
     value, low, high = apart.value or 0, apart.low or 0, apart.high or 0
-    digits = 3 if 0 < min(abs(low), abs(high)) < 0.005 else 2
+    nearest = min(abs(low), abs(high))
+    digits = next((digits for digits in range(2, 7) if round(nearest, digits)), 2)
     return [f"{round(x, digits) + 0.0:.{digits}f}" for x in (value, low, high)]
+
+
+def difference_text(apart: Measure) -> str:
+    return value_text(apart) if apart.low is None else "{} [{}, {}]".format(*difference_numbers(apart))
 
 
 def listed(words: Sequence[str], last: str = "and") -> str:

@@ -17,7 +17,7 @@ from bench.report import drawing
 from bench.report.course import Course, LayerChange, layer_changes
 from bench.report.curves import Curve, curves_of, match_with_people, validation_curve, verdict
 from bench.report.pictures import png
-from bench.report.text import markdown, markdown_table, number, with_interval
+from bench.report.text import difference_text, markdown, markdown_table, number, with_interval
 from bench.store.entries import OUTPUT, chosen_layer, runs_of
 from bench.store.folders import write_folder
 from bench.store.names import distinct_stems, readable
@@ -30,8 +30,7 @@ METHOD = (
     "not corrected for the number of curves. It is paired over the stimuli for a headline and for the match with a "
     "group. Elsewhere it takes the two epochs' stimuli as independent, which is usually cautious.\n\n"
     "Each curve is fitted by a·epoch^b over the epochs from 1, by least squares. r is the correlation with log epoch, "
-    "over n epochs. Epochs are not independent, so there is no p value. A curve is flat if one value lies in all its "
-    "intervals from epoch 1, which wide intervals allow even where it has changed."
+    "over n epochs. Epochs are not independent, so there is no p value."
 )
 DEPTH_METHOD = (
     "The intervals of the layers' changes are widened to hold together 95% of the time, by Bonferroni's rule. "
@@ -54,7 +53,7 @@ def _fits_table(curves: Sequence[Curve]) -> str:
     rows = []
     for curve in curves:
         fit = curve.fit
-        ends = [*map(with_interval, (curve.points[0], curve.points[-1], curve.change)), verdict(curve.change)]
+        ends = [*map(with_interval, (curve.points[0], curve.points[-1])), difference_text(curve.change), curve.verdict]
         rows.append([_label(curve), *ends, *map(number, (fit.a, fit.b, fit.r2, fit.log_r)), str(fit.n), fit.note])
     epochs = [f"epoch {curves[0].epochs[place]}" for place in (0, -1)]
     return markdown_table(["curve", *epochs, "change", "verdict", "a", "b", "R²", "r", "n", "note"], rows)
@@ -89,7 +88,8 @@ def _layers_table(changes: Sequence[LayerChange]) -> str:
         return with_interval(result.headline) + (f" at {markdown(layer)}" if (layer := chosen_layer(result)) else "")
 
     rows = [
-        [markdown(c.layer), cell(c.before), cell(c.after), with_interval(c.change), verdict(c.change)] for c in changes
+        [markdown(c.layer), cell(c.before), cell(c.after), difference_text(c.change), verdict(c.change)]
+        for c in changes
     ]
     epochs = [f"epoch {result.subject.epoch}" for result in (changes[0].before, changes[0].after)]
     return markdown_table(["layer", *epochs, "change", "verdict"], rows)
@@ -100,12 +100,13 @@ def _csv_files(course: Course, curves: Sequence[Curve], changes: Sequence[LayerC
         return {"value": measure.value, "low": measure.low, "high": measure.high}
 
     def moved(by: Measure) -> dict[str, Any]:
-        return {"change": by.value, "change_low": by.low, "change_high": by.high, "verdict": verdict(by)}
+        return {"change": by.value, "change_low": by.low, "change_high": by.high}
 
     points, fits, depths, layers = [], [], [], []
     for curve in curves:
         which = {"series": course.name, "task": curve.task, "measure": curve.measure, "part": curve.part}
-        fits.append(which | {key: x for key, x in vars(curve.fit).items() if key != "is_drawn"} | moved(curve.change))
+        fit = {key: value for key, value in vars(curve.fit).items() if key != "is_drawn"}
+        fits.append(which | fit | moved(curve.change) | {"verdict": curve.verdict})
         for epoch, point in zip(curve.epochs, curve.points, strict=True):
             points.append(which | {"epoch": epoch, **numbers(point), "reason": point.reason})
     for result in course.results if course.has_depth else ():
@@ -116,7 +117,7 @@ def _csv_files(course: Course, curves: Sequence[Curve], changes: Sequence[LayerC
         for end, result in (("first", before), ("last", after)):
             row |= {f"{end}_epoch": result.subject.epoch, f"{end}_layer": chosen_layer(result) or layer}
             row[end] = result.headline.value
-        layers.append(row | moved(change))
+        layers.append(row | moved(change) | {"verdict": verdict(change)})
     tables = {"curves.csv": points, "fits.csv": fits, "depth.csv": depths, "layers.csv": layers}
     return {name: to_csv(pd.DataFrame(rows), digits=6) for name, rows in tables.items() if rows}
 

@@ -10,9 +10,10 @@ from pathlib import Path
 from bench.api.errors import UsageError, nearest
 from bench.api.result import Result
 from bench.api.spec import numbers_in
+from bench.store.entries import run_of
 from bench.store.model_facts import ModelFacts
 from bench.store.protocols import by_protocol
-from bench.store.recipes import ALL_SEEDS, SEED, at_epoch, recipe_names, recipe_rows, run_of, seed_of, seeds_of
+from bench.store.recipes import ALL_SEEDS, SEED, at_epoch, recipe_names, recipe_rows, seed_of, seeds_of
 from bench.store.rows import Row, grouped, model_rows
 
 _NAME = re.compile(r"(?P<before>.*?)(@ep(?P<epoch>\d+)(?P<after>#\S*)?)?(?P<setup> \([^()]*\))?")
@@ -57,6 +58,8 @@ class Collection:
     """This gives each result's file, by its key."""
     published: Sequence[str] = ()
     """These names are suggested for a misspelt one, though their results may not have been read."""
+    unchosen: Sequence[Result] = ()
+    """These results were read too, but are of other people than the options name."""
 
     @cached_property
     def protocols(self) -> list[tuple[str, list[Row]]]:
@@ -70,7 +73,7 @@ class Collection:
 
     def runs(self, recipe: str) -> list[Result]:
         """Return all results of a recipe's runs, or of the seeds that a name such as `net#seed=0-4` asks for."""
-        if named := [result for result in self.results if result.subject.recipe == recipe]:
+        if named := [result for result in self.results if recipe in result.subject.recipes]:
             return named
         if not (asked := SEED.search(recipe)) or asked["seeds"].isdecimal():
             return []

@@ -1,6 +1,6 @@
 """An entry is several results, reduced to one: the runs of a recipe, or the layers of a network."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from bench.api import stats
 from bench.api.files import digest
-from bench.api.measures import Measure
+from bench.api.measures import CORRELATION, Measure, Range
 from bench.api.result import People, Result, storable
 from bench.store import scores
 from bench.store.scores import Scored
@@ -29,6 +29,16 @@ class Entry(Result):
 
 def runs_of(result: Result) -> tuple[Result, ...]:
     return result.runs if isinstance(result, Entry) else ()
+
+
+def run_of(result: Result) -> tuple[str, str]:
+    """Return a run's name, and the label that tells it from other runs of that name. All its epochs share both."""
+    return result.subject.series or result.model, result.subject.run or ""
+
+
+def run_names(result: Result) -> list[tuple[str, str]]:
+    """Return the runs on which a recipe's entry rests."""
+    return [run_of(run) for run in runs_of(result)]
 
 
 def stored_behind(results: Iterable[Result]) -> list[Result]:
@@ -58,8 +68,24 @@ def headline(result: Result) -> Scored:
 
 
 def overall(results: Mapping[str, Result], suite: Sequence[str]) -> Scored | None:
-    """Return the overall score of one subject's results by task, if they hold all of the suite's."""
-    return scores.overall([headline(results[task]) for task in suite]) if set(suite) <= results.keys() else None
+    """Return the overall score of one subject's results by task, if they hold all of the suite's.
+
+    A recipe's overall score rests on the runs that took every one of those tasks.
+    """
+    if not suite or not set(suite) <= results.keys():
+        return None
+    parts = [results[task] for task in suite]
+    if any(run_names(part) != run_names(parts[0]) for part in parts):
+        if not (shared := complete_runs(parts)) or any(map(chosen_layer, parts)):
+            return None
+        parts = [over_runs([run for run in runs_of(part) if run_of(run) in shared], part.model) for part in parts]
+    # No headline lies outside a correlation's range, and so neither does their mean.
+    return scores.overall([headline(part) for part in parts], CORRELATION)
+
+
+def complete_runs(results: Sequence[Result]) -> set[tuple[str, str]]:
+    """Return the runs on which every one of a recipe's entries rests."""
+    return set.intersection(*(set(run_names(result)) for result in results))
 
 
 def match_with(result: Result, group: str) -> Scored | None:
@@ -72,7 +98,11 @@ def match_with(result: Result, group: str) -> Scored | None:
 
 def over_runs(runs: Sequence[Result], model: str, series: str | None = None) -> Entry:
     """Return the mean of one task's results over the runs of a recipe, under the name `model`."""
-    first, mean = runs[0], scores.over_seeds([headline(run) for run in runs])
+    first, about = runs[0], runs[0].about
+    if len(runs) == 1:
+        alone = {"model": model, "subject": first.subject.model_copy(update={"series": series}), "runs": (first,)}
+        return Entry.model_construct(**(dict(first) | alone))
+    mean = scores.over_seeds([headline(run) for run in runs], about.range_of(about.headline))
     accuracies = [run.subject.validation_accuracy for run in runs]
     subject = {
         "weights": digest(sorted(run.subject.weights for run in runs)),
@@ -84,9 +114,11 @@ def over_runs(runs: Sequence[Result], model: str, series: str | None = None) -> 
         "model": model,
         "subject": first.subject.model_copy(update=subject),
         "setup": first.setup.model_copy(update={"network": None, "decision_weights": None}),
-        "measures": _mean_measures([run.measures for run in runs]) | {first.about.headline: mean.measure},
+        "measures": _mean_measures([run.measures for run in runs], about.range_of) | {about.headline: mean.measure},
         "breakdowns": {
-            name: _mean_measures([run.breakdowns.get(name, {}) for run in runs]) for name in first.breakdowns
+            name: _mean_parts([run.breakdowns[name] for run in runs], about.range_of(name))
+            for name in first.breakdowns
+            if all(name in run.breakdowns for run in runs)
         },
         "details": _mean_details([run.details for run in runs]),
         "replicates": storable(mean.replicates),
@@ -135,23 +167,28 @@ def optimism(layers: Sequence[Scored]) -> float | None:
     return max(float(noise[highest, np.arange(shared)].mean()), 0)
 
 
-def _mean_measures(runs: Sequence[Mapping[str, Measure]]) -> dict[str, Measure]:
+def _mean_measures(runs: Sequence[Mapping[str, Measure]], range_of: Callable[[str], Range]) -> dict[str, Measure]:
     shared = [name for name in runs[0] if all(name in run for run in runs)]
-    return {name: scores.over_seeds([Scored(run[name]) for run in runs]).measure for name in shared}
+    return {name: scores.over_seeds([Scored(run[name]) for run in runs], range_of(name)).measure for name in shared}
+
+
+def _mean_parts(runs: Sequence[Mapping[str, Measure]], within_range: Range) -> dict[str, Measure]:
+    return _mean_measures(runs, lambda _: within_range)
 
 
 def _mean_people(runs: Sequence[Result]) -> People | None:
     records = [run.people for run in runs if run.people]
     if len(records) < len(runs):
         return None
-    groups, match = {}, records[0].match
+    groups, match, range_of = {}, records[0].match, runs[0].about.range_of
     for name, record in records[0].groups.items():
-        mean = scores.over_seeds([score for run in runs if (score := match_with(run, name))])
+        mean = scores.over_seeds([score for run in runs if (score := match_with(run, name))], range_of(match))
+        measures = _mean_measures([people.groups[name].measures for people in records], range_of)
         kappas = [Scored(kappa) for people in records if (kappa := people.groups[name].error_consistency)]
         changed = {
-            "measures": _mean_measures([people.groups[name].measures for people in records]) | {match: mean.measure},
+            "measures": measures | {match: mean.measure},
             "replicates": storable(mean.replicates),
-            "error_consistency": scores.over_seeds(kappas).measure if len(kappas) == len(runs) else None,
+            "error_consistency": scores.over_seeds(kappas, CORRELATION).measure if len(kappas) == len(runs) else None,
         }
         groups[name] = record.model_copy(update=changed)
     return records[0].model_copy(update={"groups": groups})

@@ -22,7 +22,7 @@ class Owner(BaseModel):
     """This describes the model whose results are in one folder."""
 
     names: list[str]
-    """These are its name, its spec and its recipe, without seed or epoch."""
+    """These are its name, its spec and its recipes, without seed or epoch."""
     baseline: bool
 
 
@@ -30,7 +30,7 @@ def index_text(results: Iterable[Result]) -> str:
     """Return the index of these results, with a line for each folder."""
     lines = []
     for folder, alike in sorted(grouped(results, lambda result: slug(result.model)).items()):
-        stems = {_stem(name) for one in alike for name in (one.model, one.subject.spec, one.subject.recipe) if name}
+        stems = {_stem(name) for one in alike for name in (one.model, one.subject.spec, *one.subject.recipes) if name}
         owner = Owner(names=sorted(stems), baseline=any(one.subject.baseline for one in alike))
         lines.append(f" {json.dumps(folder)}: {owner.model_dump_json()}")
     return "{\n" + ",\n".join(lines) + "\n}\n"

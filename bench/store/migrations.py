@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from bench.api.measures import CORRELATION, SHARE, Range
+
 _MATCHES = {
     "shared_r": "The correlation with each group's error rates, over the conditions that all groups saw",
     "acuity_match": "The headline, acuity_match, measured against each group",
@@ -14,6 +16,30 @@ _FIELDS = {
     "error_consistency": "error_consistency",
     "people_consistency": "consistency_within",
 }
+_RANGES: dict[str, dict[str, Range]] = {
+    "gt": {"adult_level": (None, 1), "concepts_above_chance": (0, None), "class_r": CORRELATION},
+    "numerosity": {
+        **dict.fromkeys(("number_sense", "weber_r", "beyond_cues_r", "varied_shape_r", "neural_r"), CORRELATION),
+        **dict.fromkeys(("distance_r", "size_r", "line_order_r"), CORRELATION),
+        **dict.fromkeys(("ratio_r2", "line_linear_r2", "line_log_r2"), SHARE),
+        "weber_fraction": (0, None),
+    },
+    "dmts": {"confusion_match": SHARE, **dict.fromkeys(("choice_time_r", "encoding_time_r", "mdl_r"), CORRELATION)},
+    "oddball": {
+        **dict.fromkeys(("human_r", "baboon_r", "human_partial_r", "regularity_r", "search_rsa_r"), CORRELATION),
+        "shared_r": CORRELATION,
+        "error": SHARE,
+    },
+    "comparison": {"acuity_match": SHARE},
+}
+
+
+def with_ranges(content: dict[str, Any]) -> dict[str, Any]:
+    """Return the content with the ranges of its task's measures, which releases before 0.3.0 did not store."""
+    about = content.get("about")
+    if not isinstance(about, dict) or "ranges" in about:
+        return content
+    return content | {"about": about | {"ranges": _RANGES.get(str(content.get("task")), {})}}
 
 
 def with_group_records(content: dict[str, Any]) -> dict[str, Any]:

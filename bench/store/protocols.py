@@ -11,6 +11,7 @@ from bench.api.result import Protocol, Result
 from bench.store.rows import applying, grouped
 
 T = TypeVar("T")
+CHOOSE_PEOPLE = "Choose with --human, --reference and --keep, as you gave them to `bench run` or `bench rescore`."
 
 
 def by_protocol(
@@ -93,16 +94,18 @@ def budget_size(protocol: Protocol) -> float:
 def preferred(options: Mapping[T, Sequence[Result]], user_keys: Collection[str]) -> T:
     """Return the one to show, of things that were each made from the results of one protocol.
 
-    The newest version of the task comes first, and then the protocol on which the user ran the most of the models.
-    Within it, the original style and the largest budget stand for the others.
+    The newest version of the task comes first, then the user's own runs with no `--human`, and then the protocol on
+    which the user ran the most of the models. Within it, the original style and the largest budget stand for the
+    others.
     """
 
-    def standing(design: list[T]) -> tuple[list[int], int, bool]:
+    def standing(design: list[T]) -> tuple[list[int], bool, int, bool]:
         results = [result for option in design for result in options[option]]
         users = {result.model for result in results if result.key in user_keys}
         # A table that was read again under today's rule for the reference replaces its earlier reading.
         is_current = not results[0].protocol.human or results[0].format > 2
-        return results[0].protocol.version_order, len(users), is_current
+        is_own_plain_run = bool(users) and not results[0].protocol.human
+        return results[0].protocol.version_order, is_own_plain_run, len(users), is_current
 
     protocols = {option: results[0].protocol for option, results in options.items()}
     designs = grouped(options, lambda option: protocols[option].but("budget", "style")).values()
@@ -115,12 +118,29 @@ def preferred(options: Mapping[T, Sequence[Result]], user_keys: Collection[str])
     if len({(result.protocol.data, result.protocol.stimuli) for result in rivals}) > 1 and protocol.data:
         raise UsageError(
             f"There are results on {len(rivals)} states of {task}, whose tables or pictures differ. "
-            "Give its folder as --task for its present state, or keep only those that you mean in --results."
+            f"Give its folder as --task for its present state. {CHOOSE_PEOPLE}"
         )
     if len(rivals := [result for result in rivals if result.protocol.human]) > 1 and protocol.human:
         tables = " and ".join(", ".join(protocol_changes(rival)) for rival in rivals)
         raise UsageError(
-            f"On {task}, there are results against {len(rivals)} tables or references: {tables}. Run `bench "
-            "rescore` again as you mean it, with --out and a new folder, and then give that folder as --results."
+            f"On {task}, there are results against {len(rivals)} tables or references: {tables}. {CHOOSE_PEOPLE}"
         )
     return chosen
+
+
+def other_people(shown: Result, others: Sequence[Result]) -> list[str]:
+    """Return the other people of a lab's against whom there are results."""
+    tables = {(other.protocol.human, other.protocol.data): other for other in others}
+    names = [
+        f"a table's {other.reference}" if other.reference != shown.reference else f"other rows of {other.reference}"
+        for table, other in tables.items()
+        if any(table) and table != (shown.protocol.human, shown.protocol.data) and other.reference
+    ]
+    return list(dict.fromkeys(names))
+
+
+def how_to_add_layers(result: Result) -> str:
+    """Return the end of a sentence that says under which protocol inner layers are missing, and what to run."""
+    changes = ", ".join(protocol_changes(result)) or "the default protocol"
+    rescore = f"`bench rescore --task {result.task} --published-layers` with the same options for people, or "
+    return f"with {changes}. Run {rescore if result.protocol.human else ''}`bench run --layer all --layer default`."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ from bench.api.result import FORMAT, Result
 from bench.kit.progress import warn
 from bench.store import index, model_facts, packing
 from bench.store.attachments import path_of
-from bench.store.migrations import with_group_records
+from bench.store.migrations import with_group_records, with_ranges
 from bench.store.names import readable, slug
 
 
@@ -76,7 +77,7 @@ def read_result(path: Path) -> Result:
     if content.pop("checksum", None) != digest(content):
         raise BenchError("it has changed since it was written")
     try:
-        result = Result.model_validate(content if content["format"] > 2 else with_group_records(content))
+        result = Result.model_validate(with_ranges(content if content["format"] > 2 else with_group_records(content)))
     except ValidationError as error:
         fault = error.errors()[0]
         raise BenchError(f"it is damaged ({'.'.join(map(str, fault['loc']))}: {fault['msg']})") from error
@@ -166,14 +167,16 @@ def gather_results(
 
 
 def with_recipes(results: Iterable[Result]) -> list[Result]:
-    """Return the results, each with the recipe that any result of the same weights was given."""
+    """Return the results, each with the recipes that any result of the same weights was given."""
     results = list(results)
-    recipes = {(r.model, r.subject.weights): r.subject.recipe for r in results if r.subject.recipe}
+    recipes: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for result in results:
+        recipes[result.model, result.subject.weights] += result.subject.recipes
 
     def named(result: Result) -> Result:
-        recipe = recipes.get((result.model, result.subject.weights))
-        if recipe in (None, result.subject.recipe):
+        given = recipes[result.model, result.subject.weights]
+        if not given or result.subject.recipes == tuple(dict.fromkeys(given)):
             return result
-        return result.model_copy(update={"subject": result.subject.model_copy(update={"recipe": recipe})})
+        return result.model_copy(update={"subject": result.subject.in_recipes(given)})
 
     return [named(result) for result in results]

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from bench.api.files import digest
 from bench.api.result import Result, same_probes
-from bench.store.entries import best_of
+from bench.store.entries import best_of, run_names
 from bench.store.model_facts import ModelFacts
 
 Item = TypeVar("Item")
@@ -29,7 +29,8 @@ class Row:
     layers: list[Row] = field(default_factory=list)
     """These are its network's inner layers, from the first to the last."""
     runs: list[Row] = field(default_factory=list)
-    """A recipe is the mean of these rows."""
+    """A recipe is the mean of these rows, each on the tasks that it took."""
+    recipe: str | None = None
     notes: list[str] = field(default_factory=list)
     """A recipe has a sentence about each run that is left out."""
 
@@ -96,6 +97,12 @@ class Row:
         return self.results[task].model_copy(update={"model": title or self.title})
 
     @property
+    def run_count(self) -> str:
+        """Return on how many runs a recipe's scores rest, which may differ between its tasks."""
+        counts = [len(run_names(result)) for result in self.results.values()]
+        return str(max(counts)) if min(counts) == max(counts) else f"up to {max(counts)}"
+
+    @property
     def description(self) -> str:
         """Return its size and kind of training, as far as they are known."""
         count, series = self.info.parameters, self.info.series is not None
@@ -105,18 +112,21 @@ class Row:
             "baseline" if self.info.baseline else "",
             self.facts.training if self.facts else unknown.rstrip("."),
             f"{size} weights" if size else "",
-            f"the mean of {len(self.runs)} runs" if self.runs else "",
+            f"the mean of {self.run_count} runs" if self.runs else "",
             f"one of {len(self.epochs)} checkpoints" if self.epochs else "",
         ]
         return "; ".join(filter(None, parts))
 
     def at_best_layer(self) -> Row | None:
-        """Return the row with each task at its best layer, without the tasks on which no inner layer is stored."""
+        """Return the row with each task at its best layer, without the tasks on which not every run has its layers."""
         inner = [row for row in self.layers if row.first.setup.pool == "mean"]
         candidates = inner if self.layer else [self, *inner]
         tasks = dict.fromkeys(task for row in inner for task in row.results)
+        by_task = {task: [row.results[task] for row in candidates if task in row.results] for task in tasks}
         best: dict[str, Result] = {
-            task: best_of([row.results[task] for row in candidates if task in row.results]) for task in tasks
+            task: best_of(layers)
+            for task, layers in by_task.items()
+            if all(run_names(layer) == run_names(layers[0]) for layer in layers)
         }
         return replace(self, results=best) if best else None
 

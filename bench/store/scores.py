@@ -8,7 +8,7 @@ from scipy import special
 
 from bench.api import stats
 from bench.api.arrays import Floats
-from bench.api.measures import Measure
+from bench.api.measures import ANY, Measure, Range
 
 SAME = 1e-6
 """Replicates are stored to six decimals."""
@@ -44,7 +44,7 @@ def half_width(within: Floats | float, between: Floats | float, term: Floats | f
     return half
 
 
-def over_seeds(runs: Sequence[Scored]) -> Scored:
+def over_seeds(runs: Sequence[Scored], within_range: Range = ANY) -> Scored:
     """Return the mean over a recipe's runs, with an interval that covers both the seeds and the resamples."""
     values = np.array([run.measure.value for run in runs], dtype=np.float64)
     if np.isnan(values).any():
@@ -61,16 +61,27 @@ def over_seeds(runs: Sequence[Scored]) -> Scored:
     mean = Scored(Measure(values.mean()), replicates, values)
     half, reasons = half_width(within, *mean.seed_variance), {run.measure.reason for run in runs}
     reason = reasons.pop() if len(reasons) == 1 and runs[0].measure.low is not None else None
-    return Scored(Measure(values.mean(), values.mean() - half, values.mean() + half, reason), replicates, values)
+    low, high = _held(values.mean() - half, values.mean() + half, within_range, values)
+    return Scored(Measure(values.mean(), low, high, reason), replicates, values)
 
 
-def overall(parts: Sequence[Scored]) -> Scored | None:
+def _held(low: float, high: float, ends: Range, values: Floats) -> tuple[float, float]:
+    """Return an interval cut to a measure's range. An end that a run's own value lies beyond is no end."""
+    least, greatest = ends
+    return (
+        max(low, least) if least is not None and values.min() >= least else low,
+        min(high, greatest) if greatest is not None and values.max() <= greatest else high,
+    )
+
+
+def overall(parts: Sequence[Scored], within_range: Range = ANY) -> Scored | None:
     """Return the mean of the headlines, if all are defined. Tasks resample independently, so replicates add up."""
     if not parts or any(part.measure.value is None for part in parts):
         return None
     replicates = _mean_replicates(parts)
-    if len(parts[0].runs):
-        return over_seeds([Scored(Measure(value), replicates) for value in np.mean([part.runs for part in parts], 0)])
+    if len(parts[0].runs) > 1:
+        means = np.mean([part.runs for part in parts], axis=0)
+        return over_seeds([Scored(Measure(mean), replicates) for mean in means], within_range)
     return Scored(stats.bootstrap(np.mean([part.measure.value or 0 for part in parts]), replicates), replicates)
 
 

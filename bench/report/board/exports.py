@@ -16,7 +16,7 @@ from bench.report.board.table import DAGGER, Cell, Table
 from bench.report.board.wording import with_runs
 from bench.report.frames import measure_rows, overall_rows
 from bench.report.text import DASH, latex, spelt
-from bench.store.entries import OVERALL, Entry, chosen_layer
+from bench.store.entries import OVERALL, Entry, chosen_layer, complete_runs, runs_of
 from bench.store.protocols import by_protocol
 from bench.store.recipes import recipe_names
 from bench.store.rows import Row, model_rows
@@ -84,17 +84,18 @@ def _ranks(table: Table, row: Row) -> Ranks:
 
 
 def _lines(board: Board, row: Row, ranks: Ranks, names: set[str]) -> Iterator[dict[str, Any]]:
-    added = {"name": row.title} | _ADDED | ({"run": "mean", "runs": len(row.runs)} if row.runs else {})
+    added = {"name": row.title} | _ADDED | ({"run": "mean"} if row.runs else {})
     if chosen_layer(row.first):
         added |= {"layer": "best", "features": ""}
     for line in overall_rows(row, board.suite, names, breakdowns=True):
-        yield line | added | {"chance": 0} | ranks.get(OVERALL, {})
+        runs = len(complete_runs([row.results[task] for task in board.suite])) or None
+        yield line | added | {"chance": 0, "runs": runs} | ranks.get(OVERALL, {})
     for task, result in row.results.items():
         headline, is_best = dict(ranks.get(task, {})), False
         if isinstance(result, Entry) and result.best_layer:
             headline, is_best = headline | {"best_layer": result.best_layer, "optimism": result.optimism}, True
         for line in measure_rows(result, names, breakdowns=True):
-            line.update(added)
+            line.update(added | {"runs": len(runs_of(result)) or None})
             is_headline = _is_headline(line, result)
             if not line["part"] and (info := result.about.measures.get(line["measure"])):
                 published = {} if result.protocol.human else {"people": info.people, "ceiling": info.ceiling}

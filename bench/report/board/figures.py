@@ -119,7 +119,7 @@ def _of_the_ranking(ranking: Ranking) -> Iterator[_Job]:
     for row in [row for row in listed if row.epochs][:MOST_SERIES]:
         results = [epoch.titled(task) for task in ranking.tasks for epoch in row.epochs if task in epoch.results]
         name = row.title.replace(f", epoch {row.info.epoch}", "").replace(f"@ep{row.info.epoch}", "")
-        runs = f": the mean of {len(row.runs)} runs, each a thin line" if row.runs else ""
+        runs = f": the mean of {row.run_count} runs, each a thin line" if row.runs else ""
         caption = f"{name} over training{runs}"
         yield _Job(":training", f"epochs-{slug(row.name)}", results, drawing.headline_figure, caption)
 

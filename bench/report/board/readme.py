@@ -46,7 +46,7 @@ def _table(ranking: Ranking, rows: Sequence[Row], columns: Sequence[Column], *, 
 def _cell(ranking: Ranking, row: Row, column: Column) -> str:
     cell, result = ranking.cell(row, column), row.results.get(column.task or "")
     checks = wording.checks(result) if result and ranking.is_asked else []
-    return _stacked(cell.brief, cell.interval.replace(" ", "&nbsp;"), *checks)
+    return _stacked(cell.brief, cell.interval.replace(" ", "&nbsp;"), cell.note, *checks)
 
 
 def _main(board: Board, main: Ranking) -> Iterator[str]:

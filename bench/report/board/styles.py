@@ -28,13 +28,13 @@ class StyleCheck:
     styles: dict[str, Table]
 
     @property
-    def steady(self) -> dict[Row, int]:
-        """Return the models that have the same rank in every style, with that rank."""
-        return {
-            row: int(place.rank)
+    def steady(self) -> list[Row]:
+        """Return the models that have the same rank among these models in every style."""
+        return [
+            row
             for row, place in self.original.standing(self.column).places.items()
             if all(table.place(row, self.column).rank == place.rank for table in self.styles.values())
-        }
+        ]
 
     @cached_property
     def fates(self) -> dict[str, Fates]:

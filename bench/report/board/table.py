@@ -43,6 +43,7 @@ class Cell:
     runs: Sequence[float] = ()
     layer: str | None = None
     """This is the layer that scored highest, if one was chosen."""
+    note: str = ""
 
     @property
     def value(self) -> float | None:
@@ -133,7 +134,9 @@ class Table:
         value, floors = score.measure.value, [floor.measure.value for floor in self._floors[column] if floor]
         is_low = value is not None and any(floor is not None and value <= floor for floor in floors)
         layer = entries.chosen_layer(self.results(row).get(column.task or ""))
-        return Cell(score.measure, is_low and not row.info.baseline, runs=score.runs.tolist(), layer=layer)
+        count = max(len(score.runs), 1)
+        note = f"{count} of {len(row.runs)} runs" if count < len(row.runs) else ""
+        return Cell(score.measure, is_low and not row.info.baseline, runs=score.runs.tolist(), layer=layer, note=note)
 
     def _standing(self, column: Column) -> Standing:
         return Standing({row: self.scored(row, column) for row in self.contenders})

@@ -12,7 +12,7 @@ from bench.api.task import Task
 from bench.report import readouts
 from bench.report.board.ranking import Ranking
 from bench.report.board.table import Column, Table
-from bench.report.text import DASH, difference_numbers, number, spelt, with_interval
+from bench.report.text import DASH, difference_text, number, spelt, with_interval
 from bench.store import scores
 from bench.store.rows import Row, grouped
 
@@ -52,9 +52,8 @@ def _paired(
         for at, row in enumerate(rows):
             for to, ends in enumerate(np.transpose(pairs.less(at, slice(count))).tolist()):
                 apart = Measure(*ends)
-                text = number(apart.value) if apart.low is None else "{} [{}, {}]".format(*difference_numbers(apart))
                 if to != at:
-                    yield row, rows[to], [texts[at], texts[to], text, scores.direction(apart)]
+                    yield row, rows[to], [texts[at], texts[to], difference_text(apart), scores.direction(apart)]
 
 
 def measures(ranking: Ranking, result: Result) -> Iterator[dict[str, str]]:
@@ -100,14 +99,11 @@ def _readouts(ranking: Ranking, result: Result, breakdown: str) -> tuple[dict[st
     (plain, _, kind), infos = breakdown.partition("_by_"), ranking.measures_of(result.task)
     marks: dict[str, Marks] = {}
     meanings = []
-    for name, info in infos.items():
-        parts = f"{name}_by_{kind}"
-        baselines = [one for one in readouts.baselines_of(result, ranking.baselines) if parts in one.breakdowns]
-        if info.trained_readout and name != plain and parts in result.breakdowns and baselines:
-            baselines.sort(key=lambda one: one.measures[name].value or 0, reverse=not info.lower_is_better)
-            for label, one in {spelt(name): result, f"that of the baseline {baselines[0].model}": baselines[0]}.items():
-                marks[label] = {part: measure.value for part, measure in one.breakdowns[parts].items()}
-            meanings.append(f"{spelt(name).capitalize()}: {info.meaning}")
+    for name, baseline in readouts.on_the_same_parts(result, kind, ranking.baselines).items():
+        if name != plain:
+            for label, one in {spelt(name): result, f"that of the baseline {baseline.model}": baseline}.items():
+                marks[label] = {part: measure.value for part, measure in one.breakdowns[f"{name}_by_{kind}"].items()}
+            meanings.append(f"{spelt(name).capitalize()}: {infos.get(name, result.about.measures[name]).meaning}")
     said = [f"The dot: {infos[plain].meaning}"] if meanings and plain in infos else []
     return marks, " ".join([*said, *meanings])
 

@@ -104,7 +104,7 @@ def ties(place: Place) -> str:
 
 def with_runs(row: Row, title: str | None = None) -> str:
     """Return a row's title for a place with no description, where a mean must not pass for one net."""
-    return (title or row.title) + (f" (mean of {len(row.runs)})" if row.runs else "")
+    return (title or row.title) + (f" (mean of {row.run_count})" if row.runs else "")
 
 
 def few(rows: Sequence[Row], most: int = 3) -> str:
@@ -150,10 +150,19 @@ def fates(fates: Fates) -> list[str]:
 
 
 def steady(check: StyleCheck) -> str:
-    """Return the ranks that hold in every style, and whose they are."""
-    if len(check.original.contenders) < 2:
+    """Return the board's ranks that hold in every style, or, if only some models were tested, how those fare."""
+    ranking, tested = check.ranking, check.original.contenders
+    if len(tested) < 2:
         return "too few models"
-    return f"{spans(list(check.steady.values()))} ({few(list(check.steady), 4)})" if check.steady else "none"
+    ranked = ranking.standing(check.column).rows
+    ranks = [int(ranking.place(row, check.column).rank) for row in check.steady]
+    if set(ranked) <= set(tested):
+        return f"{spans(ranks)} ({few(check.steady, 4)})" if ranks else "none"
+    untested = "Not every model was tested." if ranked[0] in tested else "The leaders were not tested."
+    if not ranks:
+        return f"{untested} Of those that were, none keeps its place."
+    kept = f"{few(check.steady, 4)} (on the board, {spans(ranks)})"
+    return f"{untested} Among those that were, these keep their places: {kept}."
 
 
 def style_title(check: StyleCheck) -> str:

@@ -12,6 +12,7 @@ from bench.api.errors import nearest
 from bench.api.tables import Table, fold, read_table
 from bench.humans.data import EVERYONE
 from bench.humans.kinds import TRIALS
+from bench.humans.matching import error_rates
 from bench.humans.reading import read_ages
 from bench_gt.concepts import CLASS_OF, CLASSES, ITEMS, SPELLINGS, TRAINING
 
@@ -129,7 +130,22 @@ def reference_obstacle(rows: pd.DataFrame) -> str | None:
 
 
 def people_accuracy(table: pd.DataFrame, settings: Settings) -> Floats:
-    return np.asarray(table["class"].astype(object).map(profile(published())[1]), dtype=np.float64)
+    """Return the accuracy of a lab's reference group on each concept, or else that of the profile on its class."""
+    if settings.reference:
+        errors = error_rates(settings.reference.trials, ["concept"])
+        return 1 - np.array([errors.get(concept_name(concept), np.nan) for concept in table["concept"]])
+    return np.asarray(table["class"].astype(object).map(_profile_of(settings)[1]), dtype=np.float64)
+
+
+def whose_accuracy(settings: Settings) -> str:
+    if settings.reference:
+        return settings.reference.name
+    who = _profile_of(settings)[0]
+    return f"{'Mundurucu' if who == PROFILE_GROUP else who}, on this class,"
+
+
+def _profile_of(settings: Settings) -> tuple[str, dict[str, float]]:
+    return profile(by_class(settings.humans.table) if settings.humans else published())
 
 
 def age_curves(human: pd.DataFrame | None) -> list[AgeCurve]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import bench
+from bench.api.measures import CORRELATION, SHARE, Range
 from bench.kit.lazy import lazy_method
 from bench_gt.concepts import CHANCE, CONCEPTS, TRAINING
 
@@ -52,6 +53,12 @@ _MEASURES = {
         chance=0,
     ),
 }
+_RANGES: dict[str, Range] = {
+    "adult_level": (None, 1),
+    "taught_accuracy": SHARE,
+    "concepts_above_chance": (0, None),
+    "class_r": CORRELATION,
+}
 
 
 class GeometryTask(bench.ChoiceTask):
@@ -81,7 +88,7 @@ class GeometryTask(bench.ChoiceTask):
     )
     headline = "adult_level"
     measures = _MEASURES
-    accuracy_of = "Mundurucu, on this class,"
+    ranges = _RANGES
     reference = "Western adults"
     beyond_people = ("taught_accuracy",)
     paradigm = "odd_one_out"
@@ -102,6 +109,7 @@ class GeometryTask(bench.ChoiceTask):
     human_tables = lazy_method("bench_gt.human:table_kinds")
     reference_obstacle = lazy_method("bench_gt.human:reference_obstacle")
     people_accuracy = lazy_method("bench_gt.human:people_accuracy")
+    whose_accuracy = lazy_method("bench_gt.human:whose_accuracy")
     age_curves = lazy_method("bench_gt.human:age_curves")
     example = lazy_method("bench_gt.drawing.pool:example")
     figures = lazy_method("bench_gt.figures:figures")

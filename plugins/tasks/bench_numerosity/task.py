@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import bench
+from bench.api.measures import CORRELATION, SHARE
 from bench.kit.lazy import lazy_method
 from bench_numerosity.design import LEVELS
 
@@ -55,6 +56,11 @@ BREAKDOWNS = {
     "size_r_by_set": "The size effect in each set",
     "ratio_r2_by_set": "The ratio effect in each set",
 }
+RANGES = (
+    dict.fromkeys(MEASURES, CORRELATION)
+    | dict.fromkeys(("ratio_r2", "line_linear_r2", "line_log_r2"), SHARE)
+    | {"weber_fraction": (0, None)}
+)
 
 
 class Numerosity(bench.Task):
@@ -85,6 +91,7 @@ class Numerosity(bench.Task):
     )
     headline = "number_sense"
     measures = MEASURES
+    ranges = RANGES
     beyond_people = ("weber_r", "beyond_cues_r", "varied_shape_r")
     options: Mapping[str, tuple[str, ...]] = {"levels": tuple(LEVELS)}
     curves = (

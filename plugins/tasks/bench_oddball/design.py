@@ -29,3 +29,5 @@ ROTATIONS = (-25, -15, -5, 5, 15, 25)
 
 PANELS = 6
 CHANCE, ADULTS, BABOONS = 1 / PANELS, 0.77, 0.47
+OWN_TRIALS = ", on their own trials"
+"""The baboons stand beside a model and the reference group, but need not have met the same conditions."""

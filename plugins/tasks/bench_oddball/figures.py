@@ -11,8 +11,9 @@ from PIL import Image
 import bench
 from bench.api import plots
 from bench.kit.display import display
-from bench_oddball.design import CHANCE, ROTATIONS, SCALES, SHAPES
+from bench_oddball.design import CHANCE, OWN_TRIALS, ROTATIONS, SCALES
 from bench_oddball.drawing import draw
+from bench_oddball.human import shipped
 from bench_oddball.shapes import references, variants
 
 _MISSING = bench.Measure.undefined("no trial showed it")
@@ -63,25 +64,40 @@ def among_groups(results: Sequence[bench.Result]) -> Figure:
 
 def errors_by_shape(results: Sequence[bench.Result]) -> Figure:
     figure, (ax,) = plots.new_figure(size=(7.5, 4.8), narrow=(1, 1, 3.1 + 0.14 * len(results)))
-    details = results[0].details
+    details, regularities = results[0].details, shipped()["regularities"]
+    # Equally regular shapes stand by name, so that nobody's errors decide the order.
+    shapes = sorted(regularities.index, key=lambda shape: (-regularities[shape], shape))
     # Version 1 kept the two groups' errors under names of their own.
     groups: dict[str, Any] = details.get("shape_errors") or {
         "adults": details["adult_error"],
         "baboons": details["baboon_error"],
     }
-    for (name, rates), colour, marker in zip(groups.items(), (plots.PEOPLE, plots.REFERENCE), "os", strict=False):
-        ax.plot([rates.get(s, np.nan) for s in SHAPES], color=colour, marker=marker, linewidth=2.4, label=_label(name))
+    looks = zip(groups.items(), (plots.PEOPLE, plots.REFERENCE), "os", ("", OWN_TRIALS), strict=False)
+    for (name, rates), colour, marker, note in looks:
+        errors = [rates.get(shape, np.nan) for shape in shapes]
+        ax.plot(errors, color=colour, marker=marker, linewidth=2.4, label=_label(name) + note)
     # The symbolic model gives distances, not errors, so it is drawn as its best straight-line fit to people.
     distance, people = details["symbolic_distance"], next(iter(groups.values()))
     line = np.polyfit([distance[shape] for shape in people], list(people.values()), 1)
-    fitted = np.polyval(line, [distance[shape] for shape in SHAPES])
-    ax.plot(fitted, color=plots.PEOPLE, linestyle="--", linewidth=1, label="symbolic model, scaled to people")
+    fitted = np.polyval(line, [distance[shape] for shape in shapes])
+    ax.plot(
+        fitted,
+        color=plots.PEOPLE,
+        linestyle="--",
+        linewidth=1,
+        label=f"symbolic model, scaled to {_label(next(iter(groups)))}",
+    )
     for result, colour in zip(results, plots.colours(results), strict=True):
-        rates = plots.series([result.breakdowns["error_by_shape"].get(shape, _MISSING) for shape in SHAPES])[0]
+        rates = plots.series([result.breakdowns["error_by_shape"].get(shape, _MISSING) for shape in shapes])[0]
         ax.plot(rates, color=colour, marker=".", label=plots.plain(result.model))
     ax.axhline(1 - CHANCE, color=plots.REFERENCE, linestyle=":", label="chance")
-    ax.set_xticks(range(len(SHAPES)), [shape.replace("_", " ") for shape in SHAPES], rotation=40, ha="right")
-    ax.set(ylabel="error rate", ylim=(0, max(0.9, ax.get_ylim()[1])))
+    ax.set_xticks(
+        range(len(shapes)),
+        [f"{shape.replace('_', ' ')} ({regularities[shape]})" for shape in shapes],
+        rotation=40,
+        ha="right",
+    )
+    ax.set(xlabel="shape (its number of regularities)", ylabel="error rate", ylim=(0, max(0.9, ax.get_ylim()[1])))
     plots.legend(figure)
     return figure
 

@@ -30,7 +30,7 @@ def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score
     return replace(
         headline,
         measures={**headline.measures, **_over_shapes(counts, reference, baboons), "accuracy": accuracy},
-        breakdowns=_errors(counts, quick=settings.quick),
+        breakdowns=_errors(counts, reference, quick=settings.quick),
         details={
             "shape_errors": {group.name: human.shape_errors(group).to_dict() for group in (reference, baboons)},
             "symbolic_distance": dict(zip(SHAPES, symbolic.ease().tolist(), strict=True)),
@@ -55,7 +55,7 @@ def _over_shapes(counts: pd.DataFrame, reference: Group, baboons: Group) -> dict
     """Return published work's measures, whose sample is the shapes. Each is on the conditions that its group met."""
 
     def as_met_by(group: Group) -> pd.Series:
-        return error_rates(counts.merge(human.counts_of(group)[human.factors(group)]), ["shape"])
+        return error_rates(_as_met_by(counts, group), ["shape"])
 
     rates = error_rates(counts, ["shape"])
     table = pd.DataFrame({"subject": as_met_by(reference), "people": human.shape_errors(reference)}).dropna()
@@ -68,8 +68,14 @@ def _over_shapes(counts: pd.DataFrame, reference: Group, baboons: Group) -> dict
     }
 
 
-def _errors(counts: pd.DataFrame, *, quick: bool) -> dict[str, dict[str, bench.Measure]]:
-    totals = counts.groupby("shape", sort=False)[["trials", "correct"]].sum()
+def _as_met_by(counts: pd.DataFrame, group: Group) -> pd.DataFrame:
+    """Return the subject's counts in the conditions that a group met."""
+    return counts.merge(human.counts_of(group)[human.factors(group)])
+
+
+def _errors(counts: pd.DataFrame, reference: Group, *, quick: bool) -> dict[str, dict[str, bench.Measure]]:
+    # The errors by shape are shown beside the reference group's, so they are of the same trials.
+    totals = _as_met_by(counts, reference).groupby("shape", sort=False)[["trials", "correct"]].sum()
     by_display = error_rates(counts, ["display", "shape"])
     by_shape = {shape: stats.proportion(row.trials - row.correct, row.trials) for shape, row in totals.iterrows()}
     if quick:

@@ -2,8 +2,9 @@
 
 import bench
 from bench import MeasureInfo
+from bench.api.measures import CORRELATION, SHARE
 from bench.kit.lazy import lazy_method
-from bench_oddball.design import ADULTS, BABOONS, CHANCE, CONDITIONS
+from bench_oddball.design import ADULTS, BABOONS, CHANCE, CONDITIONS, OWN_TRIALS
 
 MEASURES = {
     "human_match": MeasureInfo(
@@ -46,8 +47,9 @@ TERMS = {
     "adults, first graders, preschoolers": "French groups of the same study",
     "symbolic model": "a rule that counts right angles, parallel sides, and equal sides and angles",
 }
-BREAKDOWNS = {"error_by_shape": "Error rate by shape, from the most regular to the least"}
+BREAKDOWNS = {"error_by_shape": "Error rate by shape, in the conditions that the reference group met"}
 MATCH = {"shared_r": "The correlation with each group's error rates, over the conditions that all groups saw"}
+RANGES = {name: CORRELATION for name in (*MEASURES, *MATCH) if name.endswith("_r")} | {"error": SHARE}
 
 
 class Oddball(bench.ChoiceTask):
@@ -79,6 +81,7 @@ class Oddball(bench.ChoiceTask):
     )
     headline = "human_match"
     measures = MEASURES
+    ranges = RANGES
     reference = "adults"
     beyond_people = ("search_rsa_r",)
     match_meanings = MATCH
@@ -106,4 +109,5 @@ class Oddball(bench.ChoiceTask):
         return self.resampled if settings.reference and "deviant" in settings.reference.trials else "the conditions"
 
     def people_by_part(self, result: bench.Result) -> dict[str, dict[str, dict[str, float]]]:
-        return {"error_by_shape": result.details.get("shape_errors", {})}
+        groups = zip(result.details.get("shape_errors", {}).items(), ("", OWN_TRIALS), strict=False)
+        return {"error_by_shape": {name + note: errors for (name, errors), note in groups}}
