@@ -18,8 +18,9 @@ from bench.executors.sweep import run_here
 from bench.kit.declarations import Declarations
 from bench.kit.progress import warn
 from bench.store.collection import Collection
-from bench.store.recipes import SEED, run_of
-from bench.store.results import Failure, gather_results, result_path
+from bench.store.entries import run_of
+from bench.store.recipes import SEED
+from bench.store.results import Failure, gather_results, published_baselines, result_path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,11 +46,12 @@ def follow_series(plan: Plan, text: str, tasks: Sequence[Task], *, workers: int)
     plan.check(tasks)
     assert plan.out is not None
     rescoring = Rescoring(tasks[0], plan) if plan.human else None
-    gathered = gather_results([folder for folder in (registry().suite().published, plan.out) if folder])
     runner = Runner(replace(plan, human=None, declared=Declarations()))
     runner.begin(tasks)
     spec = Spec.parse(text if Spec.parse(text).epochs else f"{text}@all")
     name = spec.base + "".join(f"#{key}={value}" for key, value in spec.parameters.items())
+    published = registry().suite().published
+    gathered = gather_results([*filter(None, [published]), plan.out], models=[name], packed=plan.encoding.inner)
     collection = Collection(gathered.results, gathered.user_keys)
     results, failures = _series_results(runner, collection, name, spec, tasks, workers=workers)
     notes = [f"{failure.model} on {failure.task} could not be scored." for failure in failures]
@@ -67,7 +69,7 @@ def follow_series(plan: Plan, text: str, tasks: Sequence[Task], *, workers: int)
         failures=failures,
         notes=list(dict.fromkeys(notes)),
         human=humans and humans.table,
-        stored=gathered.results,
+        stored=[*(one for task in tasks for one in published_baselines(published, task.name)), *gathered.results],
     )
 
 
@@ -76,7 +78,7 @@ def _absent(
 ) -> Iterator[str]:
     """Yield a sentence about each run, task or set of inner layers that has no result at all."""
     runs, seeds = {run_of(result) for result in results}, SEED.search(name)
-    members = [result for result in collection.results if result.subject.recipe == name]
+    members = [result for result in collection.results if name in result.subject.recipes]
     for series in sorted({run_of(result)[0] for result in members} - {series for series, _ in runs}):
         yield f"{series} is left out, since it has no result at these epochs under this protocol and set-up."
     if len(runs) == 1 and (members or (seeds and not seeds["seeds"].isdecimal())):
@@ -92,7 +94,7 @@ def _series_results(
     runner: Runner, collection: Collection, name: str, spec: Spec, tasks: Sequence[Task], *, workers: int
 ) -> tuple[list[Result], list[Failure]]:
     assert spec.epochs is not None
-    is_named_recipe = any(result.subject.recipe == name for result in collection.results)
+    is_named_recipe = any(name in result.subject.recipes for result in collection.results)
     try:
         if is_named_recipe:
             raise UnknownModel(f"No run of {name} has epochs and these tasks, under this protocol and set-up.")

@@ -11,7 +11,8 @@ from bench.store.rows import Row
 
 _LINKS = (
     "[The web page](index.html) sorts, filters and compares, and has the groups of people, the layers, the styles and "
-    "the figures. There are also [all measures as CSV](measures.csv) and [the table as LaTeX](table.tex)."
+    "the figures. There are also [its numbers as CSV](measures.csv), [the other measures of each run, epoch, layer "
+    "and style](more-measures.csv.gz), and [the table as LaTeX](table.tex)."
 )
 
 
@@ -45,7 +46,7 @@ def _table(ranking: Ranking, rows: Sequence[Row], columns: Sequence[Column], *, 
 def _cell(ranking: Ranking, row: Row, column: Column) -> str:
     cell, result = ranking.cell(row, column), row.results.get(column.task or "")
     checks = wording.checks(result) if result and ranking.is_asked else []
-    return _stacked(cell.brief, cell.interval.replace(" ", "&nbsp;"), *checks)
+    return _stacked(cell.brief, cell.interval.replace(" ", "&nbsp;"), cell.note, *checks)
 
 
 def _main(board: Board, main: Ranking) -> Iterator[str]:
