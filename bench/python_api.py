@@ -131,7 +131,7 @@ def rescore(
 def participants(task: str | Task, files: str | Path, *, stimuli: str | Path | None = None) -> pd.DataFrame:
     """Return a row for each trial of the participants who count, with their ids, as `bench participants` does."""
     plan = Plan.of(locals(), human=Path(files))
-    return read_participants(plan.task(*_listed(task)), plan).table()
+    return read_participants(plan.task(*_listed(task)), Path(files), plan.stimuli).table()
 
 
 def compare(

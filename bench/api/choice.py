@@ -38,8 +38,6 @@ class ChoiceTask(Task):
     """A participant answers about this many trials in ten minutes."""
     has_answers: bool = True
     """This is False if no choice is right or wrong, and the trials' `answers` only stand in."""
-    accuracy_of: str = "people"
-    """This says whose accuracy `people_accuracy` gives."""
     match_meanings: Mapping[str, str] = {
         "human_match": "The correlation with each group's error rates, scaled down as the model's accuracy falls from "
         "that group's to chance"
@@ -82,6 +80,10 @@ class ChoiceTask(Task):
         from bench.humans.matching import accuracy_on
 
         return accuracy_on(table, settings.reference, list(self.conditions))
+
+    def whose_accuracy(self, settings: Settings) -> str:
+        """Return the name of the people whose accuracy `people_accuracy` gives."""
+        return settings.reference.name if settings.reference else "people"
 
     def human_tables(self) -> Sequence[TableKind]:
         from bench.humans.kinds import trials_of

@@ -11,6 +11,7 @@ from bench.engine.people import read_people
 from bench.engine.plan import Plan
 from bench.engine.registry import registry
 from bench.humans.data import HumanData
+from bench.humans.options import PeopleOptions
 from bench.kit.declarations import Declarations
 from bench.kit.progress import say
 from bench.store import index, model_facts
@@ -39,7 +40,7 @@ def look_up(models: Sequence[str], tasks: Sequence[str | Task], plan: Plan, fold
     studies, humans = plan.tasks([task for task in tasks if _is_folder(task)], quietly=True), None
     if plan.human or plan.declared != Declarations():
         plan.check(chosen := [*studies, *plan.tasks([task for task in tasks if not _is_folder(task)], quietly=True)])
-        humans = read_people(chosen[0], plan, quietly=True)
+        humans = read_people(chosen[0], PeopleOptions(plan.human, plan.declared), plan.stimuli, quietly=True)
         if humans:
             people = humans.digest
             results = _only(results, chosen[0].name, lambda result: result.protocol.human == people)

@@ -1,16 +1,17 @@
 """`--human` names a lab's table or its participants' files, and this module reads either."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
 from bench.api.errors import UsageError, wrong_call
 from bench.api.task import Task
 from bench.engine.participants import read_participants
-from bench.engine.plan import Plan
 from bench.folder.study import Study
 from bench.humans.attempts import is_collected
 from bench.humans.data import HumanData
+from bench.humans.options import PeopleOptions
 from bench.humans.reading import from_trials, read_humans
 from bench.humans.summary import summary
 from bench.kit.cells import label_key
@@ -18,25 +19,27 @@ from bench.kit.declarations import Declarations
 from bench.kit.progress import say
 
 
-def read_people(task: Task, plan: Plan, *, quietly: bool = False) -> HumanData | None:
-    """Return the people of `--human`, if it was given, and say what was read."""
-    if plan.human is None:
+def read_people(
+    task: Task, people: PeopleOptions, stimuli: Path | None = None, *, quietly: bool = False
+) -> HumanData | None:
+    """Return the people of `--human`, if it was given, and say what was read. `stimuli` is `--stimuli`."""
+    if people.human is None:
         return None
-    declared, notes = plan.declared, list[str]()
-    is_table = not is_collected(plan.human)
+    declared, notes = people.declared, list[str]()
+    is_table = not is_collected(people.human)
     if (not is_table or task.writes("read_human")) and declared != Declarations(reference=declared.reference):
-        raise UsageError(f"--column, --keep and --ignore do not apply to {plan.human}, whose layout is fixed.")
+        raise UsageError(f"--column, --keep and --ignore do not apply to {people.human}, whose layout is fixed.")
     with wrong_call():
         if not is_table:
-            participants = read_participants(task, plan)
+            participants = read_participants(task, people.human, stimuli)
             pool = participants.materials.protocol.stimuli
-            humans = from_trials(participants.trials(), str(plan.human), declared.reference, notes, stimuli=pool)
+            humans = from_trials(participants.trials(), str(people.human), declared.reference, notes, stimuli=pool)
         elif task.writes("read_human"):
-            humans = HumanData(pd.DataFrame(), None, str(plan.human), tables={"data": task.read_human(plan.human)})
+            humans = HumanData(pd.DataFrame(), None, str(people.human), tables={"data": task.read_human(people.human)})
         else:
             if isinstance(task, Study):
-                declared = declared.over(task.declared_of(plan.human))
-            humans, notes = read_humans(plan.human, task.human_tables(), declared)
+                declared = declared.over(task.declared_of(people.human))
+            humans, notes = read_humans(people.human, task.human_tables(), declared)
     groups = {label_key(name): name for name in humans.groups}
     if not declared.reference and (usual := groups.get(label_key(task.usual_reference or ""))):
         humans = replace(humans, reference=usual)

@@ -23,6 +23,7 @@ from bench.engine.plan import Plan
 from bench.engine.scoring import completed, make_result
 from bench.engine.stored import measure_stored
 from bench.folder.study import Study
+from bench.humans.options import PeopleOptions
 from bench.kit.progress import cause, progress, say
 from bench.store import attachments
 from bench.store.results import Failure, Outcome, gather_results, read_result, result_path, save_result
@@ -35,7 +36,11 @@ class Rescoring:
     """This measures one task's stored results, under its installed version and the people of one plan."""
 
     def __init__(self, task: Task, plan: Plan) -> None:
-        self.task, self.out, self.humans = task, plan.out, read_people(task, plan)
+        self.task, self.out, self.humans = (
+            task,
+            plan.out,
+            read_people(task, PeopleOptions(plan.human, plan.declared), plan.stimuli),
+        )
         self._materials: dict[str, Materials] = {}
 
     def run(self, folders: Sequence[Path], *, published_layers: bool = False) -> list[Outcome]:

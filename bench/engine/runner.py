@@ -15,6 +15,7 @@ from bench.engine.people import read_people
 from bench.engine.plan import Plan
 from bench.engine.registry import registry
 from bench.engine.subjects import OwnAnswers, SubjectSource, obstacle, source_of
+from bench.humans.options import PeopleOptions
 from bench.kit.progress import cause, confirm, say
 from bench.store.results import Failure, Outcome, save_result
 
@@ -158,7 +159,11 @@ class Runner:
             return [_failure(assignment, task, error)]
 
     def _prepare(self, task: Task, *, quietly: bool) -> list[Materials]:
-        materials = prepare(task, self.plan, read_people(task, self.plan, quietly=quietly))
+        materials = prepare(
+            task,
+            self.plan,
+            read_people(task, PeopleOptions(self.plan.human, self.plan.declared), self.plan.stimuli, quietly=quietly),
+        )
         return [materials.in_style(style) for style in self.plan.styles]
 
     def materials(self, task: Task) -> list[Materials]:

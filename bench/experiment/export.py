@@ -15,7 +15,7 @@ from bench.api.files import digest, text_digest
 from bench.api.stimuli import Stimuli
 from bench.api.trials import Trials
 from bench.engine.materials import Materials
-from bench.engine.participants import control_trials, study_of
+from bench.engine.their_trials import control_trials, study_of
 from bench.experiment.jspsych import jspsych_files
 from bench.experiment.shares import divide
 from bench.humans.attempts import COLUMNS

@@ -29,7 +29,7 @@ def error_rates(counts: pd.DataFrame, by: Sequence[str]) -> pd.Series:
 
 def accuracy_on(table: pd.DataFrame, group: Group | None, by: Sequence[str]) -> Floats:
     """Return a group's accuracy in the conditions of each row of a table, or NaN where it is unknown."""
-    if group is None or not by:
+    if group is None or not (by := [name for name in by if name in group.trials]):
         return np.full(len(table), np.nan)
     errors = error_rates(group.trials, by).rename("errors").reset_index()
     accuracies: Floats = 1 - table[list(by)].merge(errors, how="left")["errors"].to_numpy()

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from bench.engine.materials import prepare
-from bench.engine.participants import control_trials
 from bench.engine.plan import Plan
 from bench.engine.registry import registry
+from bench.engine.their_trials import control_trials
 from chromium import SCREENS, launched
 from tablet import CLOCK, WATCH, Answers, QuietHandler, Tab, serving
 from toys import Colour

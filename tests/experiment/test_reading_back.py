@@ -9,9 +9,9 @@ from sklearn.metrics import cohen_kappa_score
 
 import bench
 from bench.engine.materials import prepare
-from bench.engine.participants import control_trials
 from bench.engine.plan import Plan
 from bench.engine.registry import registry
+from bench.engine.their_trials import control_trials
 from bench.humans import consistency
 from toys import Knows
 

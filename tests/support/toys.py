@@ -112,10 +112,10 @@ def measured(task, responses, settings):
 def people_in(path, task, **declared):
     """A lab's table as `--human` reads it."""
     from bench.engine.people import read_people
-    from bench.engine.plan import Plan
+    from bench.humans.options import PeopleOptions
     from bench.kit.declarations import Declarations
 
-    return read_people(task, Plan(human=path, declared=Declarations.of(**declared)))
+    return read_people(task, PeopleOptions(path, Declarations.of(**declared)))
 
 
 def tiny_net(seed=0):
