@@ -1,33 +1,40 @@
 """This module gives results as a table, for pandas and R."""
 
-from __future__ import annotations
-
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import pandas as pd
+
+from bench.api.errors import BenchError
 from bench.api.result import Result
 from bench.engine.registry import registry
-from bench.store.results import gather_results
-
-if TYPE_CHECKING:
-    import pandas as pd
+from bench.engine.trial_table import Origins, trial_tables
+from bench.report.frames import headlines_frame, measures_frame
+from bench.store.results import Failure, Outcome, gather_results
 
 
 class Results(list[Result]):
-    """This list of results converts to a DataFrame."""
+    """This list of results converts to two tables: its scores, and its trials."""
+
+    def __init__(self, results: Iterable[Result] = (), origins: Origins | None = None) -> None:
+        super().__init__(results)
+        self._origins = origins or Origins()
 
     def to_dataframe(self, breakdowns: bool = False) -> pd.DataFrame:
         """Return a row for each measure of each result and, on request, for each part of its breakdowns.
 
         A model that has all of the suite's tasks also gets a row whose task is `overall`.
         """
-        from bench.report.frames import measures_frame
-
         return measures_frame(self, registry().suite().tasks, breakdowns=breakdowns)
 
-    def _headlines(self) -> pd.DataFrame:
-        from bench.report.frames import headlines_frame
+    def trials(self) -> pd.DataFrame:
+        """Return a row for each model and trial of the choice tasks, as `bench trials` does.
 
+        A result whose trials cannot be told, such as one of a folder that is not at hand, is named and left out.
+        """
+        return pd.concat(trial_tables(self, self._origins, leave_out=True), ignore_index=True)
+
+    def _headlines(self) -> pd.DataFrame:
         return headlines_frame(self)
 
     def __repr__(self) -> str:
@@ -46,4 +53,21 @@ def load_results(folder: str | Path | None = None, *, published: bool = False) -
     A damaged file is named in a warning and left out.
     """
     folders = registry().result_folders(folder or (None if published else "results"), published=published)
-    return Results(gather_results(folders).results)
+    gathered = gather_results(folders)
+    return Results(gathered.results, Origins(paths=gathered.paths))
+
+
+class PairingsFailed(BenchError):
+    """Some pairings failed. The others were scored and saved, and are in `results`."""
+
+    def __init__(self, failures: Sequence[Failure], results: Results) -> None:
+        super().__init__("\n".join(f"{failure.model} on {failure.task}: {failure.error}" for failure in failures))
+        self.failures, self.results = failures, results
+
+
+def results_of(outcomes: Sequence[Outcome], origins: Origins) -> Results:
+    """Return the results of a run or a rescoring, unless some of it failed."""
+    results = Results((outcome for outcome in outcomes if isinstance(outcome, Result)), origins)
+    if failures := [outcome for outcome in outcomes if isinstance(outcome, Failure)]:
+        raise PairingsFailed(failures, results)
+    return results

@@ -6,7 +6,6 @@ cues. Every formula is screened cheaply, and the best few are scored in full.
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -15,7 +14,7 @@ import pandas as pd
 import bench
 from bench.api.arrays import Floats
 from bench.engine.materials import prepare
-from bench.engine.plan import Plan
+from bench.engine.plan import ProtocolOptions
 from bench.engine.registry import registry
 from bench.engine.scoring import score_subject
 from bench.kit.images import fit_square
@@ -46,12 +45,12 @@ def screening(task: bench.Task, stimuli: bench.Stimuli) -> Callable[[bench.Subje
     if not isinstance(task, bench.ChoiceTask):
         once = np.ones((1, len(stimuli)))
         return lambda subject: headline(subject, stimuli.table, once, settings=settings)[0][task.headline].values[0]
-    trials = task.trials(stimuli, replace(settings, budget=SCREENING_TRIALS))
+    trials = prepare(task, ProtocolOptions(budget=SCREENING_TRIALS)).trials
     return lambda subject: task.measure(subject.respond(trials, stimuli), settings).measures[task.headline].value or 0
 
 
 def search(task: bench.Task) -> pd.DataFrame:
-    stimuli = (materials := prepare(task, Plan())).stimuli
+    stimuli = (materials := prepare(task)).stimuli
     pictures = (fit_square(image, 224) for image in stimuli.images())
     table = pd.DataFrame([(*cues(picture), *moments(picture)) for picture in pictures], columns=STATISTICS)
     estimate, rows = screening(task, stimuli), []

@@ -10,9 +10,10 @@ import pytest
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
+import bench
 from bench.api.files import cache_dir, write_atomic
 from bench.cli.main import main
-from bench.engine.registry import Plugin, Registry, registry
+from bench.engine.registry import HOOKS, Plugin, Registry, registry
 from chromium import launched
 from toys import PUBLISHED, ROOT, Bars
 
@@ -76,7 +77,11 @@ def install(monkeypatch):
     """Adds a plugin for one test."""
 
     def add(*items, name="toys"):
-        monkeypatch.setattr(registry(), "plugins", [*registry().plugins, Plugin(name, items=list(items))])
+        def hook(kinds):
+            return bench.hookimpl(lambda: [item for item in items if isinstance(item, kinds)])
+
+        module = type(name, (), {title: staticmethod(hook(kinds)) for title, kinds in HOOKS.items()})
+        monkeypatch.setattr(registry(), "plugins", [*registry().plugins, Plugin(name, module)])
 
     return add
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bench.api.errors import BenchError
 from bench.api.responses import Responses
 from bench.api.task import AgeCurve, Score, Settings, StoredResult, Task
 
@@ -75,15 +74,15 @@ class ChoiceTask(Task):
 
         return ceiling(group.trials, [name for name in self.conditions if name in group.trials])
 
-    def people_accuracy(self, table: pd.DataFrame, settings: Settings) -> Floats:
-        """Return how often people are right on each row of a table of responses, or NaN, for `plot --mistakes`."""
+    def people_accuracy(self, table: pd.DataFrame, settings: Settings) -> Mapping[str, Floats]:
+        """Return how often each group is right on each row of a table of responses, or NaN where that is unknown.
+
+        `bench trials` shows every group, and `plot --mistakes` the first, which is the reference.
+        """
         from bench.humans.matching import accuracy_on
 
-        return accuracy_on(table, settings.reference, list(self.conditions))
-
-    def whose_accuracy(self, settings: Settings) -> str:
-        """Return the name of the people whose accuracy `people_accuracy` gives."""
-        return settings.reference.name if settings.reference else "people"
+        known = {group.name: accuracy_on(table, group, list(self.conditions)) for group in settings.groups}
+        return {name: accuracy for name, accuracy in known.items() if not np.isnan(accuracy).all()}
 
     def human_tables(self) -> Sequence[TableKind]:
         from bench.humans.kinds import trials_of
@@ -110,15 +109,6 @@ class ChoiceTask(Task):
         return np.ones(len(table), dtype=bool)
 
     # Trials
-
-    def trials(self, stimuli: Stimuli, settings: Settings) -> Trials:
-        """Return all the trials or, under a budget, their short form."""
-        dealt = self.deal(stimuli, settings)
-        if dealt.paradigm != self.paradigm:
-            raise BenchError(f"The task {self.name} deals {dealt.paradigm} trials, so that must be its `paradigm`.")
-        if settings.budget is None:
-            return dealt
-        return dealt.short_form(settings.budget, self.balanced_over(), settings.rng("short form"))
 
     def balanced_over(self) -> Sequence[str]:
         """Return the conditions over which a short form is balanced, the foremost first."""

@@ -61,10 +61,35 @@ class SubjectInfo(_Record):
         return self.model_copy(update={"recipe": names[0] if names else None, "other_recipes": tuple(names[1:])})
 
     @classmethod
-    def of(cls, model: Model, **revealed: Any) -> Self:
+    def of(
+        cls,
+        model: Model,
+        *,
+        weights: str,
+        details: Mapping[str, str] | None = None,
+        probes: Sequence[float] = (),
+        depth: float | None = None,
+        parameters: int | None = None,
+        architecture: str | None = None,
+    ) -> Self:
         """Return what a plugin says of its model, together with what loading it has revealed."""
-        told = ("series", "epoch", "baseline", "trained_on", "note", "run", "validation_accuracy", "spec", "recipe")
-        return cls(**{name: getattr(model, name) for name in told}, **revealed)
+        return cls(
+            series=model.series,
+            epoch=model.epoch,
+            baseline=model.baseline,
+            trained_on=model.trained_on,
+            note=model.note,
+            run=model.run,
+            validation_accuracy=model.validation_accuracy,
+            spec=model.spec,
+            recipe=model.recipe,
+            weights=weights,
+            details=dict(details or {}),
+            probes=tuple(probes),
+            depth=depth,
+            parameters=parameters,
+            architecture=architecture,
+        )
 
 
 def same_probes(one: Sequence[float], other: Sequence[float]) -> bool:
@@ -100,10 +125,13 @@ class Setup(_Record):
 class Description:
     """A description holds what is known of a subject before it answers."""
 
+    model: str
     subject: SubjectInfo
     setup: Setup
-    content: str | None
+    content: str | None = None
     """This is a hash of all that its answers depend on, or None if some of that is out of sight."""
+    is_live: bool = False
+    """The model was passed to `bench.run` as an object, and not as a spec."""
 
 
 class Protocol(_Record):
@@ -152,12 +180,6 @@ class TaskInfo(_Record):
     def range_of(self, name: str) -> Range:
         """Return the range of a measure, or of a breakdown's parts."""
         return (RANGES | self.ranges).get(name.partition("_by_")[0], ANY)
-
-    @classmethod
-    def of(cls, task: Any, measures: Mapping[str, MeasureInfo], resampled: str | None = None) -> Self:
-        words = {"title": task.title or task.name, "summary": task.summary, "caveat": task.caveat}
-        words |= {"headline": task.headline, "resampled": resampled or task.resampled}
-        return cls(**words, measures=dict(measures), ranges=dict(task.ranges))
 
 
 class Provenance(_Record):

@@ -51,6 +51,12 @@ class Settings:
         """Return the table in `humans`, such as the one that the task's own `read_human` made."""
         return None if self.humans is None else self.humans.table
 
+    @property
+    def groups(self) -> list[Group]:
+        """Return the reference group, and then the other groups of `humans`."""
+        others = self.humans.groups.values() if self.humans else ()
+        return list(dict.fromkeys([*([self.reference] if self.reference else []), *others]))
+
     def table(self, name: str) -> pd.DataFrame | None:
         """Return the lab's summary of that name, if that is what `--human` holds."""
         return None if self.humans is None else self.humans.tables.get(name)

@@ -11,7 +11,7 @@ from bench.api.model import DEFAULT_SIZE, Model
 from bench.api.responses import Responses
 from bench.api.trials import ODD_ONE_OUT, Trials
 from bench.encoding.check import Finding
-from bench.engine.subjects import OwnAnswers
+from bench.engine.entrants import load_subject
 from bench.kit.catch_trials import easy_trials
 from bench.kit.display import LETTERS, display
 from bench.kit.progress import cause
@@ -29,7 +29,7 @@ def check_answers(model: Model) -> Iterator[Finding]:
     blank, rng = Image.new("L", (DEFAULT_SIZE,) * 2, 255), np.random.default_rng()
     trials, stimuli = easy_trials(like, blank, TRIALS, rng=rng)
     try:
-        subject = OwnAnswers(model).subject
+        subject = load_subject(model)
         subject.expect({"the check": [(trials, stimuli)]})
         responses = subject.respond(trials, stimuli)
     except PLUGIN_FAULTS as error:

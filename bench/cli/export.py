@@ -20,12 +20,14 @@ def stimuli(
 ) -> None:
     """Write a task's stimuli as PNGs, with manifest.csv and contact sheets."""
     from bench.engine.materials import prepare
+    from bench.engine.plan import ProtocolOptions
+    from bench.engine.tasks import find_task
     from bench.kit.progress import say
     from bench.report.sheets import write_stimuli
 
-    plan = o.plan_of(locals())
-    chosen = plan.task(task)
-    pool = prepare(chosen, plan).stimuli
+    asked = ProtocolOptions(seed=seed, quick=quick, options=o.one_value_each(option, "--option"))
+    asked.check([chosen := find_task(task)])
+    pool = prepare(chosen, asked).stimuli
     write_stimuli(pool, chosen.sheet_by, out)
     say(f"Wrote {len(pool):,} images, manifest.csv and sheets/ to {out}.")
 
@@ -50,13 +52,16 @@ def experiment(
 ) -> None:
     """Write a task as a web page for people, from the same trials and pixels that models get."""
     from bench.engine.materials import prepare
-    from bench.engine.registry import registry
+    from bench.engine.plan import ProtocolOptions
+    from bench.engine.tasks import find_task
     from bench.experiment.export import export
 
-    if not isinstance(chosen := registry().task(task), bench.ChoiceTask):
+    if not isinstance(chosen := find_task(task), bench.ChoiceTask):
         raise bench.UsageError(f"{task} measures embeddings, and has no trials that a person could answer.")
-    plan = o.plan_of(locals())
-    export(prepare(plan.task(chosen), plan), out, each=each, jspsych=jspsych)
+    options = o.one_value_each(option, "--option")
+    asked = ProtocolOptions(seed=seed, quick=quick, budget=budget, stimuli=stimuli, options=options)
+    asked.check([chosen])
+    export(prepare(chosen, asked), out, each=each, jspsych=jspsych)
 
 
 def participants(

@@ -21,11 +21,9 @@ def models(search: Annotated[str | None, typer.Argument(help="List every name th
         matches = [name for name in registry().model_names() if search.lower() in name.lower()]
         print(printable("\n".join(matches) or f"No model's name holds '{search}'."))
         return
-    rows = [
-        (plugin.name, item.summary if isinstance(item, ModelFamily) else item.name)
-        for plugin, item in registry().provided(Model | ModelFamily)
-    ]
-    print_table(("plugin", "specs"), rows)
+    single = [(plugin.name, model.name) for plugin, model in registry().provided(Model)]
+    families = [(plugin.name, family.summary) for plugin, family in registry().provided(ModelFamily)]
+    print_table(("plugin", "specs"), sorted([*single, *families], key=lambda row: row[0]))
     print("Search the names with `bench list models TEXT`.")
 
 
@@ -50,9 +48,12 @@ def tasks() -> None:
 @listing.command()
 def plugins() -> None:
     """The installed plugins, and why any was skipped."""
-    from bench.engine.registry import registry
+    from bench.engine.registry import HOOKS, registry
     from bench.report.terminal import print_table
 
+    for plugin in registry().plugins:
+        for hook in HOOKS:
+            plugin.items(hook)
     rows = [(p.name, p.origin, f"skipped: {p.error}" if p.error else "loaded") for p in registry().plugins]
     print_table(("plugin", "package", "state"), rows)
 

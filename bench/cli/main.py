@@ -31,7 +31,15 @@ class Once(TyperCommand):
 
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (score.run, stored.rescore, stored.compare, stored.plot, stored.leaderboard, stored.verify):
+for command in (
+    score.run,
+    stored.rescore,
+    stored.compare,
+    stored.plot,
+    stored.trials,
+    stored.leaderboard,
+    stored.verify,
+):
     app.command(cls=Once)(command)
 for other in (score.trajectory, inspect.check, export.stimuli, export.experiment, export.participants):
     app.command(cls=Once)(other)

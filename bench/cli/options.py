@@ -1,15 +1,12 @@
-"""These options are shared by several commands, and become a plan."""
+"""These options are shared by several commands."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from bench.api.errors import UsageError
-
-if TYPE_CHECKING:
-    from bench.engine.plan import Plan
+from bench.humans.options import PeopleOptions
 
 TASK, PEOPLE, MODEL, SPEED, SLURM = "The task", "Your people", "The model", "Speed", "Slurm"
 
@@ -65,23 +62,26 @@ Eager = Annotated[bool, Option("--eager", help="Use plain torch, not the fast pa
 Jobs = Annotated[int, Option(min=1, help="Spread models over this many processes, and GPUs.", rich_help_panel=SPEED)]
 
 
-def plan_of(arguments: Mapping[str, Any], **given: Any) -> "Plan":
-    """Return the plan for a command's arguments. Those of the form KEY=VALUE become mappings, as in Python."""
-    from bench.engine.plan import Plan
+def people(
+    human: Path | None,
+    reference: str | None,
+    column: list[str] | None,
+    keep: list[str] | None,
+    ignore: list[str] | None,
+) -> PeopleOptions:
+    columns, values = one_value_each(column, "--column"), value_lists(keep, "--keep")
+    return PeopleOptions.of(human, reference=reference, columns=columns, keep=values, ignore=ignore)
 
-    columns, options = (_one_value_each(arguments.get(name), f"--{name}") for name in ("column", "option"))
-    keep = _value_lists(arguments.get("keep"), "--keep")
-    return Plan.of(arguments, columns=columns, options=options, keep=keep, **given)
 
-
-def _one_value_each(pairs: list[str] | None, flag: str) -> dict[str, str]:
-    values = _value_lists(pairs, flag)
+def one_value_each(pairs: list[str] | None, flag: str) -> dict[str, str]:
+    """Return the KEY=VALUE of an option that may be repeated, as the mapping that Python takes."""
+    values = value_lists(pairs, flag)
     if twice := [key for key in values if len(set(values[key])) > 1]:
         raise UsageError(f"{flag} {twice[0]} takes one value, but is given {' and '.join(values[twice[0]])}.")
     return {key: given[0] for key, given in values.items()}
 
 
-def _value_lists(pairs: list[str] | None, flag: str) -> dict[str, list[str]]:
+def value_lists(pairs: list[str] | None, flag: str) -> dict[str, list[str]]:
     values: dict[str, list[str]] = {}
     for pair in pairs or []:
         key, sign, value = pair.partition("=")

@@ -1,16 +1,15 @@
-"""This module turns the options of `bench run` and `bench trajectory` into a plan, and carries it out."""
+"""`bench run` and `bench trajectory` parse their options here, call Python, and print."""
 
-import sys
-from contextlib import redirect_stdout
-from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
 
+import bench
 from bench.api.errors import UsageError
 from bench.cli import options as o
+from bench.cli.outcomes import outcomes_kept
 
 
 def run(
@@ -63,26 +62,45 @@ def run(
     cpus: Annotated[int | None, Option(min=1, help="Cores a job. Default: 2.", rich_help_panel=o.SLURM)] = None,
 ) -> None:
     """Score models on tasks. Exits with 1 if a pairing failed, and 2 for a wrong call."""
-    from bench.engine.plan import single_runs
     from bench.engine.registry import registry
-    from bench.executors.slurm import Resources
-    from bench.executors.sweep import sweep
     from bench.report.outcomes import report
 
-    if name and len(name) != len(model):
-        raise UsageError(f"There are {len(model)} model(s) and {len(name)} name(s). Give one --name for each --model.")
-    runs = [run for pair in zip_longest(model, name or ()) for run in single_runs(*pair).items()]
-    if len(specs := dict(runs)) < len(set(runs)):
-        raise UsageError("One model is given twice, with two names. Give each --model once.")
-    plan = o.plan_of(locals(), specs=specs, named=frozenset(map(registry().task_name, task)))
-    resources: dict[str, Any] = {"partition": partition, "time": time, "memory": memory, "gpus": gpus, "cpus": cpus}
-    resources = {key: value for key, value in resources.items() if value is not None}
+    asked: dict[str, Any] = {"partition": partition, "time": time, "memory": memory, "gpus": gpus, "cpus": cpus}
+    resources = {key: value for key, value in asked.items() if value is not None}
     if resources and executor != "slurm":
         raise UsageError(f"--{next(iter(resources))} describes a Slurm job. Add --executor slurm, or leave it out.")
-    slurm = Resources(**resources, at_once=jobs) if executor == "slurm" else None
-    # Whatever a plugin prints must not land in the JSON.
-    with redirect_stdout(sys.stderr):
-        outcomes = sweep(plan, plan.tasks(task), workers=jobs, slurm=slurm)
+    with outcomes_kept() as outcomes:
+        outcomes += bench.run(
+            model,
+            task,
+            name=name or None,
+            recipe=recipe,
+            out=out,
+            quick=quick,
+            budget=budget,
+            seed=seed,
+            layer=layer,
+            pool=pool,
+            size=size,
+            style=style,
+            distance=distance,
+            device=device,
+            precision=precision,
+            batch=batch,
+            eager=eager,
+            stimuli=stimuli,
+            human=human,
+            reference=reference,
+            columns=o.one_value_each(column, "--column"),
+            keep=o.value_lists(keep, "--keep"),
+            ignore=ignore,
+            options=o.one_value_each(option, "--option"),
+            force=force,
+            trials=trials,
+            yes=yes,
+            jobs=jobs,
+            slurm=bench.Slurm(**resources) if executor == "slurm" else None,
+        )
     raise typer.Exit(report(outcomes, out, as_json=json, published=registry().suite().published))
 
 
@@ -118,7 +136,10 @@ def trajectory(
 ) -> None:
     """Follow a series over its epochs, scoring what is missing: a CSV, a summary and figures."""
     from bench.api.spec import Epochs
+    from bench.encoding.options import EncodingOptions, layers_of
+    from bench.engine.plan import Plan, ProtocolOptions
     from bench.engine.registry import registry
+    from bench.engine.tasks import find_tasks
     from bench.executors.series import follow_series
     from bench.kit.progress import say
     from bench.report.course import Course
@@ -126,9 +147,23 @@ def trajectory(
     from bench.report.trajectory import write_trajectory
     from bench.store.names import slug
 
-    layers = [layer, None] if layer == "all" else layer
-    plan = o.plan_of(locals(), out=results, layer=layers, named=frozenset(map(registry().task_name, task)))
-    tasks, chosen = plan.tasks(task), Epochs.parse(at) if at else None
+    plan = Plan(
+        people=o.people(human, reference, column, keep, ignore),
+        setup=EncodingOptions(
+            layers=layers_of([layer, None] if layer == "all" else layer),
+            pool=pool,
+            size=size,
+            precision=precision,
+            distance=distance,
+            device=device,
+        ),
+        protocol=ProtocolOptions(
+            seed=seed, quick=quick, budget=budget, stimuli=stimuli, options=o.one_value_each(option, "--option")
+        ),
+        out=results,
+        named=frozenset(map(registry().task_name, task)),
+    )
+    tasks, chosen = find_tasks(task, plan.people), Epochs.parse(at) if at else None
     followed = follow_series(plan, spec, tasks, workers=jobs)
     print_failures(followed.failures)
     if followed.results:

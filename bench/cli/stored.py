@@ -1,7 +1,6 @@
 """These commands read stored results, and load no model."""
 
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from typer import Argument, Option
 
 import bench
 from bench.cli import options as o
+from bench.cli.outcomes import outcomes_kept
 
 
 def rescore(
@@ -30,14 +30,23 @@ def rescore(
     json: o.Json = False,
 ) -> None:
     """Measure stored responses again: against other people, or under a newer version of the task."""
-    from bench.engine.registry import registry
-    from bench.engine.rescoring import Rescoring
     from bench.report.outcomes import report
 
-    folders = registry().result_folders(results, published=published)
-    plan = o.plan_of(locals(), out=(out := out or folders[-1]))
-    with redirect_stdout(sys.stderr):
-        outcomes = Rescoring(plan.task(task), plan).run(folders, published_layers=published_layers)
+    out = out or results or Path("results")
+    with outcomes_kept() as outcomes:
+        outcomes += bench.rescore(
+            task,
+            human=human,
+            reference=reference,
+            columns=o.one_value_each(column, "--column"),
+            keep=o.value_lists(keep, "--keep"),
+            ignore=ignore,
+            results=results,
+            out=out,
+            published=published,
+            stimuli=stimuli,
+            published_layers=published_layers,
+        )
     raise typer.Exit(report(outcomes, out, as_json=json, brief=True))
 
 
@@ -68,8 +77,8 @@ def compare(
         layer=layer,
         human=human,
         reference=reference,
-        columns=o._one_value_each(column, "--column"),
-        keep=o._value_lists(keep, "--keep"),
+        columns=o.one_value_each(column, "--column"),
+        keep=o.value_lists(keep, "--keep"),
         ignore=ignore,
     )
     print_comparisons(comparisons, as_json=json)
@@ -106,10 +115,36 @@ def plot(
         budget=budget,
         human=human,
         reference=reference,
-        columns=o._one_value_each(column, "--column"),
-        keep=o._value_lists(keep, "--keep"),
+        columns=o.one_value_each(column, "--column"),
+        keep=o.value_lists(keep, "--keep"),
         ignore=ignore,
     )
+
+
+def trials(
+    task: Annotated[str, Option("--task", "-t", metavar="NAME", help="A task or a folder.")],
+    *,
+    model: Annotated[
+        list[str], Option("--model", "-m", metavar="NAME", help="A model, a recipe, or all. May be repeated.")
+    ],
+    layer: o.Layers = None,
+    results: o.OwnResults = None,
+    budget: o.StoredBudget = None,
+    stimuli: o.OwnStimuli = None,
+    human: o.Human = None,
+    reference: o.Reference = None,
+    column: o.Columns = None,
+    keep: o.Keep = None,
+    ignore: o.Ignore = None,
+) -> None:
+    """Print one CSV with a row for each model and trial, from your results and the published ones."""
+    from bench.api.tables import to_csv
+    from bench.python_api.stored import trials_by_result
+
+    people = o.people(human, reference, column, keep, ignore)
+    parts = trials_by_result(task, model, layer=layer, results=results, budget=budget, stimuli=stimuli, people=people)
+    for place, part in enumerate(parts):
+        sys.stdout.buffer.write(to_csv(part).removeprefix(to_csv(part.head(0)) if place else "").encode())
 
 
 def leaderboard(

@@ -8,11 +8,12 @@ from bench.api.errors import UsageError
 from bench.api.result import Result
 from bench.api.task import Task
 from bench.engine.people import read_people
-from bench.engine.plan import Plan
+from bench.engine.plan import check_people
 from bench.engine.registry import registry
+from bench.engine.tasks import find_tasks
+from bench.folder.study import Study
 from bench.humans.data import HumanData
 from bench.humans.options import PeopleOptions
-from bench.kit.declarations import Declarations
 from bench.kit.progress import say
 from bench.store import index, model_facts
 from bench.store.collection import Collection
@@ -24,30 +25,44 @@ class Found:
     """These are the stored results that a command's options choose."""
 
     collection: Collection
-    studies: list[Task]
+    studies: list[Study]
     """These tasks were read from the folders that were named."""
     humans: HumanData | None
     """These are the people of `--human`."""
 
 
-def look_up(models: Sequence[str], tasks: Sequence[str | Task], plan: Plan, folder: str | Path | None) -> Found:
-    """Return the models' published results and the user's. A folder stands for its present table and pictures."""
+def look_up(
+    models: Sequence[str] | None,
+    tasks: Sequence[str | Task],
+    people: PeopleOptions,
+    *,
+    folder: str | Path | None,
+    budget: int | None,
+    stimuli: Path | None = None,
+    packed: bool = True,
+) -> Found:
+    """Return the models' published results and the user's. A folder stands for its present table and pictures.
+
+    Without `models`, all are read. Unless `packed`, the published inner layers and styles are not.
+    """
     folders = registry().result_folders(folder)
-    gathered = gather_results(folders, models=models)
-    results = [result for result in gathered.results if plan.budget in (None, result.protocol.budget)]
-    if plan.budget and not results:
-        raise UsageError(f"No result has a budget of {plan.budget} trials.")
-    studies, humans = plan.tasks([task for task in tasks if _is_folder(task)], quietly=True), None
-    if plan.human or plan.declared != Declarations():
-        plan.check(chosen := [*studies, *plan.tasks([task for task in tasks if not _is_folder(task)], quietly=True)])
-        humans = read_people(chosen[0], PeopleOptions(plan.human, plan.declared), plan.stimuli, quietly=True)
+    gathered = gather_results(folders, _only_task(tasks), models=models, packed=packed)
+    results = [result for result in gathered.results if budget in (None, result.protocol.budget)]
+    if budget and not results:
+        raise UsageError(f"No result has a budget of {budget} trials.")
+    read = find_tasks([task for task in tasks if _is_folder(task)], people, quietly=True)
+    studies, humans = [task for task in read if isinstance(task, Study)], None
+    if people:
+        chosen = [*studies, *find_tasks([task for task in tasks if not _is_folder(task)], people, quietly=True)]
+        check_people(people, chosen)
+        humans = read_people(chosen[0], people, stimuli, quietly=True)
         if humans:
-            people = humans.digest
-            results = _only(results, chosen[0].name, lambda result: result.protocol.human == people)
+            theirs = humans.digest
+            results = _only(results, chosen[0].name, lambda result: result.protocol.human == theirs)
             _require(results, chosen[0])
     for study in studies:
         current = _only(results, study.name, _is_as_now(study))
-        if plan.human or plan.declared != Declarations():
+        if people:
             _require(current, study)
         if any(result.task == study.name for result in current) or len(current) == len(results):
             results = current
@@ -62,10 +77,15 @@ def look_up(models: Sequence[str], tasks: Sequence[str | Task], plan: Plan, fold
 
 def _is_folder(task: str | Task) -> bool:
     path = registry().folder(task) if isinstance(task, str) else None
-    return path is not None and path.is_dir()
+    return isinstance(task, Study) or (path is not None and path.is_dir())
 
 
-def _is_as_now(study: Task) -> Callable[[Result], bool]:
+def _only_task(tasks: Sequence[str | Task]) -> str | None:
+    """Return the name of the one task that was given as an object, since no other's published results are needed."""
+    return tasks[0].name if len(tasks) == 1 and isinstance(tasks[0], Task) else None
+
+
+def _is_as_now(study: Study) -> Callable[[Result], bool]:
     now = (study.data, study.stimuli(study.settings()).digest())
     return lambda result: (result.protocol.data, result.protocol.stimuli) == now
 

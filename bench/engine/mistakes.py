@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from bench.api.choice import ChoiceTask
-from bench.api.errors import UsageError
+from bench.api.errors import UsageError, wrong_call
 from bench.api.responses import Responses
 from bench.api.result import Result
 from bench.api.stimuli import Stimuli
 from bench.api.task import Task
 from bench.engine.materials import Materials
-from bench.engine.stored import stored_responses
-from bench.humans.data import HumanData
+from bench.engine.stored import single_trials, stored_responses
+from bench.humans.data import EVERYONE, HumanData
 from bench.store import attachments
 
 MOST_MISTAKES = 6
@@ -47,11 +47,11 @@ def find_mistakes(task: Task, result: Result, path: Path, humans: HumanData | No
         raise UsageError(
             f"{result.model} met other stimuli or trials than {task.name} has now, so they cannot be drawn."
         )
-    task, stored = materials.choice_task, stored_responses(attachments.read(path, result))
-    single, conditions = _single_trials(stored, result, materials), list(task.conditions)
-    table = single.table.assign(
-        people=task.people_accuracy(single.table, materials.settings), model=_accuracy(single, stored, materials)
-    )
+    task, stored = materials.choice_task, attachments.table(path, result, attachments.RESPONSES)
+    with wrong_call():
+        single, conditions = single_trials(stored, result, materials), list(task.conditions)
+    whose, accuracy = next(iter(task.people_accuracy(single.table, materials.settings).items()), (EVERYONE, np.nan))
+    table = single.table.assign(people=accuracy, model=_accuracy(single, stored_responses(stored), materials))
     was_seen = table["people"].notna() | table["people"].isna().all()
     wrong = table[(table["correct"] == 0) & task.scored(table) & was_seen]
     if wrong.empty:
@@ -62,15 +62,7 @@ def find_mistakes(task: Task, result: Result, path: Path, humans: HumanData | No
     rows = (worst.drop_duplicates(conditions[0]) if conditions else worst).index[:MOST_MISTAKES]
     kinds = [", ".join(map(str, levels)) for levels in table[conditions].to_numpy(object)]
     chosen = Responses(table.assign(kind=kinds), single.options)[np.array(rows)]
-    return Mistakes(chosen, materials.in_style(result.protocol.style).stimuli, task.whose_accuracy(materials.settings))
-
-
-def _single_trials(stored: Responses, result: Result, materials: Materials) -> Responses:
-    if not stored.is_pooled:
-        return stored
-    if not result.short_form:
-        raise UsageError(f"The result of {result.model} holds no single trials. Run the model again.")
-    return Responses.from_short_form(materials.short_form, result.short_form, result.short_form_choices)
+    return Mistakes(chosen, materials.stimuli, whose)
 
 
 def _accuracy(single: Responses, stored: Responses, materials: Materials) -> pd.Series:

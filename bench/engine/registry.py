@@ -1,9 +1,9 @@
 """The registry finds plugins, and looks up their tasks, models and trainers by name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,18 +20,43 @@ from bench.kit.declarations import Declarations
 from bench.kit.progress import warn
 
 T = TypeVar("T")
-_KINDS = {"bench_models": (Model, ModelFamily), "bench_tasks": (Task, Suite), "bench_trainers": (Trainer,)}
+HOOKS: dict[str, tuple[type, ...]] = {
+    "bench_models": (Model, ModelFamily),
+    "bench_tasks": (Task, Suite),
+    "bench_trainers": (Trainer,),
+}
 
 
-@dataclass
 class Plugin:
-    name: str
-    origin: str = ""
-    items: list[object] = field(default_factory=list)
-    error: str | None = None
+    """A plugin's hook is called when what it gives is first asked for, so that listing models imports no task."""
+
+    def __init__(self, name: str, load: Callable[[], object], origin: str = "") -> None:
+        self.name, self.load, self.origin = name, load, origin
+        self.error: str | None = None
+        self._items: dict[str, list[object]] = {}
 
     def __str__(self) -> str:
         return f"'{self.name}' ({self.origin})" if self.origin else f"'{self.name}'"
+
+    def items(self, hook: str) -> list[object]:
+        """Return what one hook gives. A plugin that fails is named in a warning, and gives nothing more."""
+        if hook not in self._items and self.error is None:
+            try:
+                self._items[hook] = _call(self._manager, hook)
+            except PLUGIN_FAULTS as error:
+                self.error = explain(error)
+                warn(f"the plugin {self} is skipped: {self.error}")
+        return self._items.get(hook, [])
+
+    @cached_property
+    def _manager(self) -> pluggy.PluginManager:
+        manager = pluggy.PluginManager("bench")
+        manager.add_hookspecs(Hooks)
+        manager.register(self.load())
+        manager.check_pending()
+        if not any(getattr(manager.hook, hook).get_hookimpls() for hook in HOOKS):
+            raise ValueError("it implements no hook. Is @bench.hookimpl missing?")
+        return manager
 
 
 @dataclass
@@ -40,7 +65,12 @@ class Registry:
 
     def provided(self, kind: Any) -> list[tuple[Plugin, Any]]:
         """Return everything of one class that plugins provide, each with its plugin."""
-        return [(plugin, item) for plugin in self.plugins for item in plugin.items if isinstance(item, kind)]
+        (hook,) = (name for name, kinds in HOOKS.items() if kind in kinds)
+        return [(plugin, item) for plugin in self.plugins for item in plugin.items(hook) if isinstance(item, kind)]
+
+    def has(self, task: Task) -> bool:
+        """Return whether this very task is installed, so that another process finds it by its name."""
+        return any(installed is task for _, installed in self.provided(Task))
 
     def suite(self) -> Suite:
         suites = self.provided(Suite)
@@ -125,6 +155,7 @@ class Registry:
 
     def _owner(self, text: str) -> Model | ModelFamily:
         spec = Spec.parse(text)
+        claims: list[tuple[Plugin, Model | ModelFamily]]
         claims = [claim for claim in self.provided(Model) if claim[1].name == text.strip()]
         claims += [claim for claim in self.provided(ModelFamily) if _claims(*claim, spec)]
         if not claims:
@@ -149,25 +180,18 @@ class Registry:
         return _only(f"the training of '{name}'", claims)
 
 
-def collect(module: object) -> list[object]:
-    """Return all that one plugin provides, after checking it."""
-    manager = pluggy.PluginManager("bench")
-    manager.add_hookspecs(Hooks)
-    manager.register(module)
-    manager.check_pending()
-    items = []
-    for hook, kinds in _KINDS.items():
-        for answer in getattr(manager.hook, hook)():
-            for item in [answer] if isinstance(answer, kinds) else answer:
-                if not isinstance(item, kinds):
-                    raise TypeError(f"{hook} must give {' or '.join(k.__name__ for k in kinds)} objects, not {item!r}")
-                if isinstance(item, Task) and item.headline not in item.measures:
-                    raise ValueError(f"the headline of the task '{item.name}' is not among its measures")
-                if isinstance(item, Task | Model) and not (isinstance(item.name, str) and item.name):
-                    raise ValueError(f"{hook} gave something without a name")
-                items.append(item)
-    if not any(getattr(manager.hook, hook).get_hookimpls() for hook in _KINDS):
-        raise ValueError("it implements no hook. Is @bench.hookimpl missing?")
+def _call(manager: pluggy.PluginManager, hook: str) -> list[object]:
+    """Return what one hook of one plugin gives, after checking it."""
+    kinds, items = HOOKS[hook], []
+    for answer in getattr(manager.hook, hook)():
+        for item in [answer] if isinstance(answer, kinds) else answer:
+            if not isinstance(item, kinds):
+                raise TypeError(f"{hook} must give {' or '.join(k.__name__ for k in kinds)} objects, not {item!r}")
+            if isinstance(item, Task) and item.headline not in item.measures:
+                raise ValueError(f"the headline of the task '{item.name}' is not among its measures")
+            if isinstance(item, Task | Model) and not (isinstance(item.name, str) and item.name):
+                raise ValueError(f"{hook} gave something without a name")
+            items.append(item)
     return items
 
 
@@ -188,12 +212,5 @@ def _only(what: str, claims: Sequence[tuple[Plugin, T]]) -> T:
 @cache
 def registry() -> Registry:
     """Return the registry of the installed plugins. pluggy's own loader would stop at the first broken one."""
-    plugins = []
-    for point in sorted(entry_points(group="bench"), key=lambda point: (point.name, point.value)):
-        plugins.append(plugin := Plugin(point.name, f"{point.dist.name} {point.dist.version}" if point.dist else ""))
-        try:
-            plugin.items = collect(point.load())
-        except PLUGIN_FAULTS as error:
-            plugin.error = explain(error)
-            warn(f"the plugin {plugin} is skipped: {plugin.error}")
-    return Registry(plugins)
+    points = sorted(entry_points(group="bench"), key=lambda point: (point.name, point.value))
+    return Registry([Plugin(p.name, p.load, f"{p.dist.name} {p.dist.version}" if p.dist else "") for p in points])

@@ -9,21 +9,20 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from bench.api.choice import ChoiceTask
 from bench.api.compliance import CONTROL_ACCURACY
 from bench.api.errors import PLUGIN_FAULTS, BenchError, OtherTrials, UsageError
 from bench.api.measures import Measure
-from bench.api.result import Protocol, Result
+from bench.api.result import Description, Protocol, Result
 from bench.api.task import Score, Task
 from bench.engine.materials import Materials
-from bench.engine.pairing import versions
-from bench.engine.people import read_people
-from bench.engine.plan import Plan
+from bench.engine.provenance import versions
 from bench.engine.scoring import completed, make_result
 from bench.engine.stored import measure_stored
 from bench.folder.study import Study
-from bench.humans.options import PeopleOptions
+from bench.humans.data import HumanData
 from bench.kit.progress import cause, progress, say
 from bench.store import attachments
 from bench.store.results import Failure, Outcome, gather_results, read_result, result_path, save_result
@@ -33,19 +32,17 @@ NO_INTERVAL = "no interval: that takes more than is stored, so run the model aga
 
 
 class Rescoring:
-    """This measures one task's stored results, under its installed version and the people of one plan."""
+    """This measures one task's stored results, under its installed version and the people of `--human`."""
 
-    def __init__(self, task: Task, plan: Plan) -> None:
-        self.task, self.out, self.humans = (
-            task,
-            plan.out,
-            read_people(task, PeopleOptions(plan.human, plan.declared), plan.stimuli),
-        )
+    def __init__(self, task: Task, humans: HumanData | None) -> None:
+        self.task, self.humans = task, humans
+        self.responses: dict[str, pd.DataFrame] = {}
+        """These are the new results' responses, by their keys."""
         self._materials: dict[str, Materials] = {}
 
-    def run(self, folders: Sequence[Path], *, published_layers: bool = False) -> list[Outcome]:
+    def run(self, folders: Sequence[Path], out: Path | None, *, published_layers: bool = False) -> list[Outcome]:
         """Return an outcome for each result. A published one that cannot be measured again is only mentioned."""
-        gathered = gather_results(folders, self.task.name)
+        gathered = gather_results(folders, self.task.name, packed=published_layers)
         alike: dict[str, list[Result]] = defaultdict(list)
         for result in gathered.results:
             is_variant = result.setup.layer or result.protocol.style
@@ -60,8 +57,8 @@ class Rescoring:
             for results in alike.values():
                 try:
                     new, files = self._rescore_fullest(results, gathered.paths)
-                    if self.out and _may_write(result_path(self.out, new.model, new.task, key=new.key), read):
-                        save_result(self.out, new, files)
+                    if out and _may_write(result_path(out, new.model, new.task, key=new.key), read):
+                        save_result(out, new, files)
                     outcomes.append(new)
                 except PLUGIN_FAULTS as error:
                     if not any(result.key in gathered.user_keys for result in results):
@@ -93,7 +90,7 @@ class Rescoring:
         protocol = materials.protocol
         if old.protocol.version_order > protocol.version_order:
             raise BenchError(f"It is of version {old.protocol.task_version}, which is newer than the installed task.")
-        if task.data and not materials.has_its_pool():
+        if isinstance(task, Study) and not materials.has_its_pool():
             raise OtherTrials("The folder's pictures have changed since.")
         if old.protocol.task_version != protocol.task_version and not (
             isinstance(task, ChoiceTask | Study) or task.writes("rescore")
@@ -110,7 +107,7 @@ class Rescoring:
             score = measure_stored(stored, materials, task.rescore)
         except BenchError:
             if old.protocol == protocol and protocol.human:  # It was run against these very people.
-                return attachments.attach(old, stored.as_score(), trials=False)
+                return self._with_files(old, stored.as_score())
             raise
         if not score.measures:
             raise BenchError(f"The task {task.name} measures embeddings, which are not stored. Run the model again.")
@@ -122,9 +119,13 @@ class Rescoring:
             "libraries": libraries,
             "trials": score.dealt or old.provenance.trials,
         }
-        who = {"model": old.model, "subject": old.subject, "setup": old.setup}
-        new = make_result(materials, score, **who, provenance=old.provenance.model_copy(update=changed))
-        return attachments.attach(new, score, trials=False)
+        who = Description(old.model, old.subject, old.setup)
+        new = make_result(who, materials, score, old.provenance.model_copy(update=changed))
+        return self._with_files(new, score)
+
+    def _with_files(self, result: Result, score: Score) -> tuple[Result, dict[str, bytes]]:
+        self.responses[result.key] = score.responses
+        return attachments.attach(result, score, trials=False)
 
     def _key(self, result: Result) -> str:
         return result.model_copy(update={"protocol": self._protocol(result)}).key
@@ -137,12 +138,10 @@ class Rescoring:
         task, protocol = self.task, result.protocol
         if isinstance(task, Study) and task.is_by_names(result):
             protocol = task.restated_protocol(result)
-        human = self.humans.digest if self.humans else None
-        protocol = protocol.model_copy(update={"task_version": str(task.version), "human": human, "data": task.data})
         if (key := protocol.model_dump_json()) not in self._materials:
             self._materials[key] = materials = Materials.named_by(protocol, task, self.humans)
             # Earlier releases recorded a budget even where it covered all trials.
-            if protocol.budget and not (protocol.own_stimuli or task.data):
+            if protocol.budget and not (protocol.own_stimuli or isinstance(task, Study)):
                 with suppress(*PLUGIN_FAULTS):  # Measuring the result meets this again, and reports it.
                     self._materials[key] = materials.under_budget(protocol.budget)
         return self._materials[key]
@@ -161,6 +160,11 @@ class Rescoring:
             kept += old.measures if old.protocol == self._protocol(old) else self.task.beyond_people
             parts = {
                 name: _with_intervals(parts, old.breakdowns.get(name, {})) for name, parts in score.breakdowns.items()
+            }
+            parts |= {
+                name: earlier
+                for name, earlier in old.breakdowns.items()
+                if name not in parts and name.partition("_by_")[0] in self.task.beyond_people
             }
             details = {**old.details, **score.details} if kept[1:] else score.details
             score = replace(

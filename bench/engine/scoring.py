@@ -1,7 +1,6 @@
 """This module puts a task to a subject: it deals trials, takes responses, and measures them against each group."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError
 from bench.api.measures import Measure
 from bench.api.responses import Responses
-from bench.api.result import Result, TaskInfo, storable
+from bench.api.result import Description, Provenance, Result, storable
 from bench.api.stimuli import Stimuli
 from bench.api.subject import Subject
 from bench.api.task import Score, Task
@@ -18,6 +17,8 @@ from bench.api.trials import Trials
 from bench.engine.compliance import control_accuracy, require_answers, with_compliance
 from bench.engine.materials import Materials
 from bench.humans.records import set_against
+from bench.kit.torch_state import seeded
+from bench.store.about import about
 
 MOST_ROWS = 20_000
 """Past this many trials, responses are stored pooled, if the task has `pool_by`."""
@@ -25,11 +26,21 @@ NEEDS_EMBEDDINGS = "it needs embeddings, and this subject has none"
 
 
 def score_subject(materials: Materials, subject: Subject) -> Score:
-    """Return the subject's score. Only a choice task is scored here; any other has a `score` of its own."""
-    task, settings, stimuli = materials.task, materials.settings, materials.stimuli
-    if task.writes("score") or not isinstance(task, ChoiceTask):
-        return task.score(subject, stimuli, settings)
-    catch = {}
+    """Return the subject's score. A task without trials measures the subject's embeddings itself."""
+    task = materials.task
+    with seeded():
+        if isinstance(task, ChoiceTask):
+            score = _score_choices(task, materials, subject)
+        else:
+            score = task.score(subject, materials.stimuli, materials.settings)
+    if subject.distance != "cosine" and not subject.has_compared:
+        raise BenchError("The task reads the features themselves, so --distance does not apply to it.")
+    return score
+
+
+def _score_choices(task: ChoiceTask, materials: Materials, subject: Subject) -> Score:
+    """Put the trials to the subject, and measure its responses."""
+    settings, stimuli, catch = materials.settings, materials.stimuli, {}
     if settings.instructed:
         require_answers(easy := _respond(subject, *materials.blocks[0]))
         catch[compliance.CONTROL_ACCURACY] = control_accuracy(easy)
@@ -42,9 +53,8 @@ def score_subject(materials: Materials, subject: Subject) -> Score:
     else:
         score = with_compliance(score, responses)
     score = completed(replace(score, measures={**score.measures, **catch}), task, NEEDS_EMBEDDINGS)
-    return _with_responses(
-        score, materials, responses, is_repeatable=subject.has_embeddings and settings.budget is None
-    )
+    is_repeatable = subject.has_embeddings and settings.budget is None
+    return _with_responses(score, materials, responses, is_repeatable=is_repeatable)
 
 
 def with_groups(score: Score, materials: Materials, responses: Responses, *, single: Responses | None) -> Score:
@@ -77,8 +87,8 @@ def _with_responses(score: Score, materials: Materials, responses: Responses, *,
     return replace(score, responses=pooled, short_form=credit, short_form_choices=choices)
 
 
-def make_result(materials: Materials, score: Score, **fields: Any) -> Result:
-    """Return a score as a result. `fields` say who the subject was, and where the numbers came from."""
+def make_result(who: Description, materials: Materials, score: Score, provenance: Provenance) -> Result:
+    """Return a score as a result, which also says who was tested and how."""
     task, protocol = materials.task, materials.protocol
     lab = materials.settings.humans if protocol.human else None
     measures, reference = dict(score.measures), task.reference
@@ -89,11 +99,16 @@ def make_result(materials: Materials, score: Score, **fields: Any) -> Result:
         said = [headline.reason, f"against {whose} {reference}"]
         measures[task.headline] = replace(headline, reason="; ".join(filter(None, said)))
     checks = {name: info for name, info in compliance.MEASURES.items() if name in measures}
+    described = {"measures": {**task.measures, **checks}, "resampled": task.sampled(materials.settings)}
     result = Result(
+        model=who.model,
         task=task.name,
+        subject=who.subject,
+        setup=who.setup,
+        provenance=provenance,
         measures=measures,
         protocol=protocol,
-        about=TaskInfo.of(task, {**task.measures, **checks}, task.sampled(materials.settings)),
+        about=about(task).model_copy(update=described),
         breakdowns={name: dict(parts) for name, parts in score.breakdowns.items()},
         details=dict(score.details),
         units=score.units,
@@ -104,7 +119,6 @@ def make_result(materials: Materials, score: Score, **fields: Any) -> Result:
         participants=sum(group.participants or 0 for group in lab.groups.values()) if lab else 0,
         reference=reference,
         people=score.people,
-        **fields,
     )
     # Through JSON, so that a fresh result and a stored one are the same object.
     return Result.model_validate_json(result.model_dump_json())

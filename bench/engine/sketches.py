@@ -10,6 +10,8 @@ from PIL import Image
 from bench.api.arrays import Indices
 from bench.api.files import digest, file_digest
 from bench.api.stimuli import Stimuli
+from bench.api.task import Settings, Task
+from bench.engine.registry import registry
 from bench.kit.archives import cached_files
 
 SUMS = 6
@@ -41,6 +43,15 @@ def _signs(size: tuple[int, int]) -> tuple[Indices, Indices]:
     bits = np.unpackbits(np.frombuffer(hashlib.shake_128(repr(size).encode()).digest(count // 8 + 1), np.uint8))
     signs = (2 * bits[:count].astype(np.int8) - 1).reshape(-1, SUMS)
     return signs, signs.sum(axis=0)  # type: ignore[return-value]
+
+
+def standard_hash(task: Task, settings: Settings, pool: Stimuli) -> str | None:
+    """Return the hash of the suite's pool, if that is what the task has drawn here."""
+    standard, usual = registry().suite().standards.get(task.name), task.settings()
+    is_default = (settings.seed, settings.quick, settings.options) == (usual.seed, usual.quick, usual.options)
+    if not (standard and standard.sketch and is_default and standard.version == str(task.version)):
+        return None
+    return standard.stimuli if pool.digest() == standard.stimuli or match(pool, standard.sketch) else None
 
 
 def match(stimuli: Stimuli, stored: Path) -> bool:

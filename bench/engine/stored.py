@@ -1,12 +1,16 @@
 """`bench rescore` and `bench verify` both measure a stored result again here, without its model."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+
+import pandas as pd
 
 from bench.api import compliance
 from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError, OtherTrials
 from bench.api.responses import Responses
+from bench.api.result import Result
 from bench.api.task import Score, Settings, StoredResult
 from bench.engine.compliance import with_compliance
 from bench.engine.materials import Materials
@@ -25,21 +29,30 @@ def measure_stored(
     responses = _under_todays_conditions(stored, materials)
     stored = replace(stored, responses=responses.to_frame())
     score = method(stored, materials.settings)
-    score = with_groups(score, materials, responses, single=_single_trials(responses, stored, materials))
+    score = with_groups(score, materials, responses, single=_for_consistency(stored, materials))
     if compliance.UNANSWERED in result.measures:
         score = with_compliance(score, replace(responses, facts=result.details.get("answers", {})))
     return replace(score, responses=stored.responses, similarities=stored.similarities)
 
 
-def stored_responses(stored: StoredResult) -> Responses:
-    if "chance" not in stored.responses:
+def stored_responses(table: pd.DataFrame) -> Responses:
+    if "chance" not in table:
         raise BenchError("Its responses are in the layout of an earlier release. Run the model again.")
-    return Responses.from_frame(stored.responses)
+    return Responses.from_frame(table)
+
+
+def single_trials(table: pd.DataFrame, result: Result, materials: Materials) -> Responses:
+    """Return a result's single trials, from its table of responses. Pooled responses give their short form."""
+    if not (responses := stored_responses(table)).is_pooled:
+        return responses
+    if len(result.short_form) != len(materials.short_form):
+        raise BenchError("It holds no single trials. Run the model again.")
+    return Responses.from_short_form(materials.short_form, result.short_form, result.short_form_choices)
 
 
 def _under_todays_conditions(stored: StoredResult, materials: Materials) -> Responses:
     """Return the stored responses, unless the task now deals other trials. A lab's stimuli cannot show that."""
-    responses, result = stored_responses(stored), stored.result
+    responses, result = stored_responses(stored.responses), stored.result
     if result.protocol == materials.protocol or result.protocol.own_stimuli or not result.provenance.trials:
         return responses
     if materials.trials_digest != result.provenance.trials:
@@ -47,18 +60,16 @@ def _under_todays_conditions(stored: StoredResult, materials: Materials) -> Resp
     if responses.is_pooled:
         return responses
     # Two tables may hold the same trials, and yet give them to other groups with other answers.
-    dealt, table = materials.choice_task.deal(materials.stimuli, materials.settings), responses.table.copy()
+    dealt, table = materials.dealt, responses.table.copy()
     table[list(dealt.conditions)] = dealt.conditions.set_axis(dealt.ids).loc[table["trial"]].reset_index(drop=True)
     return replace(responses, table=table)
 
 
-def _single_trials(responses: Responses, stored: StoredResult, materials: Materials) -> Responses | None:
+def _for_consistency(stored: StoredResult, materials: Materials) -> Responses | None:
     """Return the subject's single trials, if they are stored and some people took the task's own trials."""
-    result, humans = stored.result, materials.settings.humans
-    if humans is None or humans.stimuli is None:
+    humans, is_pooled = materials.settings.humans, stored_responses(stored.responses).is_pooled
+    if humans is None or humans.stimuli is None or (is_pooled and materials.own_stimuli):
         return None
-    if not responses.is_pooled:
-        return responses
-    if result.protocol.own_stimuli or len(result.short_form) != len(materials.short_form):
-        return None
-    return Responses.from_short_form(materials.short_form, result.short_form, result.short_form_choices)
+    with suppress(BenchError):
+        return single_trials(stored.responses, stored.result, materials)
+    return None

@@ -12,7 +12,7 @@ from bench.api.files import digest
 from bench.api.stimuli import Stimuli
 from bench.api.trials import Trials
 from bench.engine.materials import Materials, prepare
-from bench.engine.plan import Plan
+from bench.engine.plan import ProtocolOptions
 from bench.folder.choices import Choices
 from bench.humans.attempts import Attempt
 from bench.kit.cells import listing
@@ -32,7 +32,7 @@ def _hash_of(materials: Materials, dealt: Trials, pool: str, trials: str) -> str
 def study_of(materials: Materials) -> dict[str, str]:
     """Return what each participant's file says of its trials, in values that no spreadsheet takes for numbers."""
     task, protocol = materials.choice_task, materials.protocol
-    dealt = task.deal(materials.stimuli, materials.settings)
+    dealt = materials.dealt
     settings = {"seed": protocol.seed} | ({"quick": 1} if protocol.quick else {})
     return {
         "task": task.name,
@@ -56,10 +56,10 @@ def their_trials(
     said = dict(parse_qsl(usual))
     options = {key.removeprefix("option."): value for key, value in said.items() if key.startswith("option.")}
     seed = int(said["seed"]) if said.get("seed", "").isdecimal() else 0
-    theirs = Plan(seed=seed, quick="quick" in said, options=options, stimuli=stimuli)
+    theirs = ProtocolOptions(seed=seed, quick="quick" in said, options=options, stimuli=stimuli)
     theirs.check([task])
     materials = prepare(task, theirs)
-    dealt = task.deal(materials.stimuli, materials.settings)
+    dealt = materials.dealt
     known = {_hash_of(materials, dealt, materials.protocol.stimuli, dealt.digest()): dealt}
     if isinstance(task, Choices):
         known[_hash_of(materials, dealt, task.pictures.files_digest, task.written.digest())] = task.written.trials

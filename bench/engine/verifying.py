@@ -11,7 +11,7 @@ from bench.api.result import Result
 from bench.api.task import Task
 from bench.engine import checks
 from bench.engine.materials import Materials, prepare
-from bench.engine.plan import Plan
+from bench.engine.plan import ProtocolOptions
 from bench.engine.registry import registry
 from bench.engine.stored import measure_stored, stored_responses
 from bench.kit.progress import cause, progress
@@ -90,7 +90,7 @@ def departures(result: Result) -> list[str]:
 @cache
 def _materials(task: Task, budget: int | None = None) -> Materials:
     """Return the task's default materials, cached because most results share them."""
-    return prepare(task, Plan(budget=budget))
+    return prepare(task, ProtocolOptions(budget=budget))
 
 
 def _faults(path: Path, result: Result, unchecked: set[str]) -> Iterator[str]:
@@ -102,7 +102,9 @@ def _faults(path: Path, result: Result, unchecked: set[str]) -> Iterator[str]:
         return
     stored = attachments.read(path, result)
     materials = _materials(task, result.protocol.budget)
-    if isinstance(task, ChoiceTask) and (fault := checks.response_fault(stored_responses(stored), result, materials)):
+    if isinstance(task, ChoiceTask) and (
+        fault := checks.response_fault(stored_responses(stored.responses), result, materials)
+    ):
         yield fault
         return
     again = measure_stored(stored, materials, task.recompute)

@@ -1,8 +1,8 @@
 """A second core draws the stimuli while the first imports torch and loads the model."""
 
-import multiprocessing
-import os
+import pickle
 import signal
+import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,29 +12,37 @@ from bench.api.task import Task
 from bench.engine.materials import is_undrawn, prepare
 from bench.engine.plan import Plan
 from bench.engine.registry import registry
+from bench.engine.tasks import expected
 from bench.executors.processes import available_cores
 
 
 @contextmanager
 def drawing_ahead(plan: Plan, tasks: Sequence[Task]) -> Iterator[None]:
     """Fill the cache of stimuli in another process. Whatever that fails at, the run does again, and reports."""
-    names = [task.name for task in plan.expected(tasks) if is_undrawn(task, plan)] if available_cores() > 1 else []
+    installed = [task for task in expected(tasks, plan.named) if registry().has(task)]
+    names = [task.name for task in installed if is_undrawn(task, plan.protocol)] if available_cores() > 1 else []
     if not names:
         yield
         return
-    helper = multiprocessing.get_context("spawn").Process(target=_draw, args=(plan, names), daemon=True)
-    helper.start()
-    try:
-        yield
-    finally:
-        helper.terminate()
-        helper.join()
+    # multiprocessing would run the user's script a second time. -P keeps their folder's files from being imported.
+    command, silent = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=silent, stderr=silent, bufsize=0) as helper:
+        try:
+            assert helper.stdin is not None
+            with suppress(OSError):
+                helper.stdin.write(pickle.dumps((plan.protocol, names)))
+            yield
+        finally:
+            helper.terminate()
 
 
-def _draw(plan: Plan, names: Sequence[str]) -> None:
+def _draw() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a half-written file is removed.
-    for stream in (sys.stdout, sys.stderr):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    asked, names = pickle.load(sys.stdin.buffer)
     for name in names:
         with suppress(*PLUGIN_FAULTS):
-            prepare(registry().task(name), plan)
+            prepare(registry().task(name), asked)
+
+
+if __name__ == "__main__":
+    _draw()

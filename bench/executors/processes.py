@@ -1,5 +1,6 @@
 """`--jobs N` spreads models over processes, each with its own share of the cores and its own GPU."""
 
+import gc
 import multiprocessing
 import os
 import queue
@@ -14,14 +15,16 @@ from functools import lru_cache
 from threadpoolctl import threadpool_limits
 
 from bench.api.errors import PLUGIN_FAULTS
+from bench.engine.entrants import Entrant
+from bench.engine.loop import Run
 from bench.engine.plan import Plan
-from bench.engine.runner import Assignment, Runner
+from bench.engine.tasks import address_of
 from bench.executors.jobs import Job
 from bench.kit.devices import gpu_count, pick_device
 from bench.kit.progress import cause, console, progress
 from bench.store.results import Outcome
 
-_runner: Runner
+_run: Run
 
 
 def available_cores() -> int:
@@ -48,7 +51,7 @@ def run_in_processes(plan: Plan, jobs: Sequence[Job], workers: int) -> Iterator[
     """Yield the outcomes as they come. A worker that dies fails only the pairing that it was on."""
     if not jobs:
         return
-    gpus = _visible_gpus() if plan.encoding.device in ("auto", "cuda") else []
+    gpus = _visible_gpus() if plan.setup.device in ("auto", "cuda") else []
     waiting, finished, stopped = iter(jobs), queue.SimpleQueue[list[Outcome]](), threading.Event()
 
     def feed(threads: int, gpu: str | None) -> None:
@@ -81,7 +84,7 @@ def run_in_processes(plan: Plan, jobs: Sequence[Job], workers: int) -> Iterator[
 
 
 def _start(plan: Plan, threads: int, gpu: str | None) -> None:
-    global _runner
+    global _run
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ[name] = str(threads)
@@ -93,7 +96,7 @@ def _start(plan: Plan, threads: int, gpu: str | None) -> None:
     console.quiet = console.is_terminal
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     threading.Thread(target=_follow_parent, daemon=True).start()
-    _runner = Runner(plan)
+    _run = Run(plan)
 
 
 def _follow_parent() -> None:
@@ -103,10 +106,11 @@ def _follow_parent() -> None:
 
 
 @lru_cache(maxsize=1)
-def _assignment(job: Job) -> Assignment:
-    return job.assignments(_runner)[0]
+def _entrant(job: Job) -> Entrant:
+    return job.entrants(_run.plan)[0]
 
 
-def _score(job: Job, task: str) -> list[Outcome]:
-    assignment = _assignment(job)
-    return _runner.score(assignment, next(one for one in assignment.tasks if one.address == task))
+def _score(job: Job, address: str) -> list[Outcome]:
+    entrant = _entrant(job)
+    gc.collect()  # The network of the job before holds reference cycles, and must go before this one loads.
+    return list(_run.score_task(entrant, next(task for task in entrant.tasks if address_of(task) == address)))

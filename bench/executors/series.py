@@ -10,12 +10,16 @@ from bench.api.result import Result
 from bench.api.spec import Spec
 from bench.api.task import Task
 from bench.encoding.options import ALL, DEFAULT
-from bench.engine.plan import Plan, single_runs
+from bench.engine.entrants import enter
+from bench.engine.loop import Run
+from bench.engine.people import read_people
+from bench.engine.plan import Plan
 from bench.engine.registry import registry
 from bench.engine.rescoring import Rescoring
-from bench.engine.runner import Runner
-from bench.executors.sweep import run_here
-from bench.kit.declarations import Declarations
+from bench.engine.tasks import expected
+from bench.engine.wanted import each_seed
+from bench.executors.sweep import sweep
+from bench.humans.options import PeopleOptions
 from bench.kit.progress import warn
 from bench.store.collection import Collection
 from bench.store.entries import run_of
@@ -45,19 +49,18 @@ def follow_series(plan: Plan, text: str, tasks: Sequence[Task], *, workers: int)
     """
     plan.check(tasks)
     assert plan.out is not None
-    rescoring = Rescoring(tasks[0], plan) if plan.human else None
-    runner = Runner(replace(plan, human=None, declared=Declarations()))
-    runner.begin(tasks)
+    humans = read_people(tasks[0], plan.people, plan.protocol.stimuli)
+    run = Run(replace(plan, people=PeopleOptions()) if humans else plan)
     spec = Spec.parse(text if Spec.parse(text).epochs else f"{text}@all")
     name = spec.base + "".join(f"#{key}={value}" for key, value in spec.parameters.items())
     published = registry().suite().published
-    gathered = gather_results([*filter(None, [published]), plan.out], models=[name], packed=plan.encoding.inner)
+    gathered = gather_results([*filter(None, [published]), plan.out], models=[name], packed=plan.setup.inner)
     collection = Collection(gathered.results, gathered.user_keys)
-    results, failures = _series_results(runner, collection, name, spec, tasks, workers=workers)
+    results, failures = _series_results(run, collection, name, spec, tasks, workers=workers)
     notes = [f"{failure.model} on {failure.task} could not be scored." for failure in failures]
-    notes += _absent(name, results, collection, plan.expected(tasks), every_layer=ALL in plan.encoding.layers)
-    humans = rescoring.humans if rescoring else None
-    if rescoring and humans and humans.groups:
+    notes += _absent(name, results, collection, expected(tasks, plan.named), every_layer=ALL in plan.setup.layers)
+    if humans and humans.groups:
+        rescoring = Rescoring(tasks[0], humans)
         paths = [result_path(plan.out, result.model, result.task, key=result.key) for result in results]
         paths = [path if path.exists() else gathered.paths[r.key] for path, r in zip(paths, results, strict=True)]
         results = [rescoring.rescore(result, path)[0] for result, path in zip(results, paths, strict=True)]
@@ -91,27 +94,27 @@ def _absent(
 
 
 def _series_results(
-    runner: Runner, collection: Collection, name: str, spec: Spec, tasks: Sequence[Task], *, workers: int
+    run: Run, collection: Collection, name: str, spec: Spec, tasks: Sequence[Task], *, workers: int
 ) -> tuple[list[Result], list[Failure]]:
     assert spec.epochs is not None
     is_named_recipe = any(name in result.subject.recipes for result in collection.results)
     try:
         if is_named_recipe:
             raise UnknownModel(f"No run of {name} has epochs and these tasks, under this protocol and set-up.")
-        assignments, failures = runner.resolve(single_runs(f"{name}@{spec.epochs}"), tasks)
+        wanted = each_seed(f"{name}@{spec.epochs}")
+        models = [entrant.model for entrant in enter(wanted, [], run.plan)[0]]
     except UnknownModel:
-        if not (stored := _stored(runner, collection, name, tasks)):
+        if not (stored := _stored(run, collection, name, tasks)):
             raise
-        wanted = spec.epochs.select({result.subject.epoch or 0 for result in stored}, f"The stored series {name}")
-        return [result for result in stored if result.subject.epoch in wanted], []
-    if any(assignment.model.epoch is None for assignment in assignments):
+        epochs = spec.epochs.select({result.subject.epoch or 0 for result in stored}, f"The stored series {name}")
+        return [result for result in stored if result.subject.epoch in epochs], []
+    if any(model.epoch is None for model in models):
         raise UsageError(f"{name} is not a series of epochs.")
-    runner.confirm_cost(assignments)
-    outcomes = run_here(runner, assignments, workers)
+    outcomes, failures = sweep(run, wanted, tasks, yes=False, jobs=workers), []
     results = [outcome for outcome in outcomes if isinstance(outcome, Result)]
     failed = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     # Only weights that are not the user's own can be out of reach and yet unchanged, as a public run's are offline.
-    stored = _stored(runner, collection, name, tasks) if failed and assignments[0].model.run is None else []
+    stored = _stored(run, collection, name, tasks) if failed and models and models[0].run is None else []
     for failure in failed:
         if kept := [r for r in stored if (r.model, r.task) == (failure.model, failure.task) and failure.layer is None]:
             warn(f"{failure.model} on {failure.task}: using the stored result, unchecked. {failure.error}")
@@ -121,9 +124,9 @@ def _series_results(
     return results, failures
 
 
-def _stored(runner: Runner, collection: Collection, name: str, tasks: Sequence[Task]) -> list[Result]:
+def _stored(run: Run, collection: Collection, name: str, tasks: Sequence[Task]) -> list[Result]:
     """Return the stored results of a series or a recipe that differ from the plan in nothing but the epoch."""
-    asked, recipe = runner.plan.encoding, collection.runs(name)
+    asked, recipe = run.plan.setup, collection.runs(name)
     results = [
         result
         for result in recipe or collection.results
@@ -141,5 +144,5 @@ def _stored(runner: Runner, collection: Collection, name: str, tasks: Sequence[T
     if asked.size is None:
         results = [result for result in results if result.setup.default_size] or results
     taken = [task for task in tasks if any(result.task == task.name for result in results)]
-    protocols = {task.name: runner.materials(task)[0].protocol for task in taken}
+    protocols = {task.name: run.materials(task)[0].protocol for task in taken}
     return [result for result in results if result.protocol == protocols.get(result.task)]

@@ -13,9 +13,9 @@ from typing import Any
 
 from bench.api.errors import PLUGIN_FAULTS, UsageError
 from bench.api.files import write_atomic
+from bench.engine.loop import Run
 from bench.engine.plan import Plan
-from bench.engine.runner import Runner
-from bench.executors.jobs import Job
+from bench.executors.jobs import Job, settled
 from bench.kit.extras import require_extra
 from bench.kit.progress import cause, progress, say
 from bench.store.results import Failure, Outcome
@@ -25,16 +25,14 @@ QUEUE_SECONDS = 15
 
 
 @dataclass(frozen=True, kw_only=True)
-class Resources:
-    """Each job asks for these resources, with its time in minutes and its memory in GB."""
+class Slurm:
+    """Each Slurm job asks for these resources, with its time in minutes and its memory in GB."""
 
     partition: str | None = None
     time: int = 60
     memory: float = 8
     gpus: int = 0
     cpus: int = 2
-    at_once: int = 1
-    """At 1, as many jobs run together as the cluster allows."""
 
 
 def check_slurm() -> None:
@@ -43,8 +41,11 @@ def check_slurm() -> None:
         raise UsageError("--executor slurm needs Slurm's sbatch, srun and squeue, which are not on the PATH.")
 
 
-def run_on_slurm(plan: Plan, jobs: Sequence[Job], resources: Resources) -> Iterator[Outcome]:
-    """Submit, wait and report. The jobs write their own result files, so they go on if this process stops."""
+def run_on_slurm(plan: Plan, jobs: Sequence[Job], resources: Slurm, at_once: int) -> Iterator[Outcome]:
+    """Submit, wait and report. The jobs write their own result files, so they go on if this process stops.
+
+    With `at_once` at 1, as many jobs run together as the cluster allows.
+    """
     import submitit
 
     if not jobs:
@@ -59,7 +60,7 @@ def run_on_slurm(plan: Plan, jobs: Sequence[Job], resources: Resources) -> Itera
         time=resources.time,
         mem=f"{round(resources.memory * 1024)}M",
         cpus_per_task=resources.cpus,
-        array_parallelism=resources.at_once if resources.at_once > 1 else len(jobs),
+        array_parallelism=at_once if at_once > 1 else len(jobs),
         signal_delay_s=min(30, resources.time * 10),
         setup=[f"export OMP_NUM_THREADS={resources.cpus}"],
         partition=resources.partition or None,
@@ -101,10 +102,9 @@ def _collect(handle: Any, job: Job, plan: Plan) -> list[Outcome]:
     if job.model is None:
         return [job.failure(task, failed) for task in job.tasks]
     # The job may have finished some of its tasks first.
-    runner = Runner(plan)
-    assignment = job.assignments(runner)[0]
-    settled = (runner.settled(assignment, task) or [Failure(job.name, task.name, failed)] for task in assignment.tasks)
-    return [outcome for outcomes in settled for outcome in outcomes]
+    run, entrant = Run(plan), job.entrants(plan)[0]
+    known = (settled(run, entrant, task) or [Failure(job.name, task.name, failed)] for task in entrant.tasks)
+    return [outcome for outcomes in known for outcome in outcomes]
 
 
 class _Signalled(BaseException):
@@ -132,9 +132,8 @@ class SlurmJob:
                 raise _Signalled(error) from None
 
         signal.signal(warning, end)
-        runner = Runner(self.plan)
         try:
-            return list(runner.run(job.assignments(runner)))
+            return list(Run(self.plan).score_all(job.entrants(self.plan)))
         except _Signalled as signalled:
             raise signalled.args[0] from None
         except PLUGIN_FAULTS as error:

@@ -1,61 +1,88 @@
-"""A sweep is a whole `bench run`, whether in this process, in several, or on Slurm."""
+"""A sweep scores every model on every task, whether in this process, in several, or on Slurm."""
 
 from collections.abc import Iterable, Sequence
 
+from bench.api.errors import UsageError
+from bench.api.files import cache_dir, remove_scraps
 from bench.api.result import Result
 from bench.api.task import Task
-from bench.engine.plan import Plan
+from bench.engine.costs import confirm_cost
+from bench.engine.entrants import Entrant, enter
+from bench.engine.loop import Run
 from bench.engine.registry import registry
-from bench.engine.runner import Assignment, Runner, distinct
+from bench.engine.tasks import address_of
+from bench.engine.wanted import Wanted
 from bench.executors.ahead import drawing_ahead
 from bench.executors.jobs import Job, split
 from bench.executors.processes import run_in_processes
-from bench.executors.slurm import Resources, check_slurm, run_on_slurm
+from bench.executors.slurm import Slurm, check_slurm, run_on_slurm
 from bench.kit.progress import say
+from bench.kit.torch_state import seeded
 from bench.store.results import Failure, Outcome
 
 
-def sweep(plan: Plan, tasks: Sequence[Task], *, workers: int = 1, slurm: Resources | None = None) -> list[Outcome]:
-    """Score every model on every task, and return the outcomes in the order in which they were asked for."""
-    runner = Runner(plan)
-    runner.begin(tasks)
-    if slurm is None:
-        plan.encoding.check_device()
-        with drawing_ahead(plan, tasks):  # This only fills the cache of stimuli while the models load.
-            assignments, failures = runner.resolve(plan.specs, tasks)
-            runner.confirm_cost(assignments)
-            return [*failures, *run_here(runner, assignments, workers)]
+def sweep(
+    run: Run, wanted: Sequence[Wanted], tasks: Sequence[Task], *, yes: bool, jobs: int = 1, slurm: Slurm | None = None
+) -> list[Outcome]:
+    """Return the outcomes in the order in which they were asked for."""
+    _begin(run, tasks)
+    if slurm or jobs > 1:
+        _require_specs(run, wanted, tasks)
+    if slurm:
+        return _sweep_on_slurm(run, wanted, tasks, yes=yes, slurm=slurm, at_once=jobs)
+    run.plan.setup.check_device()
+    with seeded(), drawing_ahead(run.plan, tasks):
+        entrants, failures = enter(wanted, tasks, run.plan)
+        failures += confirm_cost(run, entrants, yes=yes)
+        if jobs == 1 or len(entrants) < 2:
+            return [*failures, *_gather(entrants, [], run.score_all(entrants))]
+        done, missing = split(run, entrants)
+        return [*failures, *_gather(entrants, done, run_in_processes(run.plan, missing, jobs))]
+
+
+def _sweep_on_slurm(
+    run: Run, wanted: Sequence[Wanted], tasks: Sequence[Task], *, yes: bool, slurm: Slurm, at_once: int
+) -> list[Outcome]:
     check_slurm()
     # Training belongs in a job, and not on the login node.
-    untrained = [spec for spec in plan.specs if not registry().is_ready(spec)]
-    assignments, failures = runner.resolve([spec for spec in plan.specs if spec not in untrained], tasks)
-    runner.confirm_cost(assignments)
-    done, jobs = split(runner, assignments)
-    jobs += [Job(spec, tuple(task.address for task in tasks)) for spec in untrained]
-    return [*failures, *_gather(assignments, done, run_on_slurm(plan, jobs, slurm))]
+    untrained = [one for one in wanted if not registry().is_ready(one.label)]
+    entrants, failures = enter([one for one in wanted if one not in untrained], tasks, run.plan)
+    failures += confirm_cost(run, entrants, yes=yes)
+    done, missing = split(run, entrants)
+    missing += [Job(one, tuple(map(address_of, tasks))) for one in untrained]
+    return [*failures, *_gather(entrants, done, run_on_slurm(run.plan, missing, slurm, at_once))]
 
 
-def run_here(runner: Runner, assignments: Sequence[Assignment], workers: int) -> list[Outcome]:
-    """Score the assignments on this computer. Workers get only those that have no stored result."""
-    if workers == 1 or len(assignments) < 2:
-        return _gather(assignments, [], runner.run(assignments))
-    done, jobs = split(runner, assignments)
-    return _gather(assignments, done, run_in_processes(runner.plan, jobs, workers))
+def _begin(run: Run, tasks: Sequence[Task]) -> None:
+    """Refuse a wrong call, a lab's faulty files included, and clear away what killed runs left."""
+    run.plan.check(tasks)
+    if run.plan.people.human or run.plan.protocol.stimuli:
+        run.materials(tasks[0], quietly=False)
+    for folder in filter(None, (cache_dir(), run.plan.out)):
+        remove_scraps(folder)
 
 
-def _gather(assignments: Sequence[Assignment], done: Sequence[Outcome], coming: Iterable[Outcome]) -> list[Outcome]:
-    """Report each outcome as it comes, and return them all in the order of the assignments."""
-    asked = [(assignment.model.name, task.name) for assignment in assignments for task in assignment.tasks]
+def _require_specs(run: Run, wanted: Sequence[Wanted], tasks: Sequence[Task]) -> None:
+    """Refuse what another process could not find again, or could not hand back."""
+    if run.plan.out is None:
+        raise UsageError("Other processes hand their results over through a folder, so `jobs` and `slurm` need `out`.")
+    live = [one.label for one in wanted if one.spec is None]
+    live += [task.name for task in tasks if address_of(task) == task.name and not registry().has(task)]
+    if live:
+        raise UsageError(f"`jobs` and `slurm` take models and tasks by name, and {live[0]} is an object.")
+
+
+def _gather(entrants: Sequence[Entrant], done: Sequence[Outcome], coming: Iterable[Outcome]) -> list[Outcome]:
+    """Report each outcome as it comes, and return each once, in the order of the entrants."""
+    asked = [(entrant.model.name, task.name) for entrant in entrants for task in entrant.tasks]
     outcomes, met = list(done), {(outcome.model, outcome.task) for outcome in done}
-    try:
-        for outcome in coming:
-            outcomes.append(outcome)
-            if len(assignments) > 1 and ((outcome.model, outcome.task) not in met or isinstance(outcome, Failure)):
-                met.add((outcome.model, outcome.task))
-                state = "scored" if isinstance(outcome, Result) else "FAILED"
-                say(f"[{len(met)}/{max(len(asked), len(met))}] {outcome.model} on {outcome.task}: {state}", "dim")
-    except KeyboardInterrupt:
-        say("Interrupted. Finished results are saved, and the same command goes on from there.")
-        raise
+    for outcome in coming:
+        outcomes.append(outcome)
+        if len(entrants) > 1 and ((outcome.model, outcome.task) not in met or isinstance(outcome, Failure)):
+            met.add((outcome.model, outcome.task))
+            state = "scored" if isinstance(outcome, Result) else "FAILED"
+            say(f"[{len(met)}/{max(len(asked), len(met))}] {outcome.model} on {outcome.task}: {state}", "dim")
+    # Two specs may have named the same model.
+    distinct = {outcome.key if isinstance(outcome, Result) else outcome: outcome for outcome in outcomes}
     order = {names: place for place, names in enumerate(dict.fromkeys(asked))}
-    return sorted(distinct(outcomes), key=lambda outcome: order.get((outcome.model, outcome.task), len(order)))
+    return sorted(distinct.values(), key=lambda outcome: order.get((outcome.model, outcome.task), len(order)))

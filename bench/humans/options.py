@@ -1,7 +1,9 @@
 """These options say which people a model is set against."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 from bench.kit.declarations import Declarations
 
@@ -12,6 +14,19 @@ class PeopleOptions:
 
     human: Path | None = None
     declared: Declarations = field(default_factory=Declarations)
+
+    @classmethod
+    def of(
+        cls,
+        human: str | Path | None,
+        *,
+        reference: str | None,
+        columns: Mapping[str, str] | None,
+        keep: Mapping[str, object] | None,
+        ignore: str | Iterable[str] | None,
+    ) -> Self:
+        """Take the options as `bench.run` does."""
+        return cls(None if human is None else Path(human), Declarations.of(columns, keep, ignore, reference))
 
     def __bool__(self) -> bool:
         return self.human is not None or self.declared != Declarations()

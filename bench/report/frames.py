@@ -7,6 +7,7 @@ import pandas as pd
 
 from bench.api.result import Result
 from bench.store import entries, recipes
+from bench.store.columns import conditions_of
 from bench.store.entries import OVERALL
 from bench.store.protocols import by_protocol, protocol_changes
 from bench.store.rows import Row, model_rows
@@ -49,41 +50,14 @@ def measure_rows(result: Result, names: set[str], *, breakdowns: bool) -> list[d
     parts = [(name, "", measure) for name, measure in result.measures.items()]
     if breakdowns:
         parts += [(name, *item) for name, by_part in result.breakdowns.items() for item in by_part.items()]
-    subject, setup, protocol = result.subject, result.setup, result.protocol
+    subject = result.subject
     # Files of weights from several folders may all have one name, such as final.pt.
     run = (
         (subject.run or subject.series or f"{result.model} (weights {subject.weights[:6]})")
         if subject.recipe
         else str(recipes.seed_of(result))
     )
-    conditions = {
-        "epoch": subject.epoch,
-        "weights": subject.weights[:12],
-        "network": setup.network or "",
-        "layer": setup.layer or "default",
-        "pool": setup.pool if setup.layer else "",
-        "depth": subject.depth,
-        "features": subject.details.get("features", ""),
-        "size": setup.size,
-        "mean": " ".join(f"{value:g}" for value in setup.mean or ()),
-        "std": " ".join(f"{value:g}" for value in setup.std or ()),
-        "precision": setup.precision,
-        "decision": setup.decision,
-        "task_version": protocol.task_version,
-        "stimuli": protocol.stimuli[:12],
-        "human": (protocol.human or "default")[:12],
-        "groups": ", ".join(result.groups),
-        "seed": protocol.seed,
-        "quick": protocol.quick,
-        "budget": protocol.budget,
-        "options": " ".join(f"{key}={value}" for key, value in protocol.options.items()),
-        "reference": result.reference or "",
-        "recipe": "",
-        "run": "",
-        "style": protocol.style or "original",
-        "distance": setup.distance,
-        "parameters": subject.parameters,
-    }
+    conditions = conditions_of(result)
     return [
         {"model": result.model, "task": result.task, "measure": name}
         | ({"part": part} if breakdowns else {})

@@ -2,6 +2,7 @@
 
 from io import BytesIO
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from bench.api.files import text_digest
 from bench.api.result import Attachment, Result
 from bench.api.task import Score, StoredResult
 from bench.store import packing
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 RESPONSES, TRIALS, SIMILARITIES = "responses.csv", "trials.csv", "similarities.npy"
 
@@ -49,13 +53,18 @@ def intact(result_file: Path, result: Result) -> bool:
 
 def read(result_file: Path, result: Result) -> StoredResult:
     """Return a result with its responses, and its similarities if it has any."""
-    from bench.api.tables import from_csv
-
-    listed, similarities = result.attachments.get(RESPONSES), None
-    responses = from_csv(content(result_file, result, RESPONSES), listed.text_columns if listed else ())
+    responses, similarities = table(result_file, result, RESPONSES), None
     if SIMILARITIES in result.attachments:
         similarities = np.load(BytesIO(content(result_file, result, SIMILARITIES)))
     return StoredResult(result=result, responses=responses, similarities=similarities)
+
+
+def table(result_file: Path, result: Result, kind: str) -> "pd.DataFrame":
+    """Return a result's responses, or its single trials."""
+    from bench.api.tables import from_csv
+
+    listed = result.attachments.get(kind)
+    return from_csv(content(result_file, result, kind), listed.text_columns if listed else ())
 
 
 def content(result_file: Path, result: Result, kind: str) -> bytes:

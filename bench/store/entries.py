@@ -100,7 +100,11 @@ def over_runs(runs: Sequence[Result], model: str, series: str | None = None) -> 
     """Return the mean of one task's results over the runs of a recipe, under the name `model`."""
     first, about = runs[0], runs[0].about
     if len(runs) == 1:
-        alone = {"model": model, "subject": first.subject.model_copy(update={"series": series}), "runs": (first,)}
+        alone: dict[str, Any] = {
+            "model": model,
+            "subject": first.subject.model_copy(update={"series": series}),
+            "runs": (first,),
+        }
         return Entry.model_construct(**(dict(first) | alone))
     mean = scores.over_seeds([headline(run) for run in runs], about.range_of(about.headline))
     accuracies = [run.subject.validation_accuracy for run in runs]

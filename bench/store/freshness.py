@@ -18,8 +18,6 @@ _DRAWING_LIBRARIES = ("numpy", "pandas", "pillow", "scipy", "shapely")
 
 def task_key(task: Task) -> str | None:
     """Return a hash of the task's own package and attributes, if the task says that nothing else of its own matters."""
-    if task.data:
-        return digest(_core("folder"), task.data)
     kind = type(task)
     source = source_digest(kind.__module__, data=True) if vars(kind).get("self_contained") else ""
     try:
@@ -36,8 +34,9 @@ def pool_key(task: Task, settings: Settings) -> str | None:
     )
 
 
-def measures_key(task: Task) -> str | None:
-    key = task_key(task)
+def measures_key(task: Task, table: str | None) -> str | None:
+    """Return a hash of all that a task measures with. `table` is the hash of a folder's table."""
+    key = digest(_core("folder"), table) if table else task_key(task)
     return key and digest(key, *map(_core, ("api", "kit", "humans", "engine", "store")), _versions("scikit-learn"))
 
 

@@ -106,9 +106,10 @@ def test_help_a_repeat_run_and_the_board_import_no_torch(cli, tmp_path):
     run = ("run", "-m", "untrained:test_resnet", "-t", "dmts", "--quick", "--size", "32", "--eager")
     assert cli(*run).status == 0
     repeat = imported(*run, cwd=tmp_path)
-    assert "bench.engine.pairing" in repeat
-    assert not {"torch", "bench_dmts.drawing"} & repeat
+    assert "bench.engine.loop" in repeat
+    assert not {"torch", "matplotlib", "sklearn"} & repeat
     assert not {"torch", "numpy"} & imported("--help", cwd=tmp_path)
+    assert not {"torch", "pandas", "bench_gt.task"} & imported("list", "models", cwd=tmp_path)
     assert "torch" not in imported("leaderboard", "--no-published", cwd=tmp_path)
 
 

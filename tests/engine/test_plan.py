@@ -1,51 +1,46 @@
 import inspect
-from pathlib import Path
 
 import pytest
 
 import bench
-from bench.cli import export, score, stored
-from bench.cli.options import plan_of
-from bench.engine.plan import Plan
+from bench.cli import score, stored
 
-CHANGED = {
-    "out": "elsewhere",
-    "stimuli": "pictures",
-    "human": "people.csv",
-    "layer": "layer1",
-    "style": "faint",
-    "columns": {"group": "species"},
-    "keep": {"phase": "test"},
-    "options": {"key": "value"},
-}
-AS_TYPED = {"column": ["group=species"], "keep": ["phase=test"], "option": ["key=value"]}
-USED_DIRECTLY = {"model", "task", "tasks", "name", "json", "jobs", "results"}
+AS_TYPED = {"column": "group=species", "keep": "phase=test", "option": "key=value", "executor": "slurm"}
+ONLY_PRINTED = {"json"}
+
+
+def calls_of(command, cli, monkeypatch, *options):
+    """The arguments with which a command calls its twin in Python."""
+    calls = []
+
+    def twin(*arguments, **keywords):
+        calls.append((arguments, keywords))
+        raise bench.UsageError("called")
+
+    monkeypatch.setattr(bench, command, twin)
+    assert "called" in cli(command, *options).err
+    return calls
 
 
 @pytest.mark.parametrize(
-    ("function", "others"),
+    ("function", "required"),
     [
-        (bench.run, {"run", "epoch"}),
-        (bench.rescore, {"published", "published_layers"}),
-        (score.run, {"executor", "partition", "time", "memory", "gpus", "cpus"}),
-        (score.trajectory, {"spec", "at"}),
-        (stored.rescore, {"published", "published_layers"}),
-        (export.stimuli, set()),
-        (export.experiment, {"each", "jspsych"}),
+        (score.run, "-m m -t t --executor slurm"),
+        (stored.rescore, "-t t"),
+        (stored.compare, "a b"),
+        (stored.plot, "-m m -t t --out o"),
     ],
 )
-def test_every_option_of_a_command_reaches_its_plan(function, others):
-    is_command = function.__module__.startswith("bench.cli")
-    make, values = (plan_of, CHANGED | AS_TYPED) if is_command else (Plan.of, CHANGED)
-    names = inspect.signature(function).parameters.keys() - USED_DIRECTLY - others
-    assert names
-    assert [name for name in names if make({name: values.get(name, "7")}) == make({})] == []
-
-
-def test_a_plan_takes_paths_as_text():
-    assert Plan.of({"out": "here", "stimuli": None}, human="people.csv") == Plan(
-        out=Path("here"), human=Path("people.csv")
-    )
+def test_every_option_of_a_command_reaches_python(function, required, cli, monkeypatch):
+    name, unused = function.__name__, []
+    plain = calls_of(name, cli, monkeypatch, *required.split())
+    for option, parameter in inspect.signature(function).parameters.items():
+        if parameter.default is parameter.empty or option in {*ONLY_PRINTED, "executor"}:
+            continue
+        flag = f"--{'no-' if parameter.default is True else ''}{option.replace('_', '-')}"
+        given = [flag] if isinstance(parameter.default, bool) else [flag, AS_TYPED.get(option, "7")]
+        unused += [option] if calls_of(name, cli, monkeypatch, *required.split(), *given) == plain else []
+    assert unused == []
 
 
 def test_a_task_without_trials_is_refused_as_an_experiment_before_it_is_drawn(cli, cache):
@@ -53,3 +48,16 @@ def test_a_task_without_trials_is_refused_as_an_experiment_before_it_is_drawn(cl
     assert done.status == 2
     assert "has no trials that a person could answer" in done.err
     assert not list(cache.rglob("*.zip"))
+
+
+def test_python_refuses_a_device_that_the_machine_lacks(install):
+    with pytest.raises(bench.UsageError, match="cuda:63"):
+        bench.run("pixels", "dmts", quick=True, device="cuda:63")
+
+
+@pytest.mark.parametrize(
+    ("model", "saved", "cause"), [("pixels", False, "need `out`"), (lambda images: images, True, "is an object")]
+)
+def test_other_processes_get_only_what_they_can_find_and_hand_back(model, saved, cause, tmp_path):
+    with pytest.raises(bench.UsageError, match=cause):
+        bench.run(model, "dmts", quick=True, jobs=2, out=tmp_path if saved else None)

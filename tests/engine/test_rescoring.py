@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import bench
-from bench.engine.plan import Plan
 from bench.engine.rescoring import Rescoring
 from bench.store.results import result_files
 from bench_dmts import trials as dmts_trials
@@ -185,7 +184,7 @@ def test_a_table_that_has_grown_is_never_taken_for_the_earlier_one(cli, tmp_path
 
 def test_published_inner_layers_are_measured_only_on_request_and_a_users_own_always(tmp_path):
     bench.run("untrained:test_resnet", Colour(), layer=["layer1", None], eager=True, size=32, out=tmp_path / "theirs")
-    rescoring = Rescoring(Colour(), Plan())
+    rescoring = Rescoring(Colour(), None)
     folders = [tmp_path / "theirs", tmp_path / "mine"]
     assert [result.setup.layer for result in rescoring.run(folders)] == [None]
     assert len(rescoring.run(folders, published_layers=True)) == len(rescoring.run(folders[::-1])) == 2

@@ -9,7 +9,6 @@ from PIL import Image
 
 import bench
 from bench.engine.materials import prepare
-from bench.engine.plan import Plan
 from bench.engine.registry import registry
 from bench.store import attachments, packing
 from bench.store.results import read_result, save_result
@@ -151,7 +150,7 @@ def test_missing_or_edited_files_fail(submitted, cli):
 def test_the_installed_tasks_are_the_suites():
     for name, standard in registry().suite().standards.items():
         task = registry().task(name)
-        protocol = prepare(task, Plan()).protocol
+        protocol = prepare(task).protocol
         assert (protocol.task_version, task.headline, protocol.stimuli) == (
             standard.version,
             standard.headline,
@@ -177,7 +176,7 @@ def test_stimuli_that_another_platform_rounds_otherwise_rank_and_other_ones_do_n
 
     class Elsewhere(type(ours)):
         def stimuli(self, settings):
-            pool = prepare(ours, Plan()).stimuli
+            pool = prepare(ours).stimuli
             images = [np.array(image) for image in pool.images()]
             for place, pixels in enumerate(images):
                 change(pixels, place)

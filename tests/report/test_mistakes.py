@@ -5,7 +5,7 @@ import pytest
 
 import bench
 from bench.engine.registry import registry
-from toys import Colour, Knows, Scripted
+from toys import Colour, Knows, Scripted, trials_of
 
 
 def labels(figure):
@@ -29,7 +29,7 @@ def test_the_trials_are_those_on_which_people_do_best(cli):
     (figure,) = bench.plot("first", "gt", mistakes=True).values()
     shown = [int(strip.get_suptitle().split("%")[0].split()[-1]) for strip in figure.subfigs]
     task = registry().task("gt")
-    trials = task.trials(task.stimuli(settings := task.settings(quick=True)), settings)
+    trials = trials_of(task, task.stimuli(settings := task.settings(quick=True)), settings)
     assert shown == sorted(shown, reverse=True)
     assert shown[0] == round(100 * np.nanmax(task.people_accuracy(trials.conditions, settings)))
 

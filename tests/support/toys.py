@@ -93,12 +93,17 @@ class Knows(bench.Subject):
 
 def scored(task, subject, pool, settings):
     """The engine's score for a subject on any pool."""
-    from bench.api.result import Protocol
     from bench.engine.materials import Materials
     from bench.engine.scoring import score_subject
 
-    protocol = Protocol(task_version=task.version, stimuli="any")
-    return score_subject(Materials(task=task, settings=settings, protocol=protocol, pool=lambda: pool), subject)
+    return score_subject(Materials(task=task, settings=settings, pool=lambda: pool, pool_hash="any"), subject)
+
+
+def trials_of(task, pool, settings):
+    """The trials that the engine deals on any pool."""
+    from bench.engine.materials import Materials
+
+    return Materials(task=task, settings=settings, pool=lambda: pool, pool_hash="any").trials
 
 
 def measured(task, responses, settings):

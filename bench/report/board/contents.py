@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from bench.api.hooks import Suite
-from bench.api.result import Result, TaskInfo
+from bench.api.result import Result
 from bench.api.task import Task
 from bench.report.board.ranking import Ranking
 from bench.report.board.styles import split_styles, style_checks
+from bench.store.about import about
 from bench.store.model_facts import ModelFacts
 from bench.store.protocols import budget_size, by_protocol
 
@@ -24,7 +25,7 @@ class Board:
         """Sort the results into rankings. `tasks` are those that are installed."""
         self.suite, self.left_out, self.tasks, self.facts = suite.tasks, left_out, tasks, facts
         self.results = sorted(results, key=lambda result: (result.model, result.task, result.key))
-        installed = {(name, str(task.version)): TaskInfo.of(task, task.measures) for name, task in tasks.items()}
+        installed = {(name, str(task.version)): about(task) for name, task in tasks.items()}
         tabled, restyled = split_styles(self.results)
         of_encoders = by_protocol([result for result in tabled if not result.setup.asking], suite.standards)
         of_chat_models = by_protocol(_largest_budgets(tabled), suite.standards, budgets=False)

@@ -1,9 +1,11 @@
 """The figure shows the accuracy by ratio and the weight of each cue, beside people's."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.figure import Figure
 from PIL import Image
 
 import bench
@@ -11,6 +13,9 @@ from bench.api import plots
 from bench.kit.display import display
 from bench_comparison.design import CHANCE, CUES, WEIGHTS
 from bench_comparison.drawing import draw
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def figures(results: Sequence[bench.Result]) -> dict[str, Figure]:

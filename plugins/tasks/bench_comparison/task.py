@@ -1,22 +1,29 @@
-"""This module describes the task, and names the functions that do its work."""
+"""This module describes the task, and hands each of its jobs to the module that does it."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
+from PIL import Image
 
 import bench
 from bench import MeasureInfo
-from bench.kit.lazy import lazy_method
+from bench.api.arrays import Floats
+from bench.api.measures import SHARE
+from bench.humans.data import Group
 from bench_comparison.design import CHANCE, ORDERS, PEOPLE, RATIOS, WEIGHTS
+from bench_comparison.drawing import pool
+from bench_comparison.figures import example, figures
+from bench_comparison.human import people_accuracy, published, table_kinds
+from bench_comparison.measures import match_group, measure
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from matplotlib.figure import Figure
 
-    from bench.humans.data import Group
 
 CONDITIONS = {"ratio": RATIOS}
 MEASURES = {
@@ -34,6 +41,7 @@ MEASURES = {
 }
 TERMS = {"weight": "how much a doubling of a cue moves the choice, in a probit regression on number, area and spread"}
 MATCH = {"acuity_match": "The headline, acuity_match, measured against each group", **bench.ChoiceTask.match_meanings}
+RANGES = {"acuity_match": SHARE}
 BREAKDOWNS = {"accuracy_by_ratio": "Accuracy by the ratio of the two counts"}
 
 
@@ -59,6 +67,7 @@ class Comparison(bench.ChoiceTask):
     headline = "acuity_match"
     self_contained = True
     measures = MEASURES
+    ranges = RANGES
     reference = "people"
     match_meanings = MATCH
     paradigm = "which_has_more"
@@ -66,17 +75,28 @@ class Comparison(bench.ChoiceTask):
     default_budget = 640  # All the trials.
     trials_a_person = 160
 
-    stimuli = lazy_method("bench_comparison.drawing:pool")
-    measure = lazy_method("bench_comparison.measures:measure")
-    people_accuracy = lazy_method("bench_comparison.human:people_accuracy")
-    human_tables = lazy_method("bench_comparison.human:table_kinds")
-    example = lazy_method("bench_comparison.figures:example")
-    figures = lazy_method("bench_comparison.figures:figures")
+    def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
+        return pool(settings)
+
+    def measure(self, responses: bench.Responses, settings: bench.Settings) -> bench.Score:
+        return measure(responses, settings)
+
+    def people_accuracy(self, table: pd.DataFrame, settings: bench.Settings) -> Mapping[str, Floats]:
+        if settings.reference:
+            return super().people_accuracy(table, settings)
+        return {self.reference: people_accuracy(table, settings)}
+
+    def human_tables(self) -> Sequence[bench.TableKind]:
+        return table_kinds()
+
+    def example(self) -> Image.Image:
+        return example()
+
+    def figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
+        return figures(results)
 
     def deal(self, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
         """Return each pair of displays in both orders."""
-        from bench_comparison.human import published
-
         rows = np.arange(len(stimuli)).reshape(-1, 2)
         options = np.concatenate([rows, rows[:, ::-1]])
         pairs, counts = (stimuli.table[column].to_numpy()[options] for column in ("pair", "count"))
@@ -88,8 +108,6 @@ class Comparison(bench.ChoiceTask):
         return ("ratio", "pair")
 
     def match(self, responses: bench.Responses, group: Group, settings: bench.Settings) -> bench.Score:
-        from bench_comparison.measures import match_group
-
         by_ratio = super().match(responses, group, settings)
         if "pair" not in group.trials:
             return by_ratio

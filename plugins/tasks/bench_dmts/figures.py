@@ -1,9 +1,11 @@
 """This figure sets people's choice times against a model's difficulty."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.figure import Figure
 from PIL import Image
 
 import bench
@@ -11,6 +13,9 @@ from bench.api import plots
 from bench.api.arrays import Floats
 from bench.kit.display import after_sample, display
 from bench_dmts.drawing import SAMPLE_SCALE, draw, programs
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def _beyond_grey(result: bench.Result, column: str) -> Floats:

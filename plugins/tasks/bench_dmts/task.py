@@ -1,9 +1,28 @@
-"""This module describes the task, and names the functions that do its work."""
+"""This module describes the task, and hands each of its jobs to the module that does it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from PIL import Image
 
 import bench
 from bench import MeasureInfo
-from bench.kit.lazy import lazy_method
+from bench.api.arrays import Floats
+from bench.api.measures import CORRELATION, SHARE
+from bench.humans.data import Group
 from bench_dmts.design import CHANCE, DISTRACTORS, PEOPLE, SHAPES
+from bench_dmts.drawing import pool
+from bench_dmts.embeddings import measure_embeddings, stored_subject
+from bench_dmts.figures import example, figures
+from bench_dmts.human import people_accuracy, table_kinds, trial_columns
+from bench_dmts.measures import ceiling_of, match_group, measure, recompute
+from bench_dmts.trials import deal
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 CONDITIONS = {"target": SHAPES}
 MEASURES = {
@@ -48,6 +67,7 @@ TERMS = {
     "program length": "the length of the shortest list of drawing commands that makes the shape",
 }
 MATCH = {"human_match": "The headline, human_match, measured against each group's own times"}
+RANGES = {name: CORRELATION for name in MEASURES if name.endswith("_r")} | {"confusion_match": SHARE}
 BREAKDOWNS = {"accuracy_by_delay": "Accuracy by the number of blank steps after the sample"}
 
 
@@ -75,6 +95,7 @@ class MatchToSample(bench.ChoiceTask):
     )
     headline = "human_match"
     measures = MEASURES
+    ranges = RANGES
     reference = "adults"
     match_meanings = MATCH
     paradigm = "match_to_sample"
@@ -86,16 +107,45 @@ class MatchToSample(bench.ChoiceTask):
     trials_a_person = 68
     curves = ("margin_r", "confusion_match", "accuracy", "choice_time_r")
 
-    stimuli = lazy_method("bench_dmts.drawing:pool")
-    deal = lazy_method("bench_dmts.trials:deal")
-    measure = lazy_method("bench_dmts.measures:measure")
-    measure_embeddings = lazy_method("bench_dmts.embeddings:measure_embeddings")
-    match = lazy_method("bench_dmts.measures:match_group")
-    ceiling = lazy_method("bench_dmts.measures:ceiling_of")
-    stored_subject = lazy_method("bench_dmts.embeddings:stored_subject")
-    recompute = lazy_method("bench_dmts.measures:recompute")
-    people_accuracy = lazy_method("bench_dmts.human:people_accuracy")
-    human_tables = lazy_method("bench_dmts.human:table_kinds")
-    trial_columns = lazy_method("bench_dmts.human:trial_columns")
-    example = lazy_method("bench_dmts.figures:example")
-    figures = lazy_method("bench_dmts.figures:figures")
+    def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
+        return pool(settings)
+
+    def deal(self, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
+        return deal(stimuli, settings)
+
+    def measure(self, responses: bench.Responses, settings: bench.Settings) -> bench.Score:
+        return measure(responses, settings)
+
+    def measure_embeddings(
+        self, score: bench.Score, subject: bench.Subject, stimuli: bench.Stimuli, *, settings: bench.Settings
+    ) -> bench.Score:
+        return measure_embeddings(score, subject, stimuli, settings=settings)
+
+    def match(self, responses: bench.Responses, group: Group, settings: bench.Settings) -> bench.Score:
+        return match_group(responses, group, settings)
+
+    def ceiling(self, group: Group) -> bench.Measure:
+        return ceiling_of(group)
+
+    def stored_subject(self, stored: bench.StoredResult) -> bench.Subject | None:
+        return stored_subject(stored)
+
+    def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
+        return recompute(stored, settings)
+
+    def people_accuracy(self, table: pd.DataFrame, settings: bench.Settings) -> Mapping[str, Floats]:
+        if settings.reference:
+            return super().people_accuracy(table, settings)
+        return {self.reference: people_accuracy(table, settings)}
+
+    def human_tables(self) -> Sequence[bench.TableKind]:
+        return table_kinds()
+
+    def trial_columns(self, responses: bench.Responses, stimuli: bench.Stimuli) -> pd.DataFrame:
+        return trial_columns(responses, stimuli)
+
+    def example(self) -> Image.Image:
+        return example()
+
+    def figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
+        return figures(results)

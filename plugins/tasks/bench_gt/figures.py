@@ -1,18 +1,22 @@
 """These figures show what a model notices and what it can be taught, by class and by concept."""
 
+from __future__ import annotations
+
 import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from bench import Measure, Result
 from bench.api import plots
 from bench_gt.concepts import CHANCE
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MISSING = Measure.undefined("not among the stimuli")
 _MOST_CONCEPTS = 120

@@ -1,22 +1,31 @@
-"""This module describes the task, and names the functions that do its work."""
+"""This module describes the task, and hands each of its jobs to the module that does it."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
+from PIL import Image
 
 import bench
+from bench.api.arrays import Flags, Floats
 from bench.api.measures import CORRELATION, SHARE, Range
-from bench.kit.lazy import lazy_method
+from bench.humans.data import Group
 from bench_gt.concepts import CHANCE, CONCEPTS, TRAINING
+from bench_gt.drawing.pool import example, generate
+from bench_gt.figures import figures
+from bench_gt.human import age_curves, concept_name, people_accuracy, reference_obstacle, table_kinds, whose_accuracy
+from bench_gt.measures import measure, of_counts
+from bench_gt.own_stimuli import read
+from bench_gt.taught import with_taught_accuracy
+from bench_gt.trials import deal, training_trials
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from matplotlib.figure import Figure
 
-    from bench.api.arrays import Flags
-    from bench.humans.data import Group
 
 _ADULTS, _GROUPS = 0.851, {"Mundurucu": 0.6534, "children of 3 to 6": 0.3772}
 _TERMS = {
@@ -101,18 +110,43 @@ class GeometryTask(bench.ChoiceTask):
     curves = ("accuracy", "accuracy_by_class", "taught_accuracy", "taught_accuracy_by_class", "condition_r_by_group")
     sheet_by = "concept"
 
-    stimuli = lazy_method("bench_gt.drawing.pool:generate")
-    read_stimuli = lazy_method("bench_gt.own_stimuli:read")
-    deal = lazy_method("bench_gt.trials:deal")
-    measure = lazy_method("bench_gt.measures:measure")
-    measure_embeddings = lazy_method("bench_gt.taught:with_taught_accuracy")
-    human_tables = lazy_method("bench_gt.human:table_kinds")
-    reference_obstacle = lazy_method("bench_gt.human:reference_obstacle")
-    people_accuracy = lazy_method("bench_gt.human:people_accuracy")
-    whose_accuracy = lazy_method("bench_gt.human:whose_accuracy")
-    age_curves = lazy_method("bench_gt.human:age_curves")
-    example = lazy_method("bench_gt.drawing.pool:example")
-    figures = lazy_method("bench_gt.figures:figures")
+    def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
+        return generate(settings)
+
+    def read_stimuli(self, folder: Path, settings: bench.Settings) -> bench.Stimuli:
+        return read(folder, settings)
+
+    def deal(self, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
+        return deal(stimuli, settings)
+
+    def measure(self, responses: bench.Responses, settings: bench.Settings) -> bench.Score:
+        return measure(responses, settings)
+
+    def measure_embeddings(
+        self, score: bench.Score, subject: bench.Subject, stimuli: bench.Stimuli, *, settings: bench.Settings
+    ) -> bench.Score:
+        return with_taught_accuracy(score, subject, stimuli, settings=settings)
+
+    def human_tables(self) -> Sequence[bench.TableKind]:
+        return table_kinds()
+
+    def reference_obstacle(self, rows: pd.DataFrame) -> str | None:
+        return reference_obstacle(rows)
+
+    def people_accuracy(self, table: pd.DataFrame, settings: bench.Settings) -> Mapping[str, Floats]:
+        counts = table.assign(concept=[concept_name(str(concept)) for concept in table["concept"]])
+        if settings.reference:
+            return super().people_accuracy(counts, settings)
+        return {whose_accuracy(settings).replace(", on this class,", " by class"): people_accuracy(table, settings)}
+
+    def age_curves(self, human: pd.DataFrame | None) -> Sequence[bench.AgeCurve]:
+        return age_curves(human)
+
+    def example(self) -> Image.Image:
+        return example()
+
+    def figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
+        return figures(results)
 
     def balanced_over(self) -> Sequence[str]:
         return ("concept", "odd_panel")
@@ -120,8 +154,6 @@ class GeometryTask(bench.ChoiceTask):
     def easy_trials(
         self, like: bench.Trials, stimuli: bench.Stimuli, count: int, *, rng: np.random.Generator
     ) -> tuple[bench.Trials, bench.Stimuli]:
-        from bench_gt.trials import training_trials
-
         practice = training_trials(stimuli.table, count, rng)
         return (practice, stimuli) if practice else super().easy_trials(like, stimuli, count, rng=rng)
 
@@ -129,15 +161,11 @@ class GeometryTask(bench.ChoiceTask):
         return np.asarray(table["class"] != TRAINING)
 
     def match(self, responses: bench.Responses, group: Group, settings: bench.Settings) -> bench.Score:
-        from bench_gt.human import concept_name
-
         counts = responses.counts(["concept"])
         spelt = counts.assign(concept=[concept_name(str(concept)) for concept in counts["concept"]])
         return super().match(bench.Responses.from_counts(spelt, CHANCE), group, settings)
 
     def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
-        from bench_gt.measures import measure, of_counts
-
         responses = bench.Responses.from_frame(stored.responses)
         if not responses.is_pooled:
             return measure(responses, settings)

@@ -1,18 +1,22 @@
 """These figures are drawn from stored results."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import cycle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 import bench
 from bench.api import plots
 from bench.api.arrays import Floats
 from bench_numerosity.design import COUNTS, people_called
 from bench_numerosity.effects import DISTANCE, RATIO, SIZE
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _EFFECTS = (
     ("Distance effect", DISTANCE, "difference of the counts", "distance_r"),

@@ -1,11 +1,25 @@
-"""This module describes the task, and names the functions that do its work."""
+"""This module describes the task, and hands each of its jobs to the module that does it."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from PIL import Image
 
 import bench
 from bench.api.measures import CORRELATION, SHARE
-from bench.kit.lazy import lazy_method
 from bench_numerosity.design import LEVELS
+from bench_numerosity.drawing.pool import draw_pool, example
+from bench_numerosity.figures import figures, trajectory_figures
+from bench_numerosity.human import age_curves, table_kinds
+from bench_numerosity.measures import recompute, score
+from bench_numerosity.own_stimuli import read_folder
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MEASURES = {
     "number_sense": bench.MeasureInfo(
@@ -111,12 +125,29 @@ class Numerosity(bench.Task):
     dot_products_suffice = True
     self_contained = True
 
-    stimuli = lazy_method("bench_numerosity.drawing.pool:draw_pool")
-    score = lazy_method("bench_numerosity.measures:score")
-    recompute = lazy_method("bench_numerosity.measures:recompute")
-    read_stimuli = lazy_method("bench_numerosity.own_stimuli:read_folder")
-    human_tables = lazy_method("bench_numerosity.human:table_kinds")
-    age_curves = lazy_method("bench_numerosity.human:age_curves")
-    example = lazy_method("bench_numerosity.drawing.pool:example")
-    figures = lazy_method("bench_numerosity.figures:figures")
-    trajectory_figures = lazy_method("bench_numerosity.figures:trajectory_figures")
+    def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
+        return draw_pool(settings)
+
+    def score(self, subject: bench.Subject, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Score:
+        return score(subject, stimuli, settings)
+
+    def recompute(self, stored: bench.StoredResult, settings: bench.Settings) -> bench.Score:
+        return recompute(stored, settings)
+
+    def read_stimuli(self, folder: Path, settings: bench.Settings) -> bench.Stimuli:
+        return read_folder(folder, settings)
+
+    def human_tables(self) -> Sequence[bench.TableKind]:
+        return table_kinds()
+
+    def age_curves(self, human: pd.DataFrame | None) -> Sequence[bench.AgeCurve]:
+        return age_curves(human)
+
+    def example(self) -> Image.Image:
+        return example()
+
+    def figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
+        return figures(results)
+
+    def trajectory_figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
+        return trajectory_figures(results)

@@ -1,11 +1,12 @@
 """These figures show models among the groups, and error rates by shape."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import cycle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from PIL import Image
 
 import bench
@@ -15,6 +16,9 @@ from bench_oddball.design import CHANCE, OWN_TRIALS, ROTATIONS, SCALES
 from bench_oddball.drawing import draw
 from bench_oddball.human import shipped
 from bench_oddball.shapes import references, variants
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MISSING = bench.Measure.undefined("no trial showed it")
 

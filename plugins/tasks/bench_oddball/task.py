@@ -1,10 +1,25 @@
-"""This module describes the task, and names the functions that do its work."""
+"""This module describes the task, and hands each of its jobs to the module that does it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from PIL import Image
 
 import bench
 from bench import MeasureInfo
 from bench.api.measures import CORRELATION, SHARE
-from bench.kit.lazy import lazy_method
+from bench.humans.data import Group
 from bench_oddball.design import ADULTS, BABOONS, CHANCE, CONDITIONS, OWN_TRIALS
+from bench_oddball.drawing import pool
+from bench_oddball.figures import example, figures
+from bench_oddball.human import published, table_kinds
+from bench_oddball.measures import match_group, measure, measure_embeddings
+from bench_oddball.trials import deal
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MEASURES = {
     "human_match": MeasureInfo(
@@ -94,16 +109,37 @@ class Oddball(bench.ChoiceTask):
     trials_a_person = 176
     curves = ("condition_r", "human_r", "baboon_r", "accuracy")
 
-    stimuli = lazy_method("bench_oddball.drawing:pool")
-    deal = lazy_method("bench_oddball.trials:deal")
-    measure = lazy_method("bench_oddball.measures:measure")
-    measure_embeddings = lazy_method("bench_oddball.measures:measure_embeddings")
-    match = lazy_method("bench_oddball.measures:match_group")
-    humans = lazy_method("bench_oddball.human:published")
-    human_tables = lazy_method("bench_oddball.human:table_kinds")
-    example = lazy_method("bench_oddball.figures:example")
-    figures = lazy_method("bench_oddball.figures:figures")
-    trajectory_figures = figures
+    def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
+        return pool(settings)
+
+    def deal(self, stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
+        return deal(stimuli, settings)
+
+    def measure(self, responses: bench.Responses, settings: bench.Settings) -> bench.Score:
+        return measure(responses, settings)
+
+    def measure_embeddings(
+        self, score: bench.Score, subject: bench.Subject, stimuli: bench.Stimuli, *, settings: bench.Settings
+    ) -> bench.Score:
+        return measure_embeddings(score, subject, stimuli, settings=settings)
+
+    def match(self, responses: bench.Responses, group: Group, settings: bench.Settings) -> bench.Score:
+        return match_group(responses, group, settings)
+
+    def humans(self) -> bench.HumanData:
+        return published()
+
+    def human_tables(self) -> Sequence[bench.TableKind]:
+        return table_kinds()
+
+    def example(self) -> Image.Image:
+        return example()
+
+    def figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
+        return figures(results)
+
+    def trajectory_figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
+        return figures(results)
 
     def sampled(self, settings: bench.Settings) -> str:
         return self.resampled if settings.reference and "deviant" in settings.reference.trials else "the conditions"

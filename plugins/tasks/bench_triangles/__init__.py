@@ -1,9 +1,10 @@
 """How alike are two triangles?"""
 
 import bench
-from bench_triangles.task import Triangles
 
 
 @bench.hookimpl
 def bench_tasks() -> list[bench.Task]:
+    from bench_triangles.task import Triangles
+
     return [Triangles()]

@@ -1,7 +1,15 @@
-"""This module describes the task, and names the functions that do its work."""
+"""This module describes the task, and hands each of its jobs to the module that does it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pandas as pd
+from PIL import Image
 
 import bench
-from bench.kit.lazy import lazy_method
+from bench_triangles.drawing import example, pool
+from bench_triangles.human import pairs, published, table_kinds
 
 MEASURES = {
     "human_match": bench.MeasureInfo(
@@ -45,8 +53,17 @@ class Triangles(bench.RatingsTask):
     self_contained = True
     scale_each_rater = True
 
-    stimuli = lazy_method("bench_triangles.drawing:pool")
-    pairs = lazy_method("bench_triangles.human:pairs")
-    humans = lazy_method("bench_triangles.human:published")
-    human_tables = lazy_method("bench_triangles.human:table_kinds")
-    example = lazy_method("bench_triangles.drawing:example")
+    def stimuli(self, settings: bench.Settings) -> bench.Stimuli:
+        return pool(settings)
+
+    def pairs(self) -> pd.DataFrame:
+        return pairs()
+
+    def humans(self) -> bench.HumanData:
+        return published()
+
+    def human_tables(self) -> Sequence[bench.TableKind]:
+        return table_kinds()
+
+    def example(self) -> Image.Image:
+        return example()

@@ -11,7 +11,7 @@ from bench_gt import intervals
 from bench_gt.concepts import CHANCE, CLASS_OF, CLASSES, CONCEPTS, TRAINING
 from bench_gt.trials import deal_concept
 from gt_checks.coverage import OBSERVERS, covered
-from toys import scored
+from toys import scored, trials_of
 
 
 def test_a_perfect_observer(task, quick, knowing):
@@ -87,7 +87,7 @@ def test_single_trials_agree_with_the_cosine_rule(task, quick, by_pixels):
 
 def test_a_short_forms_interval_holds_the_accuracy_over_all_trials(task, full):
     rng, covered = np.random.default_rng(0), []
-    trials = task.trials(full, task.settings(budget=450))
+    trials = trials_of(task, full, task.settings(budget=450))
     assert trials.conditions["odd_panel"].is_unique
     for _ in range(60):
         rates = dict(zip(CLASS_OF, rng.uniform(0.1, 0.9, 45), strict=True))

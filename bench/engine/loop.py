@@ -1,0 +1,80 @@
+"""This is the loop. For each model and task, a result is looked up, or else the subject responds and is measured."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from bench.api.errors import PLUGIN_FAULTS
+from bench.api.result import Description
+from bench.api.subject import Subject
+from bench.api.task import Task
+from bench.engine.entrants import Entrant
+from bench.engine.materials import Materials, prepare
+from bench.engine.people import read_people
+from bench.engine.plan import Plan
+from bench.engine.provenance import provenance_of
+from bench.engine.scoring import make_result, score_subject
+from bench.engine.storing import ResultStore
+from bench.humans.data import HumanData
+from bench.store.results import Outcome
+
+
+class Run:
+    """A run holds each task's materials throughout, and one model at a time. No failure stops anything else."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.store = ResultStore(plan.out, force=plan.force, trials=plan.trials)
+        self.humans: HumanData | None = None
+        """These are the people of `--human`, once their table has been read."""
+        self._prepared: dict[str, list[Materials] | BaseException] = {}
+
+    def score_all(self, entrants: Sequence[Entrant]) -> Iterator[Outcome]:
+        for entrant in entrants:
+            with closing(entrant):
+                for task in entrant.tasks:
+                    yield from self.score_task(entrant, task)
+
+    def score_task(self, entrant: Entrant, task: Task) -> Iterator[Outcome]:
+        """Yield an outcome for each style and each layer."""
+        try:
+            entrant.open()
+            for materials in self.materials_for(entrant, task):
+                layers = entrant.describe(materials)
+                stored = [self.store.look_up(layer, materials) for layer in layers]
+                missing = [layer for layer, result in zip(layers, stored, strict=True) if result is None]
+                subjects = entrant.subjects(materials, missing)
+                for layer, result in zip(layers, stored, strict=True):
+                    yield result or self._score(entrant, layer, subjects[layer.setup.layer], materials)
+        except PLUGIN_FAULTS as error:
+            yield entrant.failure(task, error)
+
+    def _score(
+        self, entrant: Entrant, who: Description, subject: Callable[[], Subject], materials: Materials
+    ) -> Outcome:
+        """Let one subject respond, measure its responses, and save the result."""
+        try:
+            score = score_subject(materials, subject())
+            result = make_result(who, materials, score, provenance_of(who, materials, score, entrant.engine))
+            return self.store.save(who, result, score)
+        except PLUGIN_FAULTS as error:
+            return entrant.failure(materials.task, error, who.setup.layer)
+
+    def materials_for(self, entrant: Entrant, task: Task) -> list[Materials]:
+        """Return the task's materials in each style, with catch trials if the model is asked in words."""
+        is_asked = bool(entrant.model.asking) and not entrant.model.has_embeddings
+        return [materials.instructed if is_asked else materials for materials in self.materials(task)]
+
+    def materials(self, task: Task, *, quietly: bool = True) -> list[Materials]:
+        """Return the task's materials in each style. They are prepared once, even if that fails."""
+        if task.name not in self._prepared:
+            asked = self.plan.protocol
+            try:
+                self.humans = read_people(task, self.plan.people, asked.stimuli, quietly=quietly)
+                original = prepare(task, asked, self.humans)
+                self._prepared[task.name] = [replace(original, style=style) for style in asked.styles]
+            except PLUGIN_FAULTS as error:
+                self._prepared[task.name] = error
+        if isinstance(prepared := self._prepared[task.name], BaseException):
+            raise prepared
+        return prepared
