@@ -10,6 +10,7 @@ from bench.api.result import Result
 from bench.engine.registry import registry
 from bench.engine.trial_table import Origins, trial_tables
 from bench.report.frames import headlines_frame, measures_frame
+from bench.store import model_facts
 from bench.store.results import Failure, Outcome, gather_results
 
 
@@ -23,9 +24,12 @@ class Results(list[Result]):
     def to_dataframe(self, breakdowns: bool = False) -> pd.DataFrame:
         """Return a row for each measure of each result and, on request, for each part of its breakdowns.
 
-        A model that has all of the suite's tasks also gets a row whose task is `overall`.
+        A model that has all of the suite's tasks also gets a row whose task is `overall`. The columns
+        `architecture`, `objective` and `dataset` are from `models.toml`: the published one, and that in your folder.
         """
-        return measures_frame(self, registry().suite().tasks, breakdowns=breakdowns)
+        suite = registry().suite()
+        facts = model_facts.read(filter(None, [suite.published, self._origins.folder]))
+        return measures_frame(self, suite.tasks, facts, breakdowns=breakdowns)
 
     def trials(self) -> pd.DataFrame:
         """Return a row for each model and trial of the choice tasks, as `bench trials` does.
@@ -54,20 +58,21 @@ def load_results(folder: str | Path | None = None, *, published: bool = False) -
     """
     folders = registry().result_folders(folder or (None if published else "results"), published=published)
     gathered = gather_results(folders)
-    return Results(gathered.results, Origins(paths=gathered.paths))
+    return Results(gathered.results, Origins(folder=folders[-1], paths=gathered.paths))
 
 
 class PairingsFailed(BenchError):
     """Some pairings failed. The others were scored and saved, and are in `results`."""
 
-    def __init__(self, failures: Sequence[Failure], results: Results) -> None:
-        super().__init__("\n".join(f"{failure.model} on {failure.task}: {failure.error}" for failure in failures))
-        self.failures, self.results = failures, results
+    def __init__(self, outcomes: Sequence[Outcome], results: Results) -> None:
+        self.outcomes, self.results = outcomes, results
+        self.failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+        super().__init__("\n".join(f"{failure.model} on {failure.task}: {failure.error}" for failure in self.failures))
 
 
 def results_of(outcomes: Sequence[Outcome], origins: Origins) -> Results:
     """Return the results of a run or a rescoring, unless some of it failed."""
     results = Results((outcome for outcome in outcomes if isinstance(outcome, Result)), origins)
-    if failures := [outcome for outcome in outcomes if isinstance(outcome, Failure)]:
-        raise PairingsFailed(failures, results)
+    if len(results) < len(outcomes):
+        raise PairingsFailed(outcomes, results)
     return results

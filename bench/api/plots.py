@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -77,6 +78,13 @@ def plain(text: str, longest: int = 48) -> str:
     """Return a user's text as a label that Matplotlib neither typesets as mathematics nor hides from a legend."""
     short = printable(text if len(text) <= longest else f"{text[: longest // 2 - 1]}…{text[-longest // 2 :]}")
     return (" " if short.startswith("_") else "") + short.replace("$", r"\$")
+
+
+def wrapped(text: str, width: int) -> str:
+    """Return a title on lines of that many letters. Only one that would take more than about four is cut."""
+    return "\n".join(
+        line.replace("$", r"\$") for line in textwrap.wrap(plain(text, 4 * width).replace(r"\$", "$"), width)
+    )
 
 
 def new_figure(

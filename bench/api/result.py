@@ -223,6 +223,14 @@ class GroupRecord(_Record):
     accuracy_by_condition: dict[str, Measure] = Field(default_factory=dict)
 
 
+class Without(_Record):
+    """A match may rest on a few conditions. This names the measure that leaves those out, and says which they are."""
+
+    measure: str
+    words: str
+    """This completes "without", as in "the square and the rectangle"."""
+
+
 class People(_Record):
     """These are the groups that a subject was set against."""
 
@@ -230,6 +238,7 @@ class People(_Record):
     """Groups are compared by the measure of this name."""
     meaning: str
     groups: dict[str, GroupRecord]
+    without: Without | None = None
 
     @property
     def matches(self) -> dict[str, Measure]:

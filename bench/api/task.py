@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from PIL import Image
 
     from bench.api.arrays import Floats
-    from bench.api.result import People, Result
+    from bench.api.result import People, Result, Without
     from bench.api.stimuli import Stimuli
     from bench.api.subject import Subject
     from bench.humans.data import Group, HumanData
@@ -91,6 +91,12 @@ class Score:
     """Where `responses` is pooled, this has the credit on each trial of the default short form."""
     short_form_choices: str = ""
     """This has the position that was chosen on each of those trials."""
+    resampled: str = ""
+    """This replaces the task's `resampled`, where a lab's people change what the interval takes as a sample."""
+    meaning: str = ""
+    """In a match with one group, this explains the first measure."""
+    without: Without | None = None
+    """In a match with one group, this names a measure that repeats the first without some conditions."""
     people: People | None = None
     """This is the match with each group. The engine fills it in, and `trials`, `dealt` and the short form too."""
 

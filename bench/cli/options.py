@@ -20,6 +20,9 @@ Budget = Annotated[
 StoredBudget = Annotated[
     int | None, Option(min=1, metavar="N", help="Use the results at this budget. Default: the largest that all have.")
 ]
+Width = Annotated[
+    float, Option(metavar="MM", help="A printed figure's width. One column is about 89, and two are 183.")
+]
 Json = Annotated[bool, Option("--json", help="Print only JSON.")]
 OwnResults = Annotated[Path | None, Option("--results", metavar="DIR", help="Your results. Default: results.")]
 Seed = Annotated[int, Option(min=0, help="The task's seed. A model's own is SPEC#seed=N.", rich_help_panel=TASK)]

@@ -23,7 +23,7 @@ def outcomes_kept() -> Iterator[list[Outcome]]:
         with redirect_stdout(sys.stderr):  # Whatever a plugin prints must not land in the JSON.
             yield outcomes
     except bench.PairingsFailed as failed:
-        outcomes += [*failed.results, *failed.failures]
+        outcomes += failed.outcomes
     except KeyboardInterrupt:
         say("Interrupted. Finished results are saved, and the same command goes on from there.")
         raise

@@ -113,6 +113,18 @@ def trajectory(
     out: Annotated[Path | None, Option(metavar="DIR", help="Default: trajectory/<series>.")] = None,
     results: Annotated[Path, Option(metavar="DIR", help="Where results are found and saved.")] = Path("results"),
     at: Annotated[str | None, Option(metavar="EPOCHS", help="Epochs to draw in full, such as 1,2,10,90.")] = None,
+    print_format: Annotated[
+        Literal["pdf", "svg", "png"] | None, Option("--format", help="Also write each figure for print, in print/.")
+    ] = None,
+    width: o.Width = 89,
+    ages: Annotated[
+        str | None,
+        Option(
+            metavar="FIRST-LAST",
+            help="The ages that the first and the last scored epoch stand for, as in 3-6. Default: 6 + epoch / 2.",
+            rich_help_panel=o.PEOPLE,
+        ),
+    ] = None,
     human: o.Human = None,
     reference: o.Reference = None,
     column: o.Columns = None,
@@ -143,8 +155,10 @@ def trajectory(
     from bench.executors.series import follow_series
     from bench.kit.progress import say
     from bench.report.course import Course
+    from bench.report.curves import Ages
     from bench.report.outcomes import print_failures
-    from bench.report.trajectory import write_trajectory
+    from bench.report.plotting import print_style
+    from bench.report.trajectory import Shown, write_trajectory
     from bench.store.names import slug
 
     plan = Plan(
@@ -164,11 +178,21 @@ def trajectory(
         named=frozenset(map(registry().task_name, task)),
     )
     tasks, chosen = find_tasks(task, plan.people), Epochs.parse(at) if at else None
+    years = Ages.parse(ages) if ages else Ages()
+    print_style(width, [])  # A wrong width is refused before anything is scored.
     followed = follow_series(plan, spec, tasks, workers=jobs)
     print_failures(followed.failures)
     if followed.results:
         folder = out or Path("trajectory") / slug(followed.name)
         course = Course(followed.name, followed.results, followed.notes)
-        write_trajectory(course, tasks, folder, human=followed.human, at=chosen, known=followed.stored)
+        shown = Shown(
+            human=followed.human,
+            ages=years,
+            at=chosen,
+            known=followed.stored,
+            print_format=print_format,
+            millimetres=width,
+        )
+        write_trajectory(course, tasks, folder, shown)
         say(f"Wrote {folder / 'README.md'}, with its figures and curves.csv.")
     raise typer.Exit(int(bool(followed.failures)))

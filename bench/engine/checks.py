@@ -36,7 +36,7 @@ def description_faults(result: Result, task: Task) -> Iterator[str]:
             yield f"it lacks the measure {name}"
     for name, info in {**compliance.MEASURES, **task.measures}.items():
         stored = result.about.measures.get(name, info)
-        if replace(stored, meaning=info.meaning) != info:
+        if replace(stored, meaning=info.meaning, lower_is_better=info.lower_is_better) != info:
             yield f"what it gives for people and for chance on {name} is not what the task does"
 
 
@@ -106,6 +106,7 @@ def has_same_credit(stored: pd.DataFrame, again: pd.DataFrame) -> bool:
 
 def differences(result: Result, again: Score, unchecked: set[str]) -> Iterator[str]:
     """Yield where the result differs from what was measured again, and add to `unchecked` what could not be."""
+    again = _as_then_measured(result, again)
     stored, measured = _every_measure(result), _every_measure(again)
     for name, part in measured.keys() - stored.keys():
         yield f"it lacks {_label(name, part)}"
@@ -128,6 +129,21 @@ def differences(result: Result, again: Score, unchecked: set[str]) -> Iterator[s
     if result.format > 2 and not _has_same_records(result.people, again.people):
         yield "its records of the groups are not those that its responses give"
     yield from _resample_differences(result, again, unchecked)
+
+
+def _as_then_measured(result: Result, again: Score) -> Score:
+    """Return the score without the match that leaves out some conditions, if the result is older than that."""
+    if not (again.people and again.people.without) or (result.people and result.people.without):
+        return again
+    added = again.people.without.measure
+    groups = {
+        name: group.model_copy(update={"measures": {key: one for key, one in group.measures.items() if key != added}})
+        for name, group in again.people.groups.items()
+    }
+    breakdowns = {name: parts for name, parts in again.breakdowns.items() if name != f"{added}_by_group"}
+    return replace(
+        again, people=again.people.model_copy(update={"groups": groups, "without": None}), breakdowns=breakdowns
+    )
 
 
 def _has_same_records(stored: People | None, again: People | None) -> bool:

@@ -30,7 +30,7 @@ def score_subject(materials: Materials, subject: Subject) -> Score:
     task = materials.task
     with seeded():
         if isinstance(task, ChoiceTask):
-            score = _score_choices(task, materials, subject)
+            score = score_choices(materials, subject)
         else:
             score = task.score(subject, materials.stimuli, materials.settings)
     if subject.distance != "cosine" and not subject.has_compared:
@@ -38,9 +38,9 @@ def score_subject(materials: Materials, subject: Subject) -> Score:
     return score
 
 
-def _score_choices(task: ChoiceTask, materials: Materials, subject: Subject) -> Score:
+def score_choices(materials: Materials, subject: Subject) -> Score:
     """Put the trials to the subject, and measure its responses."""
-    settings, stimuli, catch = materials.settings, materials.stimuli, {}
+    task, settings, stimuli, catch = materials.choice_task, materials.settings, materials.stimuli, {}
     if settings.instructed:
         require_answers(easy := _respond(subject, *materials.blocks[0]))
         catch[compliance.CONTROL_ACCURACY] = control_accuracy(easy)

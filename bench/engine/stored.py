@@ -14,7 +14,7 @@ from bench.api.result import Result
 from bench.api.task import Score, Settings, StoredResult
 from bench.engine.compliance import with_compliance
 from bench.engine.materials import Materials
-from bench.engine.scoring import score_subject, with_groups
+from bench.engine.scoring import score_choices, with_groups
 
 
 def measure_stored(
@@ -25,7 +25,7 @@ def measure_stored(
     if not isinstance(task, ChoiceTask):
         return replace(method(stored, materials.settings), responses=stored.responses, similarities=stored.similarities)
     if subject := task.stored_subject(stored):
-        return score_subject(materials, subject)
+        return score_choices(materials, subject)
     responses = _under_todays_conditions(stored, materials)
     stored = replace(stored, responses=responses.to_frame())
     score = method(stored, materials.settings)

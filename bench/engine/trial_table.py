@@ -34,7 +34,7 @@ class Origins:
     humans: HumanData | None = None
     stimuli: Path | None = None
     folder: Path | None = None
-    """The call saved its results here."""
+    """This is the user's folder of results, in which a run has saved its own."""
     paths: Mapping[str, Path] = field(default_factory=dict)
     """This gives, by a result's key, the file beside which its responses lie."""
     unsaved: Mapping[str, pd.DataFrame] = field(default_factory=dict)

@@ -25,7 +25,8 @@ def smaller(image: Image.Image) -> Image.Image:
 
 
 def faint(image: Image.Image) -> Image.Image:
-    return Image.blend(image, _background(image), 0.5)
+    # Releases of Pillow round a blend in different ways.
+    return Image.fromarray(((np.asarray(image, np.uint16) + np.asarray(_background(image))) // 2).astype(np.uint8))
 
 
 STYLES = {style.__name__: style for style in (inverted, smaller, faint)}

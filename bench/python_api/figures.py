@@ -35,6 +35,7 @@ def plot(
     mistakes: bool = False,
     figure: int | None = None,
     width: float = 89,
+    heading: bool = True,
     results: str | Path | None = None,
     budget: int | None = None,
     human: str | Path | None = None,
@@ -70,7 +71,7 @@ def plot(
             raise UsageError("None of these results has trials with a right answer.")
     else:
         figures = plotting.draw_figures(chosen, installed, known, millimetres=width, only_depth=depth)
-    figures = plotting.numbered_figure(figures, figure)
+    figures = plotting.numbered_figure(figures if heading else plotting.without_headings(figures), figure)
     if out is not None:
         plotting.write_figures(figures, Path(out))
     return figures

@@ -49,7 +49,9 @@ def rescore(
     plan.check([chosen := find_task(listed_tasks(task)[0], people)])
     rescoring = Rescoring(chosen, read_people(chosen, people, plan.protocol.stimuli))
     outcomes = rescoring.run(folders, plan.out, published_layers=published_layers)
-    return results_of(outcomes, Origins([chosen], rescoring.humans, plan.protocol.stimuli, unsaved=rescoring.responses))
+    return results_of(
+        outcomes, Origins([chosen], rescoring.humans, plan.protocol.stimuli, folders[-1], unsaved=rescoring.responses)
+    )
 
 
 def participants(task: str | Path | Task, files: str | Path, *, stimuli: str | Path | None = None) -> pd.DataFrame:

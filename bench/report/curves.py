@@ -1,5 +1,6 @@
 """This module gives curves over epochs, their changes and power laws, and their match with people's over age."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,6 +9,7 @@ import numpy as np
 
 from bench.api import stats
 from bench.api.arrays import Floats
+from bench.api.errors import UsageError
 from bench.api.measures import Measure
 from bench.api.plots import series
 from bench.api.result import Result
@@ -72,9 +74,28 @@ class Curve:
         return power_law(self)
 
 
-def age_at(epoch: Floats) -> Floats:
-    """Return the age at two epochs to a year from the age of 6, as in the development paper."""
-    return 6 + epoch / 2
+@dataclass(frozen=True)
+class Ages:
+    """This says which age each epoch stands for. By default it is 6 + epoch / 2, as in the development paper."""
+
+    span: tuple[float, float] | None = None
+    """The first and the last scored epoch stand for these ages."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Ages":
+        ends = re.fullmatch(r"(\d+(?:\.\d+)?)-(\d+(?:\.\d+)?)", text.replace(" ", ""))
+        if not ends or float(ends[1]) >= float(ends[2]):
+            raise UsageError(f"--ages takes two ages in years, the younger first, as in 3-6, and not '{text}'.")
+        return cls((float(ends[1]), float(ends[2])))
+
+    def at(self, curve: Curve) -> Floats:
+        epochs = np.array(curve.epochs, dtype=np.float64)
+        return np.interp(epochs, epochs[[0, -1]], self.span) if self.span else 6 + epochs / 2
+
+    def rule(self, curve: Curve) -> str:
+        if self.span is None:
+            return "age is 6 + epoch / 2"
+        return f"epochs {curve.epochs[0]} to {curve.epochs[-1]} as ages {self.span[0]:g} to {self.span[1]:g}"
 
 
 def curves_of(results: Sequence[Result], names: Sequence[str] = (), *, known: Sequence[Result] = ()) -> list[Curve]:
@@ -177,12 +198,19 @@ def power_law(curve: Curve) -> Fit:
     return Fit(len(x), scale(b), b, float(r2), float(stats.pearson(np.log(x), y)), note, not any(faults.values()))
 
 
-def match_with_people(curve: Curve, people: AgeCurve) -> Measure:
-    """Return r over the ages that both have. Neither curve is interpolated."""
-    x, y = curve.defined()
-    by_age = dict(zip(people.ages, people.values, strict=True))
-    pairs = [(value, by_age[age]) for age, value in zip(age_at(x), y, strict=True) if age in by_age]
-    if len(pairs) < FEWEST_POINTS:
-        return Measure(None, reason=f"fewer than {FEWEST_POINTS} ages fall on a scored epoch", n=len(pairs))
-    r = float(stats.pearson(*np.array(pairs).T))
-    return Measure(r, reason=stats.CONSTANT if np.isnan(r) else None, n=len(pairs))
+def match_with_people(curve: Curve, people: AgeCurve, ages: Ages) -> Measure:
+    """Return r over people's ages, whose values are never interpolated.
+
+    With a span of ages, the model's curve is read between its epochs. Otherwise an age must fall on a scored one.
+    """
+    values = series(curve.points)[0]
+    years, values = ages.at(curve)[np.isfinite(values)], values[np.isfinite(values)]
+    if ages.span and len(values) < FEWEST_POINTS:
+        return Measure(None, reason=f"fewer than {FEWEST_POINTS} epochs have a value", n=0)
+    theirs = dict(zip(people.ages, people.values, strict=True))
+    met = [age for age in theirs if (years[0] <= age <= years[-1] if ages.span else age in years)]
+    if len(met) < FEWEST_POINTS:
+        where = "lie within --ages" if ages.span else "fall on a scored epoch; --ages sets other ages beside training"
+        return Measure(None, reason=f"fewer than {FEWEST_POINTS} ages {where}", n=len(met))
+    r = float(stats.pearson(np.interp(met, years, values), np.array([theirs[age] for age in met])))
+    return Measure(r, reason=stats.CONSTANT if np.isnan(r) else None, n=len(met))

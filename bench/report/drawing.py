@@ -12,7 +12,7 @@ from bench.api import plots
 from bench.api.measures import Measure
 from bench.api.result import Result
 from bench.api.task import AgeCurve
-from bench.report.curves import Curve, age_at, curves_of, validation_curve
+from bench.report.curves import Ages, Curve, curves_of, validation_curve
 from bench.report.text import number, spelt
 from bench.store.entries import by_run, runs_of
 from bench.store.recipes import SEED
@@ -54,7 +54,7 @@ def dot_figure(
     return figure
 
 
-def _grid(titles: Sequence[str], xlabel: str, *, share_y: bool, keys: int = 0) -> tuple[Figure, list[Any]]:
+def grid(titles: Sequence[str], xlabel: str, *, share_y: bool, keys: int = 0) -> tuple[Figure, list[Any]]:
     """Return a figure with a panel for each title. A narrow one has room below for a legend of that many `keys`."""
     count = len(titles)
     columns = 3 if count in (5, 6, 9) else min(count, 4)
@@ -69,6 +69,10 @@ def _grid(titles: Sequence[str], xlabel: str, *, share_y: bool, keys: int = 0) -
     for ax in axes[count:]:
         ax.set_visible(False)
     return figure, axes[:count]
+
+
+def _title(text: str) -> str:
+    return plots.wrapped(text, 22 if plots.style().is_narrow else 26)
 
 
 def _band(ax: Any, x: Any, points: Sequence[Measure], runs: Sequence[Sequence[Measure]], **look: Any) -> None:
@@ -102,7 +106,7 @@ def _draw(ax: Any, x: Any, curve: Curve, *, label: str) -> None:
 
 def _epoch_figure(curves: Mapping[str, Curve], *, share_y: bool = False, fits: bool = True) -> Figure:
     """Return a panel for each title, with intervals as bands and power laws dashed."""
-    figure, axes = _grid([plots.plain(title, 34) for title in curves], "epoch", share_y=share_y)
+    figure, axes = grid([_title(title) for title in curves], "epoch", share_y=share_y)
     for ax, (title, curve) in zip(axes, curves.items(), strict=True):
         ax.set_xscale("symlog", linthresh=1, linscale=0.3)
         _draw(ax, curve.epochs, curve, label=f"{'mean' if curve.runs else 'value'} and 95% interval")
@@ -142,16 +146,16 @@ def task_figures(curves: Sequence[Curve]) -> dict[str, Figure]:
     return ({"Measures": _epoch_figure(whole)} if whole else {}) | figures
 
 
-def age_figure(people: Mapping[Curve, Sequence[AgeCurve]]) -> Figure:
+def age_figure(people: Mapping[Curve, Sequence[AgeCurve]], ages: Ages) -> Figure:
     """Return the model's curves on people's axis of age."""
-    titles = [plots.plain(curve.part or curve.measure, 34) for curve in people]
-    figure, axes = _grid(titles, "age, or 6 + epoch / 2", share_y=False)
+    titles = [_title(curve.part or curve.measure) for curve in people]
+    figure, axes = grid(titles, "age in years", share_y=False)
     for ax, (curve, groups) in zip(axes, people.items(), strict=True):
-        _draw(ax, age_at(np.array(curve.epochs, dtype=np.float64)), curve, label="model")
+        _draw(ax, ages.at(curve), curve, label=f"model: {ages.rule(curve)}")
         for group, colour, marker in zip(groups, cycle((plots.PEOPLE, plots.REFERENCE)), cycle("s^Dv")):
-            ages, values = zip(*sorted(zip(group.ages, group.values, strict=True)), strict=True)
+            years, values = zip(*sorted(zip(group.ages, group.values, strict=True)), strict=True)
             label = plots.plain(group.label)
-            ax.plot(ages, values, color=colour, marker=marker, markersize=3.5, linewidth=1, label=label)
+            ax.plot(years, values, color=colour, marker=marker, markersize=3.5, linewidth=1, label=label)
     plots.legend(figure, columns=4)
     return figure
 
@@ -161,8 +165,8 @@ def depth_figure(results: Sequence[Result]) -> Figure:
     by_task = grouped(results, lambda result: result.task).values()
     models = {result.model: result for result in results}
     looks = dict(zip(models, zip(plots.colours(list(models.values())), cycle("osD^vP")), strict=False))
-    titles = [plots.plain(layers[0].about.title, 26) for layers in by_task]
-    figure, axes = _grid(titles, "relative depth", share_y=True, keys=len(models))
+    titles = [_title(layers[0].about.title) for layers in by_task]
+    figure, axes = grid(titles, "relative depth", share_y=True, keys=len(models))
     for ax, layers in zip(axes, by_task, strict=True):
         _depth_panel(ax, layers, looks)
         if ax.get_subplotspec().is_first_col():
@@ -206,6 +210,6 @@ def epoch_by_depth_figure(layers: Mapping[str, Mapping[int, Result]], name: str)
     ax.set_xticks(range(0, len(epochs), step), map(str, epochs[::step]))
     ax.set_yticks(range(len(layers)), [plots.plain(layer, 24) for layer in layers])
     ax.set(xlabel="epoch (0 is untrained)" if epochs[0] == 0 else "epoch")
-    ax.set_title(f"{plots.plain(about.title, 36)}\n{plots.plain(name, 36)}", fontsize=10)
+    ax.set_title(f"{plots.wrapped(about.title, 36)}\n{plots.wrapped(name, 36)}", fontsize=10)
     figure.colorbar(image, label=plots.plain(about.headline, 20))
     return figure

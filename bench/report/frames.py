@@ -1,24 +1,29 @@
 """This module gives results as rows of a table. The DataFrame and the board's CSV share these columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from bench.api.result import Result
 from bench.store import entries, recipes
-from bench.store.columns import conditions_of
+from bench.store.columns import conditions_of, facts_of
 from bench.store.entries import OVERALL
+from bench.store.model_facts import ModelFacts
 from bench.store.protocols import by_protocol, protocol_changes
 from bench.store.rows import Row, model_rows
 
 
-def measures_frame(results: Sequence[Result], suite: Sequence[str], *, breakdowns: bool) -> pd.DataFrame:
+def measures_frame(
+    results: Sequence[Result], suite: Sequence[str], facts: Mapping[str, ModelFacts], *, breakdowns: bool
+) -> pd.DataFrame:
     """Return a row for each measure of each result, and one for the overall score of each subject that has it."""
     names = recipes.recipe_names(results)
-    rows = [row for result in results for row in measure_rows(result, names, breakdowns=breakdowns)]
+    known = {result.key: facts_of(result, facts) for result in results}
+    rows = [row | known[result.key] for result in results for row in measure_rows(result, names, breakdowns=breakdowns)]
     for _, alike in by_protocol(results):
-        rows += [line for row in model_rows(alike) for line in overall_rows(row, suite, names, breakdowns=breakdowns)]
+        for row in model_rows(alike):
+            rows += [line | known[row.first.key] for line in overall_rows(row, suite, names, breakdowns=breakdowns)]
     return pd.DataFrame(rows)
 
 

@@ -38,7 +38,7 @@ def mistakes_figure(
     ]
     lines = max(heading.count("\n") + 1 for heading in headings)
     figure = Figure(figsize=(width, 0.3 + len(wrong) * (side + 0.18 + 0.12 * lines)), dpi=110, layout="constrained")
-    figure.suptitle(f"Mistakes of {plots.plain(result.model, 40)}")
+    figure.suptitle(f"Mistakes of {plots.wrapped(result.model, 40)}")
     strips = figure.subfigures(len(wrong), 1, squeeze=False)[:, 0]
     for row, strip in enumerate(strips):
         trial = wrong.table.iloc[row]

@@ -131,6 +131,17 @@ def draw_figures(
     return figures
 
 
+def without_headings(figures: Mapping[str, Figure]) -> dict[str, Figure]:
+    """Move each figure's heading into its caption, as a journal wants it."""
+    moved = {}
+    for caption, figure in figures.items():
+        heading = " ".join(figure.get_suptitle().split())
+        if heading:
+            figure.suptitle("").set_in_layout(False)
+        moved[f"{caption}. {heading}" if heading else caption] = figure
+    return moved
+
+
 def numbered_figure(figures: dict[str, Figure], number: int | None) -> dict[str, Figure]:
     """Return the figure with that number, or all of them if there is none."""
     if number is not None and not 1 <= number <= len(figures):
@@ -163,12 +174,12 @@ def with_protocol(figure: Figure, results: Sequence[Result]) -> Figure:
 
 def _add_title(figure: Figure, line: str) -> None:
     wrapped = textwrap.fill(plots.plain(line, 400), round(16 * figure.get_figwidth()))
-    figure.suptitle("\n".join(filter(None, [figure.get_suptitle(), wrapped])))
+    figure.suptitle(".\n".join(filter(None, [figure.get_suptitle(), wrapped])))
 
 
 def _headlines(results: Sequence[Result]) -> Figure:
-    about, names = results[0].about, [plots.plain(result.model, 30) for result in results]
-    title = f"{plots.plain(about.title, 36)}\n{plots.plain(about.headline, 20)}"
+    about, names = results[0].about, [plots.wrapped(result.model, 26) for result in results]
+    title = f"{plots.wrapped(about.title, 30)}\n{plots.plain(about.headline, 20)}"
     return dot_figure([(title, results)], names, plots.colours(results))
 
 

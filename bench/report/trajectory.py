@@ -1,12 +1,15 @@
 """`bench trajectory` writes a series' curves as CSV, Markdown and figures."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from bench.api import plots
 from bench.api.measures import Measure
 from bench.api.result import Result
 from bench.api.spec import Epochs
@@ -15,8 +18,9 @@ from bench.api.task import AgeCurve, Task
 from bench.kit.progress import warn
 from bench.report import drawing
 from bench.report.course import Course, LayerChange, layer_changes
-from bench.report.curves import Curve, curves_of, match_with_people, validation_curve, verdict
-from bench.report.pictures import png
+from bench.report.curves import Ages, Curve, curves_of, match_with_people, validation_curve, verdict
+from bench.report.pictures import fit_for_print, for_print, png
+from bench.report.plotting import print_style
 from bench.report.text import difference_text, markdown, markdown_table, number, with_interval
 from bench.store.entries import OUTPUT, chosen_layer, runs_of
 from bench.store.folders import write_folder
@@ -25,6 +29,9 @@ from bench.store.protocols import protocol_changes
 from bench.store.rows import grouped
 
 MOST_IN_FULL = 6
+FOR_PRINT = "print"
+Block = str | tuple[str, Any]
+"""A block is Markdown, or a caption with its figure."""
 METHOD = (
     "Brackets and bands are 95% intervals. A change is the last epoch less the first, run by run, and its interval is "
     "not corrected for the number of curves. It is paired over the stimuli for a headline and for the match with a "
@@ -36,6 +43,21 @@ DEPTH_METHOD = (
     "The intervals of the layers' changes are widened to hold together 95% of the time, by Bonferroni's rule. "
     "The last row takes the best layer at each of the two epochs, less the optimism of having chosen it."
 )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shown:
+    """These options say what stands beside the curves, and how the figures are written."""
+
+    human: pd.DataFrame | None = None
+    ages: Ages = field(default_factory=Ages)
+    at: Epochs | None = None
+    """These epochs are drawn in full."""
+    known: Sequence[Result] = ()
+    """The baselines are found among these results."""
+    print_format: str | None = None
+    """Each figure is also written in this format, at the width that it will be printed at."""
+    millimetres: float = 89
 
 
 def default_epochs(epochs: Sequence[int]) -> list[int]:
@@ -59,24 +81,30 @@ def _fits_table(curves: Sequence[Curve]) -> str:
     return markdown_table(["curve", *epochs, "change", "verdict", "a", "b", "R²", "r", "n", "note"], rows)
 
 
-def _people_table(people: Mapping[Curve, Sequence[AgeCurve]]) -> str:
-    matches = [(curve, group, match_with_people(curve, group)) for curve, groups in people.items() for group in groups]
+def _people_table(people: Mapping[Curve, Sequence[AgeCurve]], ages: Ages) -> str:
+    matches = [
+        (curve, group, match_with_people(curve, group, ages)) for curve, groups in people.items() for group in groups
+    ]
     rows = [[_label(c), markdown(g.label), number(m.value), str(m.n), m.reason or ""] for c, g, m in matches]
-    return markdown_table(["curve", "people", "r with people", "ages in common", "note"], rows)
+    rule = (
+        f"For the model, {ages.rule(next(iter(people)))}. Any two curves that rise correlate highly, so r says little "
+        "about the order in which things are learnt."
+    )
+    return f"{rule}\n\n" + markdown_table(["curve", "people", "r with people", "ages in common", "note"], rows)
 
 
-def _section(
-    task: Task, results: list[Result], curves: list[Curve], *, human: pd.DataFrame | None, at: Epochs | None
-) -> Iterator[str | tuple[str, Any]]:
+def _section(task: Task, results: list[Result], curves: list[Curve], shown: Shown) -> Iterator[Block]:
     """Yield Markdown blocks, and figures with their captions."""
+    human, at = shown.human, shown.at
     yield f"## {markdown(results[0].about.title)} ({markdown(task.name)})"
     yield _fits_table(curves)
     yield from drawing.task_figures(curves).items()
     by_age = grouped(task.age_curves(human), lambda group: (group.measure, group.part))
     if people := {curve: groups for curve in curves if (groups := by_age.get((curve.measure, curve.part)))}:
-        yield "Beside people, by age", drawing.age_figure(people)
+        yield "Beside people, by age", drawing.age_figure(people, shown.ages)
     if human is not None and (people or not results[0].protocol.human):
-        yield _people_table(people) if people else "The human table has no ages for these curves, so there is no r."
+        no_ages = "The human table has no ages for these curves, so there is no r."
+        yield _people_table(people, shown.ages) if people else no_ages
     epochs = list(curves[0].epochs)
     chosen = at.select(epochs, "The trajectory")[:MOST_IN_FULL] if at else default_epochs(epochs)
     by_epoch = {result.subject.epoch: result for result in results}
@@ -138,44 +166,65 @@ def _introduction(course: Course) -> Iterator[str]:
     yield from (f"**Note:** {markdown(note)}" for note in course.notes)
 
 
-def write_trajectory(
-    course: Course,
-    tasks: Sequence[Task],
-    folder: Path,
-    *,
-    human: pd.DataFrame | None = None,
-    at: Epochs | None = None,
-    known: Sequence[Result] = (),
-) -> None:
-    results = course.outputs
+def write_trajectory(course: Course, tasks: Sequence[Task], folder: Path, shown: Shown) -> None:
     for note in course.notes:
         warn(note)
-    blocks = list(_introduction(course))
-    files: dict[str, str | bytes] = {}
-    every, over_depth = [], []
-    if learning := validation_curve(results):
-        every.append(learning)
-        files["training.png"] = png(drawing.headline_figure(results))
-        first_value, last_value = (number(learning.points[place].value) for place in (0, -1))
-        blocks.append(f"Validation accuracy goes from {first_value} to {last_value}.")
-        blocks.append("![The headlines, beside validation accuracy](training.png)")
-    stems = distinct_stems(task.name for task in tasks)
-    for task in tasks:
-        if not (of_task := [result for result in results if result.task == task.name]):
-            continue
-        curves = curves_of(of_task, task.curves, known=known)
-        every += curves
-        section = list(_section(task, of_task, curves, human=human, at=at))
-        if len(layers := course.layers(task.name)) > 1:
-            section.append(("Epoch against depth", drawing.epoch_by_depth_figure(layers, course.name)))
-            if changes := layer_changes(layers):
-                section += [DEPTH_METHOD, _layers_table(changes)]
-                over_depth += changes
-        for place, block in enumerate(section):
-            if not isinstance(block, str):
-                stem, caption = f"{stems[task.name]}-{readable(block[0])}", markdown(block[0])
-                path = f"{stem}-{place}.png" if f"{stem}.png" in files else f"{stem}.png"
-                files[path], block = png(block[1]), f"**{caption}**\n\n![{caption}]({path})"
-            blocks.append(block)
-    files["README.md"] = "\n\n".join(blocks) + "\n"
-    write_folder(folder, "trajectory", files | _csv_files(course, every, over_depth))
+    by_task = grouped(course.outputs, lambda result: result.task)
+    scored = [task for task in tasks if task.name in by_task]
+    curves = {task: curves_of(by_task[task.name], task.curves, known=shown.known) for task in scored}
+    changes = {task: layer_changes(layers) for task in scored if len(layers := course.layers(task.name)) > 1}
+    text, files = [], dict[str, str | bytes]()
+    for block in _named(_blocks(course, curves, changes, shown)):
+        if isinstance(block, str):
+            text.append(block)
+        else:
+            files[f"{block.stem}.png"], caption = png(block.figure), markdown(block.caption)
+            text.append(f"**{caption}**\n\n![{caption}]({block.stem}.png)")
+    if shown.print_format:
+        with plots.styled(style := print_style(shown.millimetres, [])):
+            drawn = [one for one in _named(_blocks(course, curves, changes, shown)) if not isinstance(one, str)]
+        for stem, _, figure in drawn:
+            fit_for_print(figure, style)
+            files[f"{FOR_PRINT}/{stem}.{shown.print_format}"] = for_print(figure, shown.print_format)
+    every = [*filter(None, [validation_curve(course.outputs)]), *chain(*curves.values())]
+    tables = _csv_files(course, every, list(chain(*changes.values())))
+    write_folder(folder, "trajectory", {**files, "README.md": "\n\n".join(text) + "\n", **tables})
+
+
+class Drawn(NamedTuple):
+    stem: str
+    caption: str
+    figure: Any
+
+
+def _blocks(
+    course: Course, curves: Mapping[Task, list[Curve]], changes: Mapping[Task, list[LayerChange]], shown: Shown
+) -> Iterator[str | Drawn]:
+    """Yield the page: its Markdown, and its figures in the present style."""
+    yield from _introduction(course)
+    if learning := validation_curve(course.outputs):
+        first, last = (number(learning.points[place].value) for place in (0, -1))
+        yield f"Validation accuracy goes from {first} to {last}."
+        yield Drawn("training", "The headlines, beside validation accuracy", drawing.headline_figure(course.outputs))
+    stems = distinct_stems(task.name for task in curves)
+    for task, of_task in curves.items():
+        section = list(
+            _section(task, [result for result in course.outputs if result.task == task.name], of_task, shown)
+        )
+        if task in changes:
+            section.append(
+                ("Epoch against depth", drawing.epoch_by_depth_figure(course.layers(task.name), course.name))
+            )
+            section += [DEPTH_METHOD, _layers_table(changes[task])] if changes[task] else []
+        for block in section:
+            yield block if isinstance(block, str) else Drawn(f"{stems[task.name]}-{readable(block[0])}", *block)
+
+
+def _named(blocks: Iterable[str | Drawn]) -> Iterator[str | Drawn]:
+    """Give a number to a figure whose file would have an earlier one's name."""
+    taken: set[str] = set()
+    for place, block in enumerate(blocks):
+        if isinstance(block, Drawn):
+            block = block._replace(stem=f"{block.stem}-{place}") if block.stem in taken else block
+            taken.add(block.stem)
+        yield block

@@ -1,8 +1,10 @@
 """These columns say who was tested and how. The table of scores has them all, and that of trials those it needs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from bench.api.result import Result
+from bench.store.model_facts import ModelFacts
+from bench.store.recipes import recipes_of
 from bench.store.rows import grouped
 
 Cells = dict[str, str | int | float | None]
@@ -40,6 +42,18 @@ def conditions_of(result: Result) -> Cells:
         "distance": setup.distance,
         "parameters": subject.parameters,
         "data": (protocol.data or "")[:12],
+    }
+
+
+def facts_of(result: Result, facts: Mapping[str, ModelFacts]) -> Cells:
+    """Return what `models.toml` says of a result's model, or else of its series or recipe."""
+    subject = result.subject
+    names = (result.model, subject.series, *recipes_of(result))
+    known = next((facts[name] for name in names if name in facts), None)
+    return {
+        "architecture": known.architecture if known else "",
+        "objective": known.objective if known else "",
+        "dataset": known.dataset if known else "",
     }
 
 

@@ -17,6 +17,12 @@ class ModelFacts(BaseModel):
     name: str = Field(min_length=1)
     training: str = Field(min_length=1)
     """This says in a few words on what the model was trained, and how."""
+    architecture: str = ""
+    """This is the kind of network, such as `convolutional` or `transformer`."""
+    objective: str = ""
+    """This is what it was trained to do, such as `supervised`, `self-supervised` or `language-supervised`."""
+    dataset: str = ""
+    """It was trained on this set of pictures."""
 
 
 def read(folders: Iterable[Path]) -> dict[str, ModelFacts]:
@@ -29,6 +35,7 @@ def read(folders: Iterable[Path]) -> dict[str, ModelFacts]:
             fault = error.errors()[0]
             raise UsageError(
                 f"{path}: {' > '.join(map(str, fault['loc']))}: {fault['msg']}. "
-                'Each model is a heading in quotes, such as ["resnet50.tv_in1k"], with a name and a training.'
+                'Each model is a heading in quotes, such as ["resnet50.tv_in1k"], with a name and a training, '
+                "and it may have an architecture, an objective and a dataset."
             ) from error
     return facts

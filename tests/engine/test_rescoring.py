@@ -186,5 +186,5 @@ def test_published_inner_layers_are_measured_only_on_request_and_a_users_own_alw
     bench.run("untrained:test_resnet", Colour(), layer=["layer1", None], eager=True, size=32, out=tmp_path / "theirs")
     rescoring = Rescoring(Colour(), None)
     folders = [tmp_path / "theirs", tmp_path / "mine"]
-    assert [result.setup.layer for result in rescoring.run(folders)] == [None]
-    assert len(rescoring.run(folders, published_layers=True)) == len(rescoring.run(folders[::-1])) == 2
+    assert [result.setup.layer for result in rescoring.run(folders, None)] == [None]
+    assert len(rescoring.run(folders, None, published_layers=True)) == len(rescoring.run(folders[::-1], None)) == 2

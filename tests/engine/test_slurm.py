@@ -76,7 +76,7 @@ def test_a_job_that_is_warned_of_its_end_is_requeued_and_does_not_go_on(sweep, s
 def test_a_net_that_must_first_be_trained_is_trained_in_its_job(cli, monkeypatch):
     spec, submitted = "relnet-simclr#epochs=1#steps=1#views=6#size=32#width=2", []
 
-    def on_a_node(plan, jobs, resources):
+    def on_a_node(plan, jobs, resources, at_once):
         submitted.append((len(jobs), cache_dir("trained").exists()))
         return [outcome for job in jobs for outcome in SlurmJob(plan, Path.cwd())(job)]
 

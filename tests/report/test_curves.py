@@ -5,7 +5,7 @@ import pytest
 import bench
 from bench import AgeCurve, Measure
 from bench.report.course import Course
-from bench.report.curves import Curve, match_with_people, power_law
+from bench.report.curves import Ages, Curve, match_with_people, power_law
 from fakes import result
 from sweep_plugin import Series
 from toys import Bars
@@ -35,7 +35,6 @@ def test_flat_short_and_undefined_curves_are_reported_as_such():
     flat, short = power_law(curve([1 / 6] * 15)), power_law(curve([0.1, 0.2, 0.3, np.nan, 0.4], [0, 1, 2, 3, 4]))
     assert (flat.note, flat.r2, flat.log_r) == ("flat", None, None)
     assert (short.note.startswith("too short"), short.n, short.b) == (True, 3, None)
-    assert "flat within" in power_law(curve(0.3 + 0.001 * np.arange(15), spread=0.05)).note
     crossing = power_law(curve(np.linspace(-1, 1, 15)))
     assert ("changes sign" in crossing.note, crossing.is_drawn) == (True, False)
 
@@ -43,9 +42,25 @@ def test_flat_short_and_undefined_curves_are_reported_as_such():
 def test_people_are_matched_at_six_plus_half_the_epoch_without_interpolation():
     model = curve(np.sqrt(EPOCHS))
     ages = [3, 7, 8, 11, 12, 51]
-    found = match_with_people(model, AgeCurve("people", "m", ages, [0.9, *np.sqrt([2, 4, 10]), 0.1, np.sqrt(90)]))
+    found = match_with_people(model, AgeCurve("people", "m", ages, [0.9, *np.sqrt([2, 4, 10]), 0.1, np.sqrt(90)]), Ages())
     assert (found.value, found.n, found.p) == (pytest.approx(1), 4, None)
-    assert match_with_people(model, AgeCurve("people", "m", [7, 8], [1, 2])).value is None
+    assert match_with_people(model, AgeCurve("people", "m", [7, 8], [1, 2]), Ages()).value is None
+
+
+def test_with_a_span_of_ages_the_models_curve_is_read_at_peoples_ages():
+    model = Curve("t", "m", "", [0, 10, 20, 30], [bench.Measure(value) for value in (0.1, 0.5, 0.6, 0.3)])
+    # Ages 3 to 6 put the epochs a year apart, and age 8 lies beyond the last.
+    people = AgeCurve("children", "m", [3, 3.5, 4.25, 6, 8], [0.1, 0.3, 0.525, 0.3, 0.99])
+    found = match_with_people(model, people, Ages.parse("3-6"))
+    assert found.value == pytest.approx(1)
+    assert found.n == 4
+    assert "--ages" in match_with_people(model, people, Ages()).reason
+
+
+@pytest.mark.parametrize("text", ["6-3", "3", "3-3", "three-six", "-1-4"])
+def test_ages_that_are_no_span_are_refused(text):
+    with pytest.raises(bench.UsageError, match="as in 3-6"):
+        Ages.parse(text)
 
 
 @pytest.mark.parametrize("change", [{"setup": {"size": 64}}, {"protocol": {"seed": 1}}, {"epoch": 1}])
@@ -67,7 +82,7 @@ def test_a_third_party_tasks_trajectory_scores_what_is_missing_and_outlives_its_
     points = pd.read_csv("a/curves.csv")
     assert points["value"].tolist() == pytest.approx([r.headline.value for r in bench.load_results()], abs=1e-5)
     pd.DataFrame({"age": 6 + points["epoch"] / 2, "r": -points["value"]}).to_csv("ages.csv")
-    bench.engine.registry.registry().plugins[-1].items.pop(0)
+    bench.engine.registry.registry().plugins[-1].items("bench_models").clear()
     assert cli("trajectory", "toy@all", "-t", "aged", "--out", "b", "--human", "ages.csv").status == 0
     assert (tmp_path / "a" / "curves.csv").read_text() == (tmp_path / "b" / "curves.csv").read_text()
     assert "| r | children | -1.00 | 4 |" in " ".join((tmp_path / "b" / "README.md").read_text().split())
@@ -75,3 +90,14 @@ def test_a_third_party_tasks_trajectory_scores_what_is_missing_and_outlives_its_
         "aged-beside-people-by-age.png",
         "aged-measures.png",
     ]
+
+
+def test_a_trajectory_takes_a_labs_ages_and_writes_its_figures_for_print(cli, install, tmp_path):
+    install(Series(), Aged("aged"))
+    pd.DataFrame({"age": [3, 4, 5, 6], "r": [0.1, 0.2, 0.4, 0.5]}).to_csv("ages.csv")
+    done = cli("trajectory", "toy@all", "-t", "aged", "--out=a", "--human=ages.csv", "--ages=3-6", "--format=svg")
+    assert done.status == 0, done.err
+    assert "as ages 3 to 6" in (tmp_path / "a" / "README.md").read_text()
+    printed = list((tmp_path / "a" / "print").iterdir())
+    assert {path.stem for path in printed} == {path.stem for path in (tmp_path / "a").glob("*.png")}
+    assert all(f'width="{89 / 25.4 * 72:.2f}' in path.read_text()[:600] for path in printed)

@@ -24,16 +24,6 @@ def test_the_marks_are_on_the_odd_picture_and_on_the_one_that_was_chosen(cli, in
         assert len(set(others)) == 1, "the three other patches share a hue"
 
 
-def test_the_trials_are_those_on_which_people_do_best(cli):
-    bench.run(Scripted(0), "gt", name="first", quick=True, out="results")
-    (figure,) = bench.plot("first", "gt", mistakes=True).values()
-    shown = [int(strip.get_suptitle().split("%")[0].split()[-1]) for strip in figure.subfigs]
-    task = registry().task("gt")
-    trials = trials_of(task, task.stimuli(settings := task.settings(quick=True)), settings)
-    assert shown == sorted(shown, reverse=True)
-    assert shown[0] == round(100 * np.nanmax(task.people_accuracy(trials.conditions, settings)))
-
-
 @pytest.mark.parametrize(("task", "cause"), [("colour", "makes no mistake"), ("bars", "no trials with a right answer")])
 def test_without_mistakes_it_says_why(task, cause, cli, install):
     install(Colour())

@@ -163,6 +163,55 @@ def test_the_filter_finds_what_a_reader_means(typed, expected, visit):
     assert names(page) == expected
 
 
+@pytest.mark.parametrize(
+    ("objective", "expected"), [("supervised", [RESNET]), ("self-supervised", [VIT]), ("baseline", ["plain", RECIPE])]
+)
+def test_an_objective_can_be_chosen_or_typed_and_finds_no_other(objective, expected, visit):
+    page = visit()
+    page.get_by_label("Objective").select_option(objective)
+    assert names(page) == expected
+    assert names(visit(address=f"#objective={objective}")) == expected
+    assert names(visit(address=f"#filter={objective}")) == expected
+
+
+@pytest.mark.parametrize(("typed", "expected"), [("ResNets", [RESNET]), ("baselines", ["plain", RECIPE])])
+def test_the_filter_takes_a_plural(typed, expected, visit):
+    assert names(visit(address=f"#filter={typed}")) == expected
+
+
+def test_the_best_layers_are_explained_beside_their_switch_and_say_when_they_drop_a_sort(visit):
+    page = visit(address="#sort=one.slope&layer=best")
+    assert "The best layer" in page.inner_text(".controls:has(#layer)")
+    assert "not sorted by slope" in page.inner_text("#status")
+    assert "not sorted" not in visit(address="#layer=best").inner_text("#status")
+
+
+def test_the_focus_follows_a_jump_in_a_models_view(visit):
+    page = visit(address=f"#model={VIT}")
+    page.locator("#model nav").get_by_role("button", name="How it was run").click()
+    assert page.evaluate("document.activeElement.textContent") == "How it was run"
+
+
+def test_a_view_that_is_slow_to_load_says_so_and_shows_nothing_of_the_last_model(visit):
+    page = visit(address=f"#model={VIT}")
+    page.wait_for_selector("#model table")
+    page.evaluate(f"void (MODELS.get('{RESNET}').loading = new Promise(() => {{}}), go({{model: '{RESNET}'}}))")
+    assert page.inner_text("#model h2") == "Beta ResNet-50"
+    assert page.inner_text("#model > div") == "Loading Beta ResNet-50…"
+
+
+def test_each_sample_has_a_caption_of_its_own_and_the_groups_table_names_its_measure(visit):
+    page = visit()
+    assert len(set(page.locator("img.trial").evaluate_all("all => all.map(image => image.alt)"))) == 5
+    assert "Geometric test two" in page.locator("figure:has(img.trial) figcaption").nth(1).inner_text()
+    assert "The CSV has it as r_by_group" in page.inner_text("main")
+
+
+def test_the_page_explains_every_column_of_its_csv(visit, built):
+    explained = visit().locator('[id="section=:csv"] ~ dl').first.locator("dt").all_inner_texts()
+    assert set(", ".join(explained).split(", ")) == set(pd.read_csv(built / "measures.csv"))
+
+
 def test_the_filter_leads_to_a_match_that_is_listed_apart(visit):
     page = visit(address="#filter=talker")
     assert page.inner_text("#status") == "No ranked model matches. Listed apart: chat:SmallTalker."

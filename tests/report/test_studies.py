@@ -11,7 +11,7 @@ import development
 import relational
 from bench.engine.registry import registry
 from bench.report.course import Course
-from bench.report.trajectory import write_trajectory
+from bench.report.trajectory import Shown, write_trajectory
 from toys import PUBLISHED, ROOT, blocks
 
 pytestmark = pytest.mark.live_board
@@ -55,7 +55,7 @@ def test_the_study_of_development_gives_the_changes_and_verdicts_that_bench_traj
     monkeypatch.setattr("bench.report.trajectory.png", lambda _: b"")  # Drawing takes most of the time.
     tasks, baselines = [registry().task(task) for task in development.TASKS], published("lowlevel")
     for name in SERIES:
-        write_trajectory(Course(name, published(name)), tasks, tmp_path / name, known=baselines)
+        write_trajectory(Course(name, published(name)), tasks, tmp_path / name, Shown(known=baselines))
         for table in ("curves.csv", "layers.csv"):
             made, kept = (pd.read_csv(folder / name / table) for folder in (tmp_path, development.TABLES))
             kept = kept[kept["task"].isin(made["task"])].reset_index(drop=True)

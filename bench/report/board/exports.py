@@ -16,6 +16,7 @@ from bench.report.board.table import DAGGER, Cell, Table
 from bench.report.board.wording import with_runs
 from bench.report.frames import measure_rows, overall_rows
 from bench.report.text import DASH, latex, spelt
+from bench.store.columns import facts_of
 from bench.store.entries import OVERALL, Entry, chosen_layer, complete_runs, runs_of
 from bench.store.protocols import by_protocol
 from bench.store.recipes import recipe_names
@@ -84,7 +85,7 @@ def _ranks(table: Table, row: Row) -> Ranks:
 
 
 def _lines(board: Board, row: Row, ranks: Ranks, names: set[str]) -> Iterator[dict[str, Any]]:
-    added = {"name": row.title} | _ADDED | ({"run": "mean"} if row.runs else {})
+    added = {"name": row.title} | facts_of(row.first, board.facts) | _ADDED | ({"run": "mean"} if row.runs else {})
     if chosen_layer(row.first):
         added |= {"layer": "best", "features": ""}
     for line in overall_rows(row, board.suite, names, breakdowns=True):

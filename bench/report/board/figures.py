@@ -18,7 +18,7 @@ from bench.api.task import Task
 from bench.kit.archives import cached_files
 from bench.kit.progress import progress, warn
 from bench.report import colours, drawing
-from bench.report.board import wording
+from bench.report.board import size, wording
 from bench.report.board.contents import Board
 from bench.report.board.ranking import Ranking
 from bench.report.pictures import fit_for_print, png
@@ -113,6 +113,13 @@ def _of_the_ranking(ranking: Ranking) -> Iterator[_Job]:
         rows += [row for row in order if row.info.baseline][:MOST_BASELINES]
         results = [row.titled(task) for row in rows for task in row.results]
         yield _Job(":overview", "overview", results, lambda _: _overview(ranking, rows), "The overview")
+    if len(networks := size.sized(ranking)) > 1:
+        results = [
+            row.titled(task, f"{row.title}: {size.objective_of(row)}")
+            for row in (*networks, *ranking.baseline_rows)
+            for task in row.results
+        ]
+        yield _Job(":size", "size", results, lambda _: size.size_figure(ranking), size.CAPTION)
     listed = [*order, *ranking.trained, *ranking.variants]
     if results := _over_depth(ranking, listed):
         yield _Job(":layers", "depth", results, drawing.depth_figure, drawing.DEPTH_CAPTION)
@@ -127,9 +134,9 @@ def _of_the_ranking(ranking: Ranking) -> Iterator[_Job]:
 def _overview(ranking: Ranking, rows: Sequence[Row]) -> Any:
     panels = []
     for task, column in list(zip(ranking.tasks, ranking.task_columns, strict=True))[:MOST_TASKS]:
-        title = "\n".join(plots.plain(line, 26) for line in (column.title, wording.subtitle(column, ranking)))
+        title = "\n".join(plots.wrapped(line, 22) for line in (column.title, wording.subtitle(column, ranking)))
         panels.append((title, [row.results.get(task) for row in rows]))
-    names = [wording.with_runs(row, plots.plain(row.title, 36)) for row in rows]
+    names = [wording.with_runs(row, plots.plain(row.title)) for row in rows]
     inks = [plots.REFERENCE if row.info.baseline else plots.COLOURS[0] for row in rows]
     return drawing.dot_figure(panels, names, inks)
 

@@ -11,8 +11,10 @@ from bench.api.measures import Measure
 from bench.report.board import citing, views, wording
 from bench.report.board.charts import charts
 from bench.report.board.contents import Board
+from bench.report.board.csv_columns import COLUMNS, ON_THE_BOARD
 from bench.report.board.figures import Pictures
 from bench.report.board.ranking import Ranking
+from bench.report.board.size import objective_of
 from bench.report.board.table import MOST_LISTED
 from bench.report.text import DASH, interval, number, spelt, value_text, with_interval
 from bench.store.names import slug
@@ -28,9 +30,15 @@ _FAMILIES = {
 def _keywords(row: Row, ranking: Ranking) -> str:
     """Return the text that the filter searches. The library `transformers` says nothing of a network's kind."""
     name = re.sub(r"^transformers:", "", row.name)
-    text = " ".join([name, row.title.removeprefix("transformers:"), row.description])
+    text = " ".join(
+        [name, row.title.removeprefix("transformers:"), row.description, row.facts.architecture if row.facts else ""]
+    )
     kinds = [words for words, names in _FAMILIES.items() if re.search(names, f"{name} {row.title}".lower())]
     return " ".join([text, *kinds, "chat" if ranking.is_asked else ""])
+
+
+def _objectives(board: Board) -> list[str]:
+    return sorted({objective_of(row) for ranking in board.every_ranking for row in ranking.rows} - {""})
 
 
 def _share(value: float, scale: Sequence[float] = (0, 1)) -> str:
@@ -79,6 +87,7 @@ def _data(board: Board) -> dict[str, Any]:
             "path": _view_path(row, ranking),
             "table": table,
             "keywords": _keywords(row, ranking),
+            "objective": objective_of(row),
             "runs": [ranking.link(run) for run in row.runs],
         }
         for table, ranking in enumerate(board.every_ranking)
@@ -108,6 +117,7 @@ def page_files(board: Board, pictures: Pictures) -> Iterator[tuple[str, str]]:
     environment.filters |= {"number": number, "spelt": spelt, "with_interval": with_interval}
     environment.filters |= {"share": _share, "bar": _bar, "interval": interval, "value_text": value_text}
     environment.globals |= {"board": board, "pictures": pictures, "charts": charts, "zip": zip}
+    environment.globals |= {"csv_columns": COLUMNS | ON_THE_BOARD, "objectives": _objectives(board)}
     environment.globals |= {"wording": wording, "citing": citing, "views": views, "MOST_LISTED": MOST_LISTED}
     yield "index.html", environment.get_template("index.html").render(main=board.main, data=_data(board))
     for ranking in board.every_ranking:

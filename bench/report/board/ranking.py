@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from bench.api.files import digest
-from bench.api.measures import MeasureInfo
+from bench.api.measures import Measure, MeasureInfo
 from bench.api.result import People, Result, TaskInfo
 from bench.report.board.table import MOST_LISTED, Column, Table
 from bench.report.text import DASH, listed, number, spelt
@@ -17,8 +17,9 @@ class Likeness(Table):
     """This ranks the models by how well they match each group of people on one task."""
 
     def __init__(self, task: str, title: str, records: Mapping[Row, People], contenders: Sequence[Row]) -> None:
-        # Results of an earlier format have thinner records.
-        self.title, self.people = title, records[max(records, key=lambda row: row.results[task].format)]
+        # Results of an earlier release have thinner records.
+        newest = max(records, key=lambda row: (row.results[task].format, records[row].without is not None))
+        self.title, self.people = title, records[newest]
         match, info, groups = self.people.match, MeasureInfo(self.people.meaning), self.people.groups.values()
         columns = [Column(task, info, spelt(group), group=group) for group in self.people.groups]
         alike = dict.fromkeys(row for row, record in records.items() if record.match == match)
@@ -31,6 +32,13 @@ class Likeness(Table):
             "trials": [f"{group.trials:,}" if group.trials else DASH for group in groups],
         }
         self.footer = {name: cells for name, cells in footer.items() if set(cells) != {DASH}}
+
+    def without(self, row: Row, column: Column) -> Measure | None:
+        """Return a row's match with a group once the conditions are left out on which that match may rest."""
+        people = row.results[column.task or ""].people
+        if not (people and people.without and column.group in people.groups):
+            return None
+        return people.groups[column.group].measures.get(people.without.measure)
 
 
 class Ranking(Table):
@@ -48,12 +56,14 @@ class Ranking(Table):
         """`installed` describes each task and version in today's words, which a result file cannot change."""
         self.conditions, self.is_asked = conditions, bool(results[0].setup.asking)
         self.has_lab_people = any(result.protocol.human for result in results)
-        self.baselines = [result for result in results if result.subject.baseline and not result.setup.layer]
         newest = {result.task: result for result in sorted(results, key=lambda result: result.format)}
         order = [task for task in suite if task in newest] + sorted(newest.keys() - set(suite))
         self.tasks = {task: _about(newest[task], installed) for task in order}
 
         subjects = model_rows(results, facts)
+        at_output = [row for row in subjects if row.info.baseline and not row.layer]
+        self.baselines = [row.titled(task) for row in at_output for task in row.results]
+        """These are the baselines' results, under the names that the tables give them."""
         folded, self.notes = fold_recipes(subjects, facts)
         self.unfolded = subjects + [row for row in folded if row.runs]
         """This holds every run, epoch and layer, and every mean over a recipe's runs."""

@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bench.api import compliance
+from bench.api.choice import ChoiceTask
 from bench.api.result import Result
+from bench.api.task import Task
 from bench.report.board.citing import address
 from bench.report.board.contents import Board
-from bench.report.board.ranking import Ranking
+from bench.report.board.ranking import Likeness, Ranking
 from bench.report.board.styles import Fates, StyleCheck
 from bench.report.board.table import DAGGER, Column, Place, Table, spans
-from bench.report.text import listed, spelt
+from bench.report.text import listed, number, spelt
 from bench.store.rows import Row, grouped
 
 INTRODUCTION = "How human-like is a vision model's sense of geometry and number? 1 is human-like, and 0 is chance."
@@ -87,7 +89,8 @@ def joining() -> list[tuple[str, str]]:
         (
             "Describe the model in leaderboard/results/models.toml. Add its spec to studies/leaderboard.py too, unless "
             "it is a chat model.",
-            '["resnet34.tv_in1k"]\nname = "ResNet-34"\ntraining = "supervised, on ImageNet-1k"',
+            '["resnet34.tv_in1k"]\nname = "ResNet-34"\ntraining = "supervised, on ImageNet-1k"\n'
+            'architecture = "convolutional"\nobjective = "supervised"\ndataset = "ImageNet-1k"',
         ),
         (
             "Publish the results and write the pages again, and then open a pull request.",
@@ -135,6 +138,31 @@ def lead(table: Table, column: Column | None = None) -> str:
     if np.isnan(verdicts[1:]).any():
         return f"{name} leads{score}, but some results have no resamples to show whether that lead is established."
     return f"{name} leads{score}, and its lead is established: it is reliably higher than every other ranked model."
+
+
+def group_lead(table: Likeness, column: Column) -> str:
+    """Return who is most like a group, and say so if another leads once the easiest conditions are left out."""
+    said, without = lead(table, column), table.people.without
+    ranked = table.standing(column).rows
+    cells = {row: table.without(row, column) for row in ranked}
+    values = {row: cell.value for row, cell in cells.items() if cell and cell.value is not None}
+    if not without or len(values) < 2 or ranked[0] not in values:
+        return said
+    first, other = ranked[0], max(values, key=lambda row: values[row])
+    if other is first:
+        return f"{said} It is highest without {without.words} too, with {number(values[first])}."
+    name = other.title + (", a baseline," if other.info.baseline else "")
+    return (
+        f"{said} The leader changes without {without.words}: {name} is then highest, with {number(values[other])}, "
+        f"and {first.title} has {number(values[first])}."
+    )
+
+
+def example_caption(task: Task) -> str:
+    """Return what a task's picture on the board shows."""
+    if isinstance(task, ChoiceTask):
+        return f"A sample trial of {task.title or task.name}. {task.gist} A frame marks the right answer."
+    return f"Sample pictures of {task.title or task.name}. {task.gist}".strip()
 
 
 def best_lead(best: Table) -> str:

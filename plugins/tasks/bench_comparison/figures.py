@@ -17,13 +17,16 @@ from bench_comparison.drawing import draw
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+PUBLISHED = "published people"
+
 
 def figures(results: Sequence[bench.Result]) -> dict[str, Figure]:
     figure, (curve, weights) = plots.new_figure(1, 2, (8.5, 4), width_ratios=(1.5, 1))
     theirs, places = results[0].details["people_by_ratio"], np.arange(len(CUES))
+    whose = results[0].details.get("whose_by_ratio", PUBLISHED)
     at = np.array(list(theirs), dtype=float) - 1  # On a log scale, this spreads the close ratios out.
-    curve.plot(at, list(theirs.values()), "s-", color=plots.PEOPLE, markersize=4, label="people")
-    weights.hlines(list(WEIGHTS.values()), places - 0.4, places + 0.4, color=plots.PEOPLE)
+    curve.plot(at, list(theirs.values()), "s-", color=plots.PEOPLE, markersize=4, label=plots.plain(whose))
+    weights.hlines(list(WEIGHTS.values()), places - 0.4, places + 0.4, color=plots.PEOPLE, label=f"the weights of the {PUBLISHED}")
     for result, colour, offset in plots.side_by_side(results, 0.6):
         by_ratio, label = result.breakdowns["accuracy_by_ratio"], plots.plain(result.model)
         at = (np.array(list(by_ratio), dtype=float) - 1) * 1.2**offset

@@ -47,12 +47,14 @@ def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score
     headline, replicates = acuity_match(subject, people)
     weights = {f"{cue}_weight": _weight(subject, place) for place, cue in enumerate(CUES)}
     by_ratio = {f"{ratio:g}": _accuracy(rows) for ratio, rows in counts.groupby("ratio")}
-    theirs = 1 - error_rates(human.published_counts(), ["ratio"]).sort_index()
+    group = settings.reference
+    theirs = 1 - error_rates(group.trials if group else human.published_counts(), ["ratio"]).sort_index()
     return bench.Score(
         {"acuity_match": headline, **weights, "accuracy": _accuracy(counts)},
         replicates=replicates,
         breakdowns={"accuracy_by_ratio": by_ratio},
-        details={"people_by_ratio": {f"{ratio:g}": accuracy for ratio, accuracy in theirs.items()}},
+        details={"people_by_ratio": {f"{ratio:g}": accuracy for ratio, accuracy in theirs.items()}}
+        | ({"whose_by_ratio": group.name} if group else {}),
     )
 
 

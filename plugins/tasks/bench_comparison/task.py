@@ -17,7 +17,7 @@ from bench.api.measures import SHARE
 from bench.humans.data import Group
 from bench_comparison.design import CHANCE, ORDERS, PEOPLE, RATIOS, WEIGHTS
 from bench_comparison.drawing import pool
-from bench_comparison.figures import example, figures
+from bench_comparison.figures import PUBLISHED, example, figures
 from bench_comparison.human import people_accuracy, published, table_kinds
 from bench_comparison.measures import match_group, measure
 
@@ -118,4 +118,5 @@ class Comparison(bench.ChoiceTask):
         return None if "pair" in rows else "a weight on number takes the columns pair and order"
 
     def people_by_part(self, result: bench.Result) -> dict[str, dict[str, dict[str, float]]]:
-        return {"accuracy_by_ratio": {"people": result.details.get("people_by_ratio", {})}}
+        whose = result.details.get("whose_by_ratio", PUBLISHED)
+        return {"accuracy_by_ratio": {whose: result.details.get("people_by_ratio", {})}}

@@ -52,6 +52,7 @@ MEASURES = {
     "weber_fraction": bench.MeasureInfo(
         "Acuity of a readout that is trained to judge which image has more; smaller is sharper. The readout may use "
         "any cue, so this shows no likeness to people: read it against the baselines",
+        lower_is_better=True,
         trained_readout=True,
     ),
     "line_linear_r2": bench.MeasureInfo("How well (R²) the model's number line fits evenly spaced numbers"),
@@ -102,6 +103,11 @@ class Numerosity(bench.Task):
         "Esther F. Kutter, Gert Dehnen, Valeri Borger, Rainer Surges, Florian Mormann & Andreas Nieder (2023). "
         "Distinct neuronal representation of small and large numbers in the human medial temporal lobe. "
         "Nature Human Behaviour 7, 1998",
+        "For Weber fractions by age: the human curve in Emulating human developmental stages with Bayesian neural "
+        "networks, in Marcel Binz's repository marcelbinz/Developmental-Stages-of-BNNs",
+        "For children's Weber fractions by year: Barner et al., Learning mathematics in a visuospatial format: "
+        "A randomized, controlled trial of mental abacus instruction, with its data in the repository "
+        "langcog/mentalabacus",
     )
     headline = "number_sense"
     measures = MEASURES

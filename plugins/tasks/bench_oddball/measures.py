@@ -10,13 +10,17 @@ import pandas as pd
 import bench
 from bench.api import stats
 from bench.api.arrays import Floats
-from bench.api.result import storable
+from bench.api.result import Without, storable
 from bench.humans.data import Group
 from bench.humans.matching import error_rates
 from bench.kit.cells import label_key
 from bench_oddball import human, symbolic
 from bench_oddball.design import CONDITIONS, SHAPES
 from bench_oddball.matching import match
+
+EASIEST = ("square", "rectangle")
+"""These are easy for nets and for people alike, and so can carry most of a correlation between the two."""
+WITHOUT_EASIEST = Without(measure="shared_without_easiest_r", words="the square and the rectangle")
 
 
 def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score:
@@ -30,6 +34,7 @@ def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score
     return replace(
         headline,
         measures={**headline.measures, **_over_shapes(counts, reference, baboons), "accuracy": accuracy},
+        resampled="" if "deviant" in reference.trials else "the conditions",
         breakdowns=_errors(counts, reference, quick=settings.quick),
         details={
             "shape_errors": {group.name: human.shape_errors(group).to_dict() for group in (reference, baboons)},
@@ -46,8 +51,13 @@ def match_group(responses: bench.Responses, group: Group, settings: bench.Settin
     counts = responses.counts(list(CONDITIONS))
     on_shared = counts.merge(_shared_conditions(settings.humans, settings.reference))
     shared = match(on_shared, group, settings, shift=list(settings.humans.groups).index(group.name))
+    harder = match(on_shared[~on_shared["shape"].isin(EASIEST)], group, settings)
+    measures = {"shared_r": shared.measures["condition_r"], WITHOUT_EASIEST.measure: harder.measures["condition_r"]}
     return replace(
-        shared, measures={"shared_r": shared.measures["condition_r"], **match(counts, group, settings).measures}
+        shared,
+        measures=measures | dict(match(counts, group, settings).measures),
+        meaning="The correlation with each group's error rates, over the conditions that all groups saw",
+        without=WITHOUT_EASIEST,
     )
 
 

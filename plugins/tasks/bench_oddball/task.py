@@ -15,7 +15,7 @@ from bench_oddball.design import ADULTS, BABOONS, CHANCE, CONDITIONS, OWN_TRIALS
 from bench_oddball.drawing import pool
 from bench_oddball.figures import example, figures
 from bench_oddball.human import published, table_kinds
-from bench_oddball.measures import match_group, measure, measure_embeddings
+from bench_oddball.measures import WITHOUT_EASIEST, match_group, measure, measure_embeddings
 from bench_oddball.trials import deal
 
 if TYPE_CHECKING:
@@ -63,8 +63,8 @@ TERMS = {
     "symbolic model": "a rule that counts right angles, parallel sides, and equal sides and angles",
 }
 BREAKDOWNS = {"error_by_shape": "Error rate by shape, in the conditions that the reference group met"}
-MATCH = {"shared_r": "The correlation with each group's error rates, over the conditions that all groups saw"}
-RANGES = {name: CORRELATION for name in (*MEASURES, *MATCH) if name.endswith("_r")} | {"error": SHARE}
+_CORRELATIONS = [name for name in (*MEASURES, "shared_r", WITHOUT_EASIEST.measure) if name.endswith("_r")]
+RANGES = dict.fromkeys(_CORRELATIONS, CORRELATION) | {"error": SHARE}
 
 
 class Oddball(bench.ChoiceTask):
@@ -99,7 +99,6 @@ class Oddball(bench.ChoiceTask):
     ranges = RANGES
     reference = "adults"
     beyond_people = ("search_rsa_r",)
-    match_meanings = MATCH
     paradigm = "odd_one_out"
     dot_products_suffice = True
     self_contained = True
@@ -140,9 +139,6 @@ class Oddball(bench.ChoiceTask):
 
     def trajectory_figures(self, results: Sequence[bench.Result]) -> Mapping[str, Figure]:
         return figures(results)
-
-    def sampled(self, settings: bench.Settings) -> str:
-        return self.resampled if settings.reference and "deviant" in settings.reference.trials else "the conditions"
 
     def people_by_part(self, result: bench.Result) -> dict[str, dict[str, dict[str, float]]]:
         groups = zip(result.details.get("shape_errors", {}).items(), ("", OWN_TRIALS), strict=False)

@@ -7,7 +7,7 @@ let lastControl = null;
 /** Keys that are pressed in one control, such as the letters of a word, are one step however many they are. */
 function go(changes, control = null) {
   // A dialog opens over the section, and closes back onto it.
-  const leaves = ["sort", "filter", "layer"].some((key) => key in changes);
+  const leaves = ["sort", "filter", "objective", "layer"].some((key) => key in changes);
   const state = { ...stateOf(), ...(leaves && { section: "" }), ...changes };
   const hash = String(new URLSearchParams(Object.entries(state).filter(([, value]) => value)));
   if (hash !== location.hash.slice(1)) {
@@ -36,7 +36,8 @@ function renderTables(state) {
   for (const part of all("[data-layer]")) part.hidden = part.dataset.layer !== layer;
   if (byId("filter").value !== (state.filter ?? "")) byId("filter").value = state.filter ?? "";
   const status = [state.model, state.versus].filter((name) => name && !MODELS.has(name)).flatMap(notFound);
-  status.push(...filterRows(state.filter ?? ""));
+  if (byId("objective")) byId("objective").value = state.objective ?? "";
+  status.push(...filterRows(state.filter ?? "", byId("objective")?.value));
   for (const [sorter, sort] of SORTERS) {
     const meaning = sort(state);
     if (sorter.dataset.layer === layer && !byId(sorter.dataset.table).hidden) status.push(...meaning);
@@ -58,6 +59,11 @@ async function render(jump = false) {
   toggle(byId("figure"), Boolean(figure));
 
   const [model, other] = [MODELS.get(state.model), MODELS.get(state.versus)];
+  if (other && !other.html) byId("difference")?.replaceChildren(loading(other));
+  if (model && !model.html) {
+    showLoading(model);
+    toggle(byId("model"), true);
+  }
   await Promise.all([load(model), load(other)]);
   if (rendered !== state) return;
   const fresh = model && (state.model !== before.model || !byId("model").open || !byId("versus"));
@@ -78,6 +84,7 @@ async function render(jump = false) {
 
 byId("filter").addEventListener("input", ({ target }) => go({ filter: target.value }, target));
 byId("layer")?.addEventListener("change", ({ target }) => go({ layer: target.value }, target));
+byId("objective")?.addEventListener("change", ({ target }) => go({ objective: target.value }, target));
 for (const event of ["focusout", "pointerdown"]) addEventListener(event, () => (lastControl = null));
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[data-model], a[data-figure], a[data-section]");

@@ -18,6 +18,20 @@ function failure(model, retry) {
   return element("p", { role: "alert" }, `The view of ${model.title} could not be loaded from ${model.path}. `, again);
 }
 
+const loading = (model) => element("p", { role: "status" }, `Loading ${model.title}…`);
+
+function showLoading(model) {
+  byId("model-title").textContent = model.title;
+  byId("model").lastElementChild.replaceChildren(loading(model));
+}
+
+/** The focus goes along, so that the keyboard and a screen reader go on from there. */
+function jumpTo(part) {
+  part.tabIndex = -1;
+  part.focus({ preventScroll: true });
+  part.scrollIntoView();
+}
+
 function showModel(model, asked, go) {
   const view = byId("model").lastElementChild;
   byId("model-title").textContent = model.title;
@@ -31,7 +45,7 @@ function showModel(model, asked, go) {
   const label = element("p", { className: "controls", hidden: !others.length }, element("label", {}, "Compare with ", versus));
   byId("comparison").append(label, element("div", { id: "difference", role: "status" }));
   if (others.length) byId("comparison").dataset.menu = "Compare";
-  const jump = (part) => element("button", { type: "button", onclick: () => part.scrollIntoView() }, part.dataset.menu);
+  const jump = (part) => element("button", { type: "button", onclick: () => jumpTo(part) }, part.dataset.menu);
   view.querySelector("nav span").replaceWith(...all("[data-menu]", view).map(jump));
 }
 

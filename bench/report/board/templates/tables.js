@@ -63,7 +63,9 @@ function sortable(sorter, go) {
   return (state) => {
     const key = [...select.options].some(({ value }) => value === state[sortKey]) ? state[sortKey] : keys[0];
     const reversed = Boolean(state[reverseKey]);
-    if (key === now.key && reversed === now.reversed) return now.meaning;
+    const dropped = key !== state[sortKey] && MEASURES.get(state[sortKey]);
+    const why = dropped ? [`Only a test's own score has a best layer, so this table is not sorted by ${dropped.name}. `] : [];
+    if (key === now.key && reversed === now.reversed) return [...why, ...now.meaning];
     const [measure, column] = [measures.get(key), Math.max(keys.indexOf(key), 0)];
     showMeasure(table, rows, measure);
     const places = rows.map((row, place) => {
@@ -83,7 +85,7 @@ function sortable(sorter, go) {
     const by = measure ? `${measure.title}, ${measure.name}: ${measure.meaning}` : `${headings[column].firstChild.textContent}: ${headings[column].dataset.meaning}`;
     const groups = measure?.hasGroups ? [" Only ", linkTo({ section: ":groups" }, "the table of groups"), " says which model is most like a group."] : [];
     now = { key, reversed, meaning: [`Ranked by ${by}`, ...groups] };
-    return now.meaning;
+    return [...why, ...now.meaning];
   };
 }
 
@@ -91,9 +93,14 @@ const squeezed = (text) => text.toLowerCase().normalize("NFKD").replace(/[^\p{L}
 const KEYWORDS = DATA.models.map((model) => [model, squeezed(model.keywords)]);
 
 /** Hide the ranked rows that do not match, and return a sentence that also leads to the matches listed apart. */
-function filterRows(text) {
-  const words = text.split(/\s+/).map(squeezed).filter(Boolean);
-  const fits = ([{ name }, keywords]) => words.every((word) => keywords.includes(word)) || (text.includes(":") && name.startsWith(text.trim()));
+function filterRows(text, chosen) {
+  // A plural finds its singular. An objective's name finds that objective, and not others whose name holds it.
+  const typed = text.trim().toLowerCase();
+  const named = DATA.models.find(({ objective }) => objective && [objective, `${objective}s`].includes(typed))?.objective;
+  const words = named ? [] : text.split(/\s+/).map((word) => squeezed(word).replace(/(?<=..)s$/, "")).filter(Boolean);
+  const objectives = [chosen, named].filter(Boolean);
+  const fitsText = (name, keywords) => words.every((word) => keywords.includes(word)) || (text.includes(":") && name.startsWith(text.trim()));
+  const fits = ([{ name, objective }, keywords]) => objectives.every((one) => one === objective) && fitsText(name, keywords);
   const matches = new Map(KEYWORDS.filter(fits).map(([model]) => [model.link, model]));
   const ranked = new Set();
   for (const link of all("[data-layer] tbody [data-model]")) {
@@ -101,7 +108,7 @@ function filterRows(text) {
     if (matches.has(link.dataset.model)) ranked.add(link.dataset.model);
   }
   for (const table of all("[data-layer] table")) table.hidden = !ranked.size;
-  if (!words.length) return [];
+  if (!words.length && !objectives.length) return [];
   const apart = [...matches.values()].filter(({ link }) => !ranked.has(link));
   const links = apart.slice(0, 10).flatMap(({ link, title }) => [", ", linkTo({ model: link }, title)]).slice(1);
   const count = ranked.size === 1 ? "1 ranked model matches. " : `${ranked.size || "No"} ranked model${ranked.size ? "s match" : " matches"}. `;
