@@ -75,9 +75,11 @@ class Choices(Study, ChoiceTask):
             names_an_option = table.cells[options].eq(table.unread[title], axis=0).any(axis=1).all()
             is_like_an_answer = _ANSWER.search(fold(title)) or names_an_option
             if "answer" not in table and is_like_an_answer:
+                choice = "" if "choice" in table else f" If people chose it, add {option('--column', 'choice', title)}."
                 raise BenchError(
                     f"{table.path} has no column answer, but one called '{title}'. Is that the answer? "
-                    f"Then add {option('--column', 'answer', title)}, and otherwise {option('--ignore', title)}."
+                    f"Then add {option('--column', 'answer', title)}.{choice} "
+                    f"Otherwise add {option('--ignore', title)}."
                 )
 
     def _read_trials(self, table: Table, conditions: list[str]) -> None:
@@ -85,6 +87,12 @@ class Choices(Study, ChoiceTask):
         displays = self._pictures_of(table)
         keys = self._keys(table, ["answer"] * self.has_answers + conditions)
         if self.has_answers:
+            is_twice = keys[self._options].eq(keys["answer"], axis=0).sum(axis=1) > 1
+            table.refuse(
+                is_twice,
+                "another option has the same pixels as the answer, so nobody can tell which is right. "
+                "Leave such trials out, as with --keep.",
+            )
             alike = keys["answer"].groupby([*displays.T, *(keys[name] for name in conditions)])
             if (differs := keys["answer"] != alike.transform("first")).any():
                 earlier = table.cells.index[alike.ngroup().eq(alike.ngroup()[differs.argmax()]).argmax()]
@@ -100,7 +108,7 @@ class Choices(Study, ChoiceTask):
             self.manifest.instruction or INSTRUCTIONS[self.manifest.paradigm],
             options,
             (options == right[:, None]).argmax(axis=1),
-            self._trials[conditions],
+            self._trials[conditions].assign(**{name: _as_spelt(self._trials[name], table) for name in conditions}),
             self._trials["sample"].to_numpy() if self._sample else None,
         )
         self.design = Design(trials, self.has_answers)
@@ -134,19 +142,20 @@ class Choices(Study, ChoiceTask):
     def _positions(self, table: Table, column: str) -> Indices:
         """Return a column of positions or files as positions from 0, with -1 for an empty cell."""
         cells, count = table.cells[column], len(self._options)
-        numbers = {cell: float(cell) for cell in cells.unique() if re.fullmatch(r"-?[0-9]+(\.0*)?", cell)}
-        number = cells.map(numbers).to_numpy(np.float64)
+        is_number = cells.isin([cell for cell in cells.unique() if re.fullmatch(r"-?[0-9]+(\.0*)?", cell)])
+        by_number = cells.where(is_number, "0").astype(float).clip(-1, count + 1).to_numpy(np.intp) - 1
+        # Pictures may be called by bare numbers too.
+        are_names = table.cells[self._options].eq(cells, axis=0).any(axis=1)[is_number].all()
+        is_position = is_number & (not are_names)
+        positions: Indices = np.where(is_position, by_number, self._named_option(table, cells.mask(is_position, "")))
+        if ((by_number >= 0) & (by_number < count))[is_number].all():
+            table.refuse(
+                is_number & (positions != by_number),
+                f"{column} could be a position, or a picture's name. Give the pictures' names with their extensions.",
+            )
         advice = f" If it means no answer, list it under missing in {FILE}." if column == "choice" else ""
-        table.refuse(number == 0, f"{column} is 0, but positions count from 1. Add 1 to each.{advice}")
-        files = np.column_stack([self.pictures.file_numbers(table.cells[name]) for name in self._options])
-        named = self.pictures.file_numbers(cells)[:, None]
-        # The very file comes before a copy of it.
-        is_file = (files == named).astype(int) + (
-            self.pictures.row_of_file[files] == self.pictures.rows(cells)[:, None]
-        )
-        positions: Indices = np.where(
-            is_file.any(axis=1), is_file.argmax(axis=1), np.nan_to_num(number).astype(int) - 1
-        )
+        is_zero = is_position & cells.str.fullmatch(r"0+(\.0*)?")
+        table.refuse(is_zero, f"{column} is 0, but positions count from 1. Add 1 to each.{advice}")
         if (unknown := ((positions < 0) | (positions >= count)) & ~table.is_blank(column)).any():
             cell = cells.iloc[int(unknown.argmax())]
             table.refuse(
@@ -154,16 +163,25 @@ class Choices(Study, ChoiceTask):
             )
         return positions
 
+    def _named_option(self, table: Table, cells: pd.Series) -> Indices:
+        """Return the position of the option that each cell names, or -1. The very file comes before a copy of it."""
+        files = np.column_stack([self.pictures.file_numbers(table.cells[name]) for name in self._options])
+        named, picture = self.pictures.file_numbers(cells)[:, None], self.pictures.row_of_file
+        fit = ((files == named).astype(int) + (picture[files] == picture[named])) * (named >= 0)
+        return np.where(fit.any(axis=1), fit.argmax(axis=1), -1)
+
     # People
 
     def human_tables(self) -> list[TableKind]:
         shown, answers, codes = [*self._options, *self._sample], ["choice", "correct"], self.manifest.codes
-        return [TableKind(TRIALS, [*shown, *self._telling], answers, self._answers, answers, shown, codes)]
+        optional = [*answers, *["answer"] * (self.has_answers and "answer" not in self._telling)]
+        return [TableKind(TRIALS, [*shown, *self._telling], optional, self._answers, answers, shown, codes)]
 
     def _answers(self, table: Table) -> pd.DataFrame:
         """Return each row's trial and choice, and whether that was right, as a table of responses has them."""
-        trials, trial = self.design.trials, self._trial_of(self._keys(table, self._telling))
-        beside = "".join(f" and this {name}" for name in self._telling)
+        given = list(dict.fromkeys([*["answer"] * ("answer" in table), *self._telling]))
+        trials, trial = self.design.trials, self._trial_of(self._keys(table, given))
+        beside = "".join(f" and this {name}" for name in given)
         table.refuse(trial < 0, f"{self.name} has no trial with these pictures{beside}.")
         if "choice" not in table and not (self.has_answers and "correct" in table):
             raise BenchError(f"{table.path} needs a column choice, or else both answer and correct.")
@@ -216,7 +234,8 @@ class Choices(Study, ChoiceTask):
     # The task
 
     def deal(self, stimuli: Stimuli, settings: Settings) -> Trials:
-        return self.design.dealt(settings.rng("positions"))
+        # A folder that is renamed keeps its positions, and so its paid replies.
+        return self.design.dealt(replace(settings, task="").rng("positions"))
 
     def measure(self, responses: Responses, settings: Settings) -> Score:
         score = measures.of_answers(self.design, responses, settings) if self.has_answers else Score({})
@@ -245,3 +264,9 @@ class Choices(Study, ChoiceTask):
         return (
             restated if self.restated_protocol(result).options else restated.drop_duplicates("trial", ignore_index=True)
         )
+
+
+def _as_spelt(levels: pd.Series, table: Table) -> pd.Series:
+    """Return a condition's levels in the shortest spelling that the table has of each."""
+    spellings = set(zip(table.levels(levels.name), table.text(levels.name), strict=True))
+    return levels.map(dict(sorted(spellings, key=lambda pair: (len(pair[1]), pair[1]), reverse=True)))

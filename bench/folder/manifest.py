@@ -21,7 +21,7 @@ class Manifest(BaseModel):
     title: str = ""
     instruction: str = ""
     background: int | Literal["white", "black"] = "white"
-    """Transparent pictures are laid on this grey level, from 0 to 255."""
+    """Transparent pictures are laid on this grey level, from 0 to 255. If it is given, it is the canvas's too."""
     conditions: list[str] = Field(default_factory=list)
     controls: list[str] = Field(default_factory=list)
     reference: str | None = None

@@ -1,7 +1,7 @@
 """This module gives the measures of a folder of choices."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,9 @@ from bench.folder import margins
 from bench.folder.design import Design
 from bench.humans import matching
 from bench.humans.data import Group
+from bench.humans.matching import Resampled, scaled_by_level
 from bench.humans.resampling import correlation_influence, proportion, resampled_correlation
+from bench.kit.cells import level_key
 
 MOST_LEVELS = 200
 """A condition with more levels than this gets no accuracy for each."""
@@ -98,10 +100,12 @@ def match(design: Design, responses: Responses, group: Group, settings: Settings
 def ceiling_of(design: Design, group: Group) -> Measure | None:
     if not design.has_answers:
         return None
-    return matching.ceiling(
-        group.trials.assign(**{_ITEM: design.item_of(group.trials)}),
-        design.pattern if design.headline_is_over_conditions else [_ITEM],
-    )
+    rows = group.trials.assign(**{_ITEM: design.item_of(group.trials)})
+    # The halves are drawn by people's numbers, which must not depend on what the levels are called.
+    answers = pd.util.hash_pandas_object(rows[[_ITEM, "choice", "correct", "trials"]], index=False)
+    number = rows.groupby([answers.groupby(rows["participant"]).transform("sum"), "participant"]).ngroup()
+    by = design.pattern if design.headline_is_over_conditions else [_ITEM]
+    return matching.ceiling(rows.assign(participant=number), by)
 
 
 def people_accuracy(design: Design, table: pd.DataFrame, group: Group | None) -> Floats:
@@ -116,9 +120,8 @@ def people_accuracy(design: Design, table: pd.DataFrame, group: Group | None) ->
 def in_order(levels: pd.Series) -> list[str]:
     """Return a condition's levels, with those that are numbers in the order of their size."""
     distinct = pd.DataFrame({"text": levels.unique()})
-    return list(
-        distinct.assign(number=pd.to_numeric(distinct["text"], "coerce")).sort_values(["number", "text"])["text"]
-    )
+    numbers = pd.to_numeric(distinct["text"].map(partial(level_key, delimiter=";")), "coerce")
+    return list(distinct.assign(number=numbers).sort_values(["number", "text"])["text"])
 
 
 def _agrees(design: Design, responses: Responses, rows: pd.DataFrame) -> Floats:
@@ -157,17 +160,13 @@ def _over_items(design: Design, credit: Floats, rows: pd.DataFrame, settings: Se
     r, influence, slope = correlation_influence(subject, people)
     of_r = influence[point] + slope[point] * (right - people[point])
     resampled = resampled_correlation(r, design.moved(share * of_r, rows, settings))
-    pattern = replace(stats.bootstrap(r, resampled), n=n)
-    if people.mean() <= chance:
-        return Score({"human_match": Measure(None, reason=matching.NOT_ABOVE_CHANCE, n=n), "condition_r": pattern})
-    if np.isnan(r):
-        zero = Measure(0, 0, 0, reason=f"set to 0 because r is undefined: {stats.CONSTANT}", n=n)
-        return Score({"human_match": zero, "condition_r": pattern}, replicates=np.zeros(stats.REPLICATES))
-    ratio = (subject.mean() - chance) / (people.mean() - chance)
-    of_level = (credit - subject.mean() - ratio * (right - people.mean())) / n / (people.mean() - chance)
-    replicates = resampled * np.clip(ratio + design.moved(share * of_level, rows, settings), 0, 1)
-    headline = replace(stats.bootstrap(r * float(np.clip(round(ratio, 12), 0, 1)) + 0.0, replicates), n=n)
-    return Score({"human_match": headline, "condition_r": pattern}, replicates=replicates)
+    pattern, room = replace(stats.bootstrap(r, resampled), n=n), people.mean() - chance
+    # People's accuracy is resampled too. The subject's moves against it, so that their ratio moves as it should.
+    ratio = (subject.mean() - chance) / room if room > 0 else 0
+    of_accuracy = (credit - subject.mean() - ratio * (right - people.mean())) / n
+    accuracy = Resampled(subject.mean(), subject.mean() + design.moved(share * of_accuracy, rows, settings))
+    headline, replicates = scaled_by_level(Resampled(r, resampled), accuracy, people=people.mean(), chance=chance)
+    return Score({"human_match": replace(headline, n=n), "condition_r": pattern}, replicates=replicates)
 
 
 @lru_cache(maxsize=64)

@@ -1,11 +1,7 @@
 """This module finds the pictures that a folder's table names."""
 
-import os
-import posixpath
-import unicodedata
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -18,6 +14,7 @@ from bench.api.stimuli import Stimuli, pixel_digest
 from bench.api.tables import Table
 from bench.folder.manifest import FILE, Manifest
 from bench.kit.images import MAX_PIXELS, longest_side, on_canvas
+from bench.kit.picture_names import PictureNames
 
 MOST_PICTURES = 50_000
 
@@ -26,11 +23,11 @@ class Pictures:
     """This is the pool of all pictures that some columns name. Files with the same pixels are one picture."""
 
     def __init__(self, folder: Path, table: Table, columns: Sequence[str], manifest: Manifest) -> None:
-        self.folder, self._listing = folder, cache(_listing)
         cells = {cell: column for column in columns for cell in table.cells[column].unique()}
         if len(cells) > MOST_PICTURES:
             raise BenchError(f"{table.path} names {len(cells):,} pictures, and a task holds up to {MOST_PICTURES:,}.")
-        names = {cell: self._name(cell) for cell in cells}
+        self._names = PictureNames(folder)
+        names = {cell: self._names.file(cell) for cell in cells}
         root = folder.resolve()
         for cell, name in names.items():
             if PureWindowsPath(cell).anchor or not (root / name).resolve().is_relative_to(root):
@@ -50,7 +47,7 @@ class Pictures:
                 'To scale each so that it fills a model\'s input, add sizes = "fit".'
             )
         self.is_on_canvas = len(sides) > 1 and manifest.sizes == "keep"
-        seen = _on_one_canvas(self.files) if self.is_on_canvas else self.files
+        seen = _on_one_canvas(self.files, manifest) if self.is_on_canvas else self.files
         # The order of the hashes depends on no name.
         digests, first, self.row_of_file = np.unique(seen.digests, return_index=True, return_inverse=True)
         self.pool = Stimuli(
@@ -66,36 +63,20 @@ class Pictures:
     def file_numbers(self, cells: pd.Series) -> Indices:
         """Return the row among the files of the one that each cell names, or -1."""
         codes, distinct = pd.factorize(cells)
-        rows: Indices = np.array([self._rows.get(self._name(cell), -1) for cell in distinct], dtype=np.intp)[codes]
+        files = map(self._names.file, distinct)
+        rows: Indices = np.array([self._rows.get(file, -1) for file in files], dtype=np.intp)[codes]
         return rows
 
-    def _name(self, cell: str) -> str:
-        """Return a cell's path as the disk spells it. Windows and macOS ignore the case and the form of accents."""
-        parts: list[str] = []
-        for part in posixpath.normpath(cell.replace("\\", "/")).split("/"):
-            alike = self._listing(self.folder.joinpath(*parts)).get(_key(part), [])
-            parts.append(alike[0] if len(alike) == 1 else part)
-        return "/".join(parts)
 
-
-def _on_one_canvas(files: Stimuli) -> Stimuli:
+def _on_one_canvas(files: Stimuli, manifest: Manifest) -> Stimuli:
+    """Return the pictures at their own sizes, on the declared background or else each on its own."""
+    grey = manifest.grey if "background" in manifest.model_fields_set else None
     width, height = np.max([image.size for image in files.images()], axis=0).tolist()
     if width * height > MAX_PIXELS:
         raise BenchError(f"A canvas for all pictures would have {width:,} by {height:,} pixels. Scale them all down.")
 
     def placed(index: int) -> Image.Image:
-        return on_canvas(files.image(index), (width, height))
+        return on_canvas(files.image(index), (width, height), grey)
 
     sources = [partial(placed, index) for index in range(len(files))]
     return Stimuli(files.table, [pixel_digest(source()) for source in sources], sources)
-
-
-def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def _listing(folder: Path) -> dict[str, list[str]]:
-    names = defaultdict(list)
-    for name in os.listdir(folder) if os.path.isdir(folder) else ():
-        names[_key(name)].append(name)
-    return names

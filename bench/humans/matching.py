@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,30 @@ FEWEST_PARTICIPANTS, FEWEST_CONDITIONS = 4, 4
 NO_PATTERN = "the group errs alike in every condition, so it has no pattern to match"
 NOT_ABOVE_CHANCE = "the group is not above chance"
 _SPLITS = 200
+
+
+class Resampled(NamedTuple):
+    """This is an estimate with its value in each resample."""
+
+    value: float
+    replicates: Floats
+
+
+def scaled_by_level(
+    r: Resampled, accuracy: Resampled, *, people: float, chance: float, units: int | None = None, flat: str = ""
+) -> tuple[Measure, Floats]:
+    """Return level times pattern, with its replicates: r, scaled down as the accuracy falls from people's to chance.
+
+    A subject that has no pattern has no r, and gets 0. With a reason in `flat`, its match is undefined instead.
+    """
+    if people <= chance:
+        return Measure.undefined(NOT_ABOVE_CHANCE), np.empty(0)
+    if np.isnan(r.value) and not flat:
+        return Measure(0, 0, 0, f"set to 0 because r is undefined: {stats.CONSTANT}"), np.zeros(stats.REPLICATES)
+    # Adding 0 keeps a product from being a negative zero.
+    value = r.value * stats.level(accuracy.value, chance, people) + 0.0
+    replicates = r.replicates * stats.level(accuracy.replicates, chance, people) + 0.0
+    return stats.bootstrap(value, replicates, units, undefined=flat), replicates
 
 
 def error_rates(counts: pd.DataFrame, by: Sequence[str]) -> pd.Series:
@@ -72,18 +97,13 @@ def level_times_pattern(errors: Floats, theirs: Floats, *, chance: float, rng: n
 
     if n < FEWEST_CONDITIONS:
         return scored(Measure.undefined(f"{n} conditions are too few"))
-    if (accuracy := 1 - float(people.mean())) <= chance:
-        return scored(Measure.undefined(NOT_ABOVE_CHANCE))
     if people.std() <= stats.FLAT:
         return scored(Measure.undefined(NO_PATTERN))
-    if r.value is None:
-        return scored(Measure(0, 0, 0, f"set to 0 because r is undefined: {r.reason}"), np.zeros(stats.REPLICATES))
-    pattern = resampled_pattern(errors, theirs, rng)
+    pattern = Resampled(np.nan if r.value is None else r.value, resampled_pattern(errors, theirs, rng))
     moved = rng.standard_normal((stats.REPLICATES, len(errors)))[:, met] @ (ours.mean() - ours)
     t = special.stdtrit(n - 1, special.ndtr(normal_scores(moved)))
-    replicates = pattern * stats.level(1 - ours.mean() + t * ours.std(ddof=1) / np.sqrt(n), chance, accuracy) + 0.0
-    value = r.value * stats.level(1 - ours.mean(), chance, accuracy) + 0.0
-    return scored(stats.bootstrap(value, replicates), replicates)
+    accuracy = Resampled(1 - ours.mean(), 1 - ours.mean() + t * ours.std(ddof=1) / np.sqrt(n))
+    return scored(*scaled_by_level(pattern, accuracy, people=1 - people.mean(), chance=chance))
 
 
 def resampled_pattern(errors: Floats, theirs: Floats, rng: np.random.Generator) -> Floats:

@@ -80,11 +80,10 @@ class Table:
         return commonest_spellings(self.text(column), default)
 
     def levels(self, column: str) -> list[str]:
-        """Return a column of a lab's levels. Each is its text, and a number has the shortest of its spellings."""
+        """Return a column of a lab's levels. Each is its text, but a number is always spelt in one way."""
         self.refuse(self.cells[column] == "", f"{column} is empty.")
         codes, cells = self._distinct(column)
-        shortest = {level_key(cell, self.delimiter): cell for cell in sorted(cells, key=lambda c: (-len(c), c))}
-        return list(np.array([shortest[level_key(cell, self.delimiter)] for cell in cells], dtype=object)[codes])
+        return list(np.array([level_key(cell, self.delimiter) for cell in cells], dtype=object)[codes])
 
     def without(self, column: str, codes: Iterable[str]) -> "Table":
         """Return the table with those codes for a missing value taken out of a column."""
@@ -185,10 +184,11 @@ def label_key(cell: str) -> str:
 
 def level_key(cell: str, delimiter: str) -> str:
     """Return a level's text, in which 1.50 and 1.5 are one number. What may have a thousands mark stays as it is."""
-    decimal, grouped = re.fullmatch(r"(-?\d+)[.,](\d*?)0*", cell), _GROUPED.fullmatch(cell)
-    if not decimal or (grouped and (grouped["mark"], delimiter) != (".", ",")):
+    decimal = re.fullmatch(r"(-?)(?=.?\d)(\d*)([.,])(\d*?)0*", cell)
+    # Among commas, a point is the decimal mark, and 1,10 may be a pair of numbers.
+    if not decimal or (decimal[3] == "," if delimiter == "," else _GROUPED.fullmatch(cell)):
         return cell
-    return f"{decimal[1]}.{decimal[2]}".removesuffix(".")
+    return f"{decimal[1]}{decimal[2] or 0}.{decimal[4]}".removesuffix(".")
 
 
 def is_flag(cell: str) -> bool:

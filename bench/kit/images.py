@@ -149,9 +149,10 @@ def border_colour(pixels: Pixels) -> Pixels:
     return np.atleast_1d(np.median(border, axis=0)).astype(np.uint8)
 
 
-def on_canvas(image: Image.Image, size: tuple[int, int]) -> Image.Image:
-    """Return the picture in the middle of a canvas of its own background."""
-    canvas = Image.new(image.mode, size, tuple(border_colour(np.asarray(image)).tolist()))
+def on_canvas(image: Image.Image, size: tuple[int, int], grey: int | None = None) -> Image.Image:
+    """Return the picture in the middle of a canvas of that grey level, or else of its own background."""
+    colour = border_colour(np.asarray(image)).tolist() if grey is None else [grey] * len(image.getbands())
+    canvas = Image.new(image.mode, size, tuple(colour))
     canvas.paste(image, ((size[0] - image.width) // 2, (size[1] - image.height) // 2))
     return canvas
 

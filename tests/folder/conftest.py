@@ -4,6 +4,7 @@ import pytest
 from PIL import Image
 
 import bench
+from stand_in import StandIn
 
 
 @pytest.fixture
@@ -34,3 +35,20 @@ def encoder():
         return bench.Model(name, lambda: bench.Encoder(embed, 8))
 
     return model
+
+
+@pytest.fixture
+def chat(monkeypatch, tmp_path):
+    """Starts a server on loopback whose model, `chat:stand-in`, always says that letter."""
+    started = []
+
+    def start(letter):
+        started.append(StandIn(lambda _: letter))
+        monkeypatch.setenv("OPENAI_BASE_URL", started[-1].url)
+        return started[-1]
+
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
+    monkeypatch.setattr("bench_chat.kept.cache_dir", lambda section: tmp_path / section)
+    yield start
+    for server in started:
+        server.close()

@@ -98,7 +98,8 @@ def test_ratings_on_each_raters_own_scale_give_the_partial_rank_correlation(colu
         pd.DataFrame(files(np.transpose(pair), "image")).assign(participant=n, size=size, **{column: gain * signed + n})
         for n, (gain, pair) in enumerate([(1, (first, second)), (70, (second, first))])
     ]
-    (result,) = bench.run(encoder(features), study(pd.concat(raters), "similarity", 'controls = ["size"]'))
+    toml = 'controls = ["size"]\nscale_each_rater = true'
+    (result,) = bench.run(encoder(features), study(pd.concat(raters), "similarity", toml))
     partial = stats.pearson(rankdata(apart), rankdata(felt), controls=rankdata(size))
     assert result.headline.value == pytest.approx(partial)
     assert result.measures["rating_r"].value == pytest.approx(spearmanr(apart, felt).statistic)

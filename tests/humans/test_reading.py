@@ -361,3 +361,31 @@ def test_sheets_that_may_be_people_never_become_groups_unasked(workbook):
     as_people = people_in(path, ODDBALL, columns={"participant": "sheet"}).groups
     assert {name: group.participants for name, group in as_people.items()} == {"people": 2}
     assert list(people_in(path, ODDBALL, columns={"group": "sheet"}).groups) == ["Ann Lee", "Bo Diaz"]
+
+
+def test_two_spellings_of_a_column_in_keep_both_hold(read):
+    rows = CLEAN.assign(block=CLEAN["participant"])
+    assert read(rows, keep={"block": 1, "Block": 2}).groups["adults"].participants == 2
+
+
+def test_one_column_may_be_read_under_two_names(read):
+    rows = CLEAN.assign(age=CLEAN["group"].map({"adults": 30, "children": 5})).drop(columns="group")
+    groups = read(rows, columns={"group": "age", "age": "age"}).groups
+    assert {name: set(group.trials["age"]) for name, group in groups.items()} == {"30": {30}, "5": {5}}
+
+
+def test_times_in_seconds_stop_and_the_summary_has_the_median(read, capsys):
+    rows = TABLES["dmts"]
+    read(rows.assign(choice_ms=1300), "dmts")
+    assert "a median time of 1,300 ms" in capsys.readouterr().err
+    # One person's file may come from another program.
+    seconds = rows["choice_ms"].astype(float).mask(rows["participant"] == 2, 1.3)
+    with pytest.raises(bench.UsageError, match="If they are in seconds"):
+        read(rows.assign(choice_ms=seconds), "dmts")
+
+
+def test_a_row_of_instructions_is_left_out_and_counted(read, capsys):
+    rows = TABLES["dmts"]
+    humans = read(pd.concat([pd.DataFrame({"group": ["adults"], "participant": 1}), rows]), "dmts")
+    assert "1 row(s) show no pictures" in capsys.readouterr().err
+    assert humans.digest == read(rows, "dmts").digest

@@ -105,7 +105,8 @@ def workbook(path, **sheets):
 def test_a_workbook_is_read_from_the_one_sheet_that_has_the_table(tmp_path):
     rows = [[], ["Our study"], ["Shape", "Time"], ["square", 1.152], [], ["kite", 987]]
     read = read_table(workbook(tmp_path / "t.xlsx", notes=[["none"]], data=rows), ["shape", "time"])
-    assert (read.numbers("time").tolist(), read.cells.index.tolist()) == ([1.152, 987], [4, 6])
+    assert read.numbers("time").tolist() == [1.152, 987]
+    assert read.cells.index.tolist() == [4, 6]
     with pytest.raises(BenchError, match="two sheets, pilot and data"):
         read_table(workbook(tmp_path / "t.xlsx", pilot=rows, data=rows), ["shape", "time"])
     (tmp_path / "t.xlsx").write_text("shape,time")

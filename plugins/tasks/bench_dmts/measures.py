@@ -11,7 +11,7 @@ from bench.api import stats
 from bench.api.arrays import Floats
 from bench.api.responses import share_credit
 from bench.humans.data import Group
-from bench.humans.matching import NOT_ABOVE_CHANCE, ceiling
+from bench.humans.matching import Resampled, ceiling, scaled_by_level
 from bench_dmts import human
 from bench_dmts.design import CHANCE, DELAY, MAIN, PEOPLE
 from bench_dmts.embeddings import StoredCosines, links
@@ -91,15 +91,12 @@ def match_targets(targets: pd.DataFrame, group: Group | None, settings: bench.Se
     draws = stats.resample_counts(settings.rng("resamples"), n)
     r, resampled = (stats.pearson(known["margin_rank"], known["choice_ms"], w, grey_terms(known)) for w in (1.0, draws))
     margin_r = replace(stats.bootstrap(r, resampled, n, undefined=_SAME_MARGIN), n=n)
-    if people <= CHANCE:
-        no_level = bench.Measure.undefined(NOT_ABOVE_CHANCE)
-        return bench.Score({"human_match": no_level, "margin_r": margin_r}, details=details)
     overall = targets["correct"].sum() / targets["trials"].sum()
     # A target without a time is in no resample, but counts toward accuracy.
     shift = overall - known["correct"].sum() / known["trials"].sum()
     accuracies = draws @ known["correct"].to_numpy() / (draws @ known["trials"].to_numpy()) + shift
-    replicates = resampled * stats.level(accuracies, CHANCE, people) + 0.0
-    headline = stats.bootstrap(r * stats.level(overall, CHANCE, people) + 0.0, replicates, n, undefined=_SAME_MARGIN)
+    pattern, right = Resampled(float(r), resampled), Resampled(overall, accuracies)
+    headline, replicates = scaled_by_level(pattern, right, people=people, chance=CHANCE, units=n, flat=_SAME_MARGIN)
     measures = {"human_match": replace(headline, n=n), "margin_r": margin_r}
     return bench.Score(measures, replicates=replicates, units=n, details=details)
 

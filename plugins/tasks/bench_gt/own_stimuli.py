@@ -1,17 +1,15 @@
 """This module reads a lab's folder: the original slides with their stiminfo.json, or what `bench stimuli gt` wrote."""
 
 import json
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from pathlib import Path, PurePosixPath
+from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from bench import BenchError, Settings, Stimuli
 from bench.api.tables import fold, read_table
-from bench.kit.images import SUFFIXES, find_images
+from bench.kit.picture_names import PictureNames, stem
 from bench_gt.concepts import CLASS_OF, PANELS, SPELLINGS, TRAINING
 from bench_gt.drawing.pool import COUNTS, QUICK_COUNTS
 
@@ -21,14 +19,16 @@ _FIELDS = ("group_number", "filenames", "correct_image", "paper_category", "pape
 
 
 def read(folder: Path, settings: Settings) -> Stimuli:
-    images = [path.relative_to(folder).as_posix() for path in find_images(folder)]
+    pictures = PictureNames(folder)
     readers = {"stiminfo.json": _slides, "manifest.csv": _manifest}
     indexes = [path for path in sorted(folder.iterdir()) if path.name.lower() in readers]
     if len(indexes) != 1:
         raise BenchError(f"{folder} must hold either a stiminfo.json or the manifest.csv of `bench stimuli gt`.")
     index = indexes[0]
     table = readers[index.name.lower()](index)
-    table["file"] = list(_on_disk(table["file"], images, index))
+    table["file"] = table["file"].map(pictures.file)
+    if len(missing := table["file"][~table["file"].isin(pictures.files)]):
+        raise BenchError(f"{folder / missing.iloc[0]} is missing, but {index.name} lists it.")
     table["class"] = [_CLASSES.get(fold(name), name) for name in table["class"]]
     _check(table, index)
     # The order of an index's rows must not change a result.
@@ -44,26 +44,6 @@ def _order(column: pd.Series) -> pd.Series:
         return column.str.casefold()
     ours = {"class": SPELLINGS, "concept": CLASS_OF}.get(column.name, ())
     return column.astype(pd.CategoricalDtype(list(dict.fromkeys([*ours, *sorted(column)]))))
-
-
-def _on_disk(names: Iterable[str], images: list[str], index: Path) -> Iterator[str]:
-    """Yield the image that each name in the index stands for, even if its letter case or format has changed."""
-    exact, alike = set(images), defaultdict(list)
-    for file in sorted(images):
-        for key in {_key(file), _key(PurePosixPath(file).name)}:
-            alike[key].append(file)
-    for name in names:
-        matches = [name] if name in exact else alike[_key(name)]
-        if not matches:
-            raise BenchError(f"{index.parent / name} is missing, but {index.name} lists it.")
-        if len(matches) > 1:
-            raise BenchError(f"{index} lists {name}, which could be {matches[0]} or {matches[1]}. Keep one of them.")
-        yield matches[0]
-
-
-def _key(name: str) -> str:
-    path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/").casefold())
-    return str(path.with_suffix("") if path.suffix in SUFFIXES else path)
 
 
 def _manifest(path: Path) -> pd.DataFrame:
@@ -105,9 +85,9 @@ def _slides(path: Path) -> pd.DataFrame:
 def _answer(correct: Any, names: list[str], where: str) -> str:
     """Return the odd panel, given as a file name or as its number in `<group>_<panel>`, and never as a list index."""
     text = str(correct).strip()
-    matches = [name for name in names if _key(name) == _key(text)]
+    matches = [name for name in names if stem(name) == stem(text)]
     if text.isdecimal() and not matches:
-        numbers = {name: _key(name).rpartition("_")[2] for name in names}
+        numbers = {name: stem(name).rpartition("_")[2] for name in names}
         matches = [name for name, number in numbers.items() if number.isdecimal() and int(number) == int(text)]
     if len(matches) != 1:
         raise BenchError(f"{where}: correct_image is {correct!r}, which does not name one of {', '.join(names)}.")

@@ -1,7 +1,6 @@
 """A lab's own images lie in `<set>/[<level>/]<count>/*.png`, or wherever a manifest says."""
 
 import re
-import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import pandas as pd
 import bench
 from bench.api import tables
 from bench.api.errors import BenchError
-from bench.kit.images import find_images
+from bench.kit.picture_names import PictureNames
 from bench.kit.progress import progress, warn
 from bench_numerosity.cues import Ink, measure_ink
 from bench_numerosity.design import ANY, BARS, COUNTS, PAIRINGS, SAME_LEVEL
@@ -21,12 +20,12 @@ COLUMNS = ["file", "set", "level", "shape", "count", "pairing", *ROLES]
 
 
 def read_folder(folder: Path, settings: bench.Settings) -> bench.Stimuli:
-    images = [path.relative_to(folder) for path in find_images(folder)]
-    names = [path.as_posix() for path in images if path.parent != Path("sheets")]
+    pictures = PictureNames(folder)
+    names = [file for file in pictures.files if Path(file).parent != Path("sheets")]
     if not names:
         raise BenchError(f"{folder} holds no images. They go in {LAYOUT}.")
     manifest = next((path for path in sorted(folder.iterdir()) if path.name.casefold() == "manifest.csv"), None)
-    table = _from_manifest(manifest, names) if manifest else _from_layout(folder, names)
+    table = _from_manifest(manifest, pictures, names) if manifest else _from_layout(folder, names)
     if "pairing" not in table:
         table["pairing"] = [SAME_LEVEL if level else ANY for level in table["level"]]
     if "varied_shape" not in table:
@@ -57,13 +56,10 @@ def _from_layout(folder: Path, names: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS[:5])
 
 
-def _from_manifest(path: Path, present: list[str]) -> pd.DataFrame:
+def _from_manifest(path: Path, pictures: PictureNames, present: list[str]) -> pd.DataFrame:
     listed = tables.read_table(path, ("file", "set", "count"), ("level", "shape", "pairing", *ROLES))
     table = pd.DataFrame({name: listed.labels(name, blank=True) for name in ("set", "level", "shape")})
-    # macOS stores the accents in a file's name apart from their letters.
-    on_disk = {unicodedata.normalize("NFC", name): name for name in present}
-    files = (name.replace("\\", "/").removeprefix("./") for name in listed.text("file"))
-    table["file"] = [on_disk.get(name, name) for name in files]
+    table["file"] = [pictures.file(name) for name in listed.text("file")]
     table["shape"] = [tables.fold(shape) for shape in table["shape"]]
     counts = listed.numbers("count", COUNTS[0], COUNTS[-1])
     table["count"] = counts.astype(int)

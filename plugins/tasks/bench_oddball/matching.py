@@ -11,6 +11,7 @@ from bench.api import stats
 from bench.api.arrays import Floats
 from bench.humans import matching
 from bench.humans.data import Group
+from bench.humans.matching import Resampled, scaled_by_level
 from bench_oddball.design import CHANCE, CONDITIONS, DEVIANTS, SHAPES
 from bench_oddball.human import FEWEST_SHAPES, counts_of, factors
 
@@ -34,11 +35,7 @@ def match(counts: pd.DataFrame, group: Group, settings: bench.Settings, *, shift
         score = matching.over_conditions(counts, theirs, by, chance=CHANCE, settings=settings)
         draws = stats.resample_counts(settings.rng("resamples"), len(ours))
         return score if shift is None else replace(score, replicates=stats.pearson(errors, their_errors, draws))
-    score = _within_shapes(ours, group, settings=settings, shift=shift)
-    if (group.accuracy or 0) > CHANCE:
-        return score
-    no_level = bench.Measure.undefined(matching.NOT_ABOVE_CHANCE)
-    return replace(score, measures={**score.measures, "human_match": no_level})
+    return _within_shapes(ours, group, settings=settings, shift=shift)
 
 
 def _undefined(reason: str) -> bench.Score:
@@ -72,22 +69,26 @@ def _errors(counts: pd.DataFrame) -> Floats:
 def _within_shapes(ours: pd.DataFrame, group: Group, *, settings: bench.Settings, shift: int | None) -> bench.Score:
     """Resample the deviants and people's errors. The shapes are the experiment's design, so they stay."""
     weights, redrawn = (values[:, ours.index] for values in _resamples(group, settings.task, settings.seed))
-    errors, theirs, accuracy, n = _errors(ours), _people(group), group.accuracy or 0, len(ours)
+    errors, n = _errors(ours), len(ours)
+    r = float(stats.pearson(errors, _errors(_people(group))[ours.index]))
+    accuracy = Resampled(1 - errors.mean(), 1 - _mean(errors, weights))
 
-    if np.isnan(r := float(stats.pearson(errors, _errors(theirs)[ours.index]))):
-        zero = bench.Measure(0, 0, 0, reason=f"set to 0 because r is undefined: {stats.CONSTANT}", n=n)
-        measures = {"human_match": zero, "condition_r": bench.Measure(None, reason=stats.CONSTANT, n=n)}
-        return bench.Score(measures, replicates=np.zeros(stats.REPLICATES) if shift is None else ())
+    def scaled(pattern: Floats) -> tuple[bench.Measure, Floats]:
+        return scaled_by_level(Resampled(r, pattern), accuracy, people=group.accuracy or 0, chance=CHANCE)
+
+    if np.isnan(r):
+        match, replicates = scaled(np.empty(0))
+        measures = {"human_match": replace(match, n=n), "condition_r": bench.Measure(None, reason=stats.CONSTANT, n=n)}
+        return bench.Score(measures, replicates=replicates if shift is None else ())
     resampled = _centred(stats.pearson(errors, redrawn, weights), r)
-    level = float(stats.level(1 - errors.mean(), CHANCE, accuracy))
-    levels = stats.level(1 - _mean(errors, weights), CHANCE, accuracy)
     noiseless = np.clip(resampled / np.sqrt(_reliability(errors, ours["trials"].to_numpy(), weights)), -1, 1)
+    match, replicates = scaled(resampled)
     measures = {
-        "human_match": replace(_reaching(r * level + 0.0, resampled * levels, noiseless * levels), n=n),
-        "condition_r": replace(_reaching(r, resampled, noiseless), n=n),
+        "human_match": replace(_reaching(match, scaled(noiseless)[0]), n=n),
+        "condition_r": replace(_reaching(stats.bootstrap(r, resampled), stats.bootstrap(r, noiseless)), n=n),
     }
     if shift is None:
-        return bench.Score(measures, replicates=resampled * levels)
+        return bench.Score(measures, replicates=replicates)
     return bench.Score(measures, replicates=_centred(stats.pearson(errors, np.roll(redrawn, shift, 0), weights), r))
 
 
@@ -111,9 +112,8 @@ def _reliability(errors: Floats, trials: Floats, weights: Floats) -> Floats:
     return np.clip(1 - _mean(noise, weights) / np.maximum(spread, stats.FLAT), stats.FLAT, 1)
 
 
-def _reaching(value: float, resampled: Floats, noiseless: Floats) -> bench.Measure:
-    """Return the value with an interval that also reaches what the subject would get from endless trials."""
-    plain, corrected = stats.bootstrap(value, resampled), stats.bootstrap(value, noiseless)
+def _reaching(plain: bench.Measure, corrected: bench.Measure) -> bench.Measure:
+    """Return the measure with an interval that also reaches what the subject would get from endless trials."""
     if plain.low is None or plain.high is None or corrected.low is None or corrected.high is None:
         return plain
-    return bench.Measure(value, min(plain.low, corrected.low), max(plain.high, corrected.high))
+    return bench.Measure(plain.value, min(plain.low, corrected.low), max(plain.high, corrected.high))

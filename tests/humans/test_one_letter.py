@@ -1,0 +1,19 @@
+"""On no built-in task does a subject that always gives one letter look like people, or score above chance."""
+
+import numpy as np
+import pytest
+
+import bench
+from bench.engine.registry import registry
+
+
+@pytest.mark.parametrize("name", ["gt", "oddball", "dmts", "comparison"])
+@pytest.mark.parametrize("is_short", [True, False])
+def test_one_letter_scores_no_better_than_chance(name, is_short):
+    task = registry().task(name)
+    settings = task.settings(quick=True, budget=task.default_budget if is_short else None)
+    trials = task.trials(task.stimuli(settings), settings).without_longer_delays()
+    for position in range(trials.positions):
+        responses = bench.Responses.from_choices(trials, np.full(len(trials), position))
+        assert responses.table["correct"].mean() == pytest.approx(1 / trials.positions, abs=0.01)
+        assert (task.measure(responses, settings).measures[task.headline].value or 0) < 0.02
