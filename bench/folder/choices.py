@@ -26,6 +26,7 @@ from bench.folder.manifest import FILE, Manifest
 from bench.folder.study import Study
 from bench.humans.data import Group, HumanData
 from bench.humans.kinds import ABOUT_A_TRIAL, TRIALS, TableKind
+from bench.kit.cells import listing
 from bench.kit.declarations import Declarations
 from bench.kit.display import LETTERS
 from bench.kit.headers import option
@@ -37,6 +38,8 @@ INSTRUCTIONS = {
     WHICH_HAS_MORE: "Which picture has more?",
 }
 _TAKEN = {*OPTIONS, *ABOUT_A_TRIAL, *COLUMNS, "sample_ms", "follow_up", "problem"}
+_USUAL_ROWS = 5
+"""Where the usual level has this many rows, one with a single row stands out."""
 _ANSWER = re.compile(r"answer|corr_?(ans|resp)|(^|_)(ans|correct|solution|target|odd)(_|$)")
 
 
@@ -60,6 +63,7 @@ class Choices(Study, ChoiceTask):
         self.read_people(
             table, self.design.trials.digest(), digest(conditions.to_dict("list")), self.design.trials.instruction
         )
+        self.notes += [f"The levels of {name} are {listing(levels, 12)}." for name, levels in self.conditions.items()]
 
     def check_columns(self, table: Table) -> None:
         options = [name for name in OPTIONS if name in table]
@@ -97,6 +101,8 @@ class Choices(Study, ChoiceTask):
             if (differs := keys["answer"] != alike.transform("first")).any():
                 earlier = table.cells.index[alike.ngroup().eq(alike.ngroup()[differs.argmax()]).argmax()]
                 table.refuse(differs, f"line {earlier} shows the same pictures in the same order, with another answer.")
+        for name in conditions:
+            _refuse_stray_level(table, keys[name], keys.duplicated([*self._options, *self._sample], keep=False))
         self._trials = keys.drop_duplicates().sort_values(list(keys), ignore_index=True)
         by_pictures = self._trials.groupby([*self._options, *self._sample])
         self._telling = [name for name in keys.columns[displays.shape[1] :] if by_pictures[name].nunique().max() > 1]
@@ -263,6 +269,17 @@ class Choices(Study, ChoiceTask):
         restated = self.written.restate(responses)
         return (
             restated if self.restated_protocol(result).options else restated.drop_duplicates("trial", ignore_index=True)
+        )
+
+
+def _refuse_stray_level(table: Table, levels: pd.Series, is_repeated: pd.Series) -> None:
+    """Refuse what looks like a slip in one cell, which would otherwise weigh as much as a whole condition."""
+    rows = levels.value_counts()
+    if rows.median() >= _USUAL_ROWS and (is_stray := is_repeated & (levels.map(rows) == 1)).any():
+        table.refuse(
+            is_stray,
+            f"{levels.name} is '{levels[is_stray.argmax()]}' on this row alone, and other rows show the same pictures "
+            "under another level. Mend the cell, or leave the row out.",
         )
 
 

@@ -187,7 +187,7 @@ def level_key(cell: str, delimiter: str) -> str:
     decimal = re.fullmatch(r"(-?)(?=.?\d)(\d*)([.,])(\d*?)0*", cell)
     # Among commas, a point is the decimal mark, and 1,10 may be a pair of numbers.
     if not decimal or (decimal[3] == "," if delimiter == "," else _GROUPED.fullmatch(cell)):
-        return cell
+        return unicodedata.normalize("NFC", cell)
     return f"{decimal[1]}{decimal[2] or 0}.{decimal[4]}".removesuffix(".")
 
 

@@ -126,6 +126,14 @@ def test_a_level_is_its_text_and_a_number_has_any_spelling(written, levels, stud
     assert task.conditions["level"] == levels
 
 
+def test_a_slip_in_one_cell_does_not_become_a_condition_and_the_levels_are_listed(study):
+    rows = choices().astype({"level": str})
+    assert "The levels of level are 0, 1, 2, 3, 4." in registry().task(str(study(rows, toml=LEVELS))).notes
+    rows.loc[3, "level"] = "#DIV/0!"
+    with pytest.raises(bench.UsageError, match="line 5: level is '#DIV/0!' on this row alone"):
+        registry().task(str(study(rows, toml=LEVELS)))
+
+
 def test_a_later_table_may_spell_a_number_in_another_way(study, model, tmp_path):
     rows = pd.concat([choices().assign(level=level) for level in ("0.5", "2")])
     rows.replace({"level": {"0.5": "0,50", "2": "2,0"}}).to_csv(tmp_path / "later.csv", index=False, sep=";")

@@ -15,5 +15,6 @@ def test_one_letter_scores_no_better_than_chance(name, is_short):
     trials = task.trials(task.stimuli(settings), settings).without_longer_delays()
     for position in range(trials.positions):
         responses = bench.Responses.from_choices(trials, np.full(len(trials), position))
-        assert responses.table["correct"].mean() == pytest.approx(1 / trials.positions, abs=0.01)
+        # All of dmts includes the study's own trials, whose positions were drawn at random.
+        assert responses.table["correct"].mean() == pytest.approx(1 / trials.positions, abs=0.02)
         assert (task.measure(responses, settings).measures[task.headline].value or 0) < 0.02
