@@ -21,7 +21,7 @@ from bench.api.task import Score, Settings
 from bench.api.trials import MATCH_TO_SAMPLE, ODD_ONE_OUT, WHICH_HAS_MORE, Trials
 from bench.folder import measures
 from bench.folder.design import Design
-from bench.folder.earlier import AS_WRITTEN, WrittenTrials
+from bench.folder.earlier import AS_WRITTEN, WrittenTrials, rearranged
 from bench.folder.manifest import FILE, Manifest
 from bench.folder.study import Study
 from bench.humans.data import Group, HumanData
@@ -262,14 +262,13 @@ class Choices(Study, ChoiceTask):
         return protocol if is_alike else protocol.model_copy(update={"options": AS_WRITTEN})
 
     def restated_responses(self, result: Result, responses: pd.DataFrame) -> pd.DataFrame:
-        if responses["trial"].max() >= len(self.written.trials) or result.provenance.trials != self.written.digest(
-            responses["trial"].to_numpy()
-        ):
+        ids = responses["trial"].to_numpy()
+        if ids.max() >= len(self.written.trials) or result.provenance.trials != self.written.digest(ids):
             raise OtherTrials
         restated = self.written.restate(responses)
-        return (
-            restated if self.restated_protocol(result).options else restated.drop_duplicates("trial", ignore_index=True)
-        )
+        if self.restated_protocol(result).options:
+            return restated
+        return rearranged(restated, self.deal(self.pictures.pool, self.settings(result.protocol.seed)))
 
 
 def _refuse_stray_level(table: Table, levels: pd.Series, is_repeated: pd.Series) -> None:

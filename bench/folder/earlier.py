@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bench.api.arrays import Indices
+from bench.api.responses import Responses
 from bench.api.trials import Trials
 
 AS_WRITTEN = {"positions": "as written"}
@@ -47,3 +48,12 @@ class WrittenTrials:
         pictures = {f"option_{place}": column for place, column in enumerate(asked.options.T, start=1)}
         pictures |= {} if asked.samples is None else {"sample": asked.samples}
         return responses.assign(trial=asked.ids, **pictures).sort_values("trial", kind="stable", ignore_index=True)
+
+
+def rearranged(responses: pd.DataFrame, dealt: Trials) -> pd.DataFrame:
+    """Return an encoder's restated responses in today's positions, which its scores do not depend on."""
+    old = Responses.from_frame(responses.drop_duplicates("trial"))
+    assert old.options is not None
+    assert old.scores is not None
+    places = (dealt.options[:, :, None] == old.options[:, None, :]).argmax(axis=2)
+    return Responses.from_scores(dealt, np.take_along_axis(old.scores, places, axis=1)).to_frame()

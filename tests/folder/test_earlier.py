@@ -42,6 +42,13 @@ def test_an_encoders_result_is_rescored_to_what_a_fresh_run_gives(task):
     assert again.measures == fresh.measures
 
 
+def test_an_encoders_responses_move_to_todays_positions():
+    rescored(out="again")
+    bench.run("pixels", "./as-written", out="fresh")
+    again, fresh = (pd.read_csv(next(Path(out).glob("pixels*/*.responses.csv"))) for out in ("again", "fresh"))
+    pd.testing.assert_frame_equal(again, fresh)
+
+
 @pytest.mark.parametrize(("results", "accuracy"), [("results", 13 / 14), ("short", 5 / 6)])
 def test_a_chat_models_result_is_rescored_for_nothing_and_stays_apart(results, accuracy):
     for _ in range(2):  # The second time, the rescored result is there too.
