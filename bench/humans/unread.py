@@ -53,7 +53,7 @@ def _pattern(rows: pd.DataFrame) -> Floats | None:
         # How much of the scale a rater uses says nothing of which pairs they find alike.
         raters = rows.groupby(["group", "participant"])["rating"]
         standard = (rows["rating"] - raters.transform("mean")) / raters.transform("std")
-        return np.nan_to_num(standard.to_numpy(np.float64), posinf=0, neginf=0)[:, None]
+        return np.nan_to_num(np.asarray(standard, dtype=np.float64), posinf=0, neginf=0)[:, None]
     if "choice" in rows and rows["correct"].isna().all():
         return np.asarray(pd.get_dummies(rows["choice"]), dtype=np.float64)
     return None

@@ -6,6 +6,7 @@ rows. Two rows repeat another, one in the other order and one with a copy of a p
 """
 
 import io
+import json
 import shutil
 from pathlib import Path
 
@@ -98,3 +99,15 @@ def test_participants_files_are_set_against_the_pictures_that_they_chose():
     pd.read_csv("as-written/trials.csv").assign(participant=1, choice=1).to_csv("same.csv", index=False)
     (from_a_table,) = bench.run("pixels", "./as-written", human="same.csv")
     assert results["pixels"].measures["choice_agreement"] == from_a_table.measures["choice_agreement"]
+
+
+def test_a_new_participant_gets_balanced_positions_and_counts_beside_the_earlier_ones(cli, monkeypatch):
+    monkeypatch.setattr("bench.experiment.export.jspsych_files", lambda _: {})
+    assert cli("experiment", "./as-written", "--out", "site").status == 0
+    study = json.loads(Path("site/study.js").read_text().partition("=")[2].strip(";\n"))
+    # This person too always takes the first option, on today's 12 trials.
+    rows = pd.read_csv("participants/first.csv").query("phase == 'control' or trial < 12")
+    said = {name: study[name] for name in ("task_version", "stimuli")}
+    rows.assign(participant="new", attempt="t9", of=len(rows), **said).to_csv("participants/new.csv", index=False)
+    read = pd.read_csv(io.StringIO(cli("participants", "./as-written", "participants").out))
+    assert read.groupby("participant")["correct"].sum().to_dict() == {"first": 13, "new": 6, "second": 1}
