@@ -376,7 +376,7 @@ def test_one_column_may_be_read_under_two_names(read):
 
 def test_times_in_seconds_stop_and_the_summary_has_the_median(read, capsys):
     rows = TABLES["dmts"]
-    read(rows.assign(choice_ms=1300), "dmts")
+    read(rows.assign(choice_ms=1300, encoding_ms=np.where(rows["participant"] == 2, 45, 900)), "dmts")
     assert "a median time of 1,300 ms" in capsys.readouterr().err
     # One person's file may come from another program.
     seconds = rows["choice_ms"].astype(float).mask(rows["participant"] == 2, 1.3)

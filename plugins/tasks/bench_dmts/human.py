@@ -19,7 +19,7 @@ TIMES = {"sample_ms": "encoding_ms", "rt_ms": "choice_ms"}
 """This gives the study's name for each of the times in a table of responses."""
 FEWEST_TARGETS = 8
 _SHORTEST_MS = 50
-"""Nobody's median time is shorter than this."""
+"""No person's median choice takes less, and no table's median look at the sample."""
 
 
 @cache
@@ -56,9 +56,11 @@ def _trials(table: Table) -> pd.DataFrame:
 
 
 def _milliseconds(table: Table, column: str) -> Floats:
-    """Return a column of times, unless anyone's are too short to be in milliseconds."""
+    """Return a column of times, unless they are too short to be in milliseconds."""
     times = table.numbers(column, low=0, blank=True)
-    people = np.array(table.text("participant")) if "participant" in table else np.zeros(len(table))
+    # A person can tap the sample away at once, as one did in the study, but cannot choose so fast.
+    is_by_person = "participant" in table and column == "choice_ms"
+    people = np.array(table.text("participant")) if is_by_person else np.zeros(len(table))
     medians = pd.Series(times).groupby(people).transform("median").to_numpy()
     too_short = medians < _SHORTEST_MS
     table.refuse(
