@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +25,12 @@ if TYPE_CHECKING:
     from bench.humans.kinds import TableKind
 
 
+LEVEL_TIMES_PATTERN = (
+    "The correlation with each group's error rates, scaled down as the model's accuracy falls from that group's to "
+    "chance"
+)
+
+
 class ChoiceTask(Task):
     """A choice task needs a `paradigm`, and the methods `stimuli`, `deal` and `measure`. The engine does the rest."""
 
@@ -35,13 +42,6 @@ class ChoiceTask(Task):
     """A chat model takes this many trials without `--budget`, which should be enough for the headline."""
     trials_a_person: int = 100
     """A participant answers about this many trials in ten minutes."""
-    has_answers: bool = True
-    """This is False if no choice is right or wrong, and the trials' `answers` only stand in."""
-    match_meanings: Mapping[str, str] = {
-        "human_match": "The correlation with each group's error rates, scaled down as the model's accuracy falls from "
-        "that group's to chance"
-    }
-    """This explains the first measure of `match`, under that measure's name."""
 
     @abstractmethod
     def deal(self, stimuli: Stimuli, settings: Settings) -> Trials:
@@ -66,7 +66,8 @@ class ChoiceTask(Task):
         from bench.humans.matching import over_conditions
 
         by = [name for name in self.conditions if name in group.trials]
-        return over_conditions(responses.table, group.trials, by, chance=responses.chance, settings=settings)
+        score = over_conditions(responses.table, group.trials, by, chance=responses.chance, settings=settings)
+        return replace(score, meaning=LEVEL_TIMES_PATTERN)
 
     def ceiling(self, group: Group) -> Measure | None:
         """Return the highest correlation that the noise in a group's data allows."""
@@ -93,12 +94,6 @@ class ChoiceTask(Task):
         from bench.humans.matching import accuracy_by_age
 
         return accuracy_by_age(human) if human is not None and "accuracy" in self.measures else ()
-
-    def trial_keys(self, rows: pd.DataFrame) -> pd.Series:
-        """Return a key that is equal where a subject and a person met the same pictures in the same places."""
-        from bench.humans.consistency import display_hashes
-
-        return display_hashes(rows)
 
     def trial_columns(self, responses: Responses, stimuli: Stimuli) -> pd.DataFrame:
         """Return the columns that a lab's table needs beside the conditions and `correct`, for `bench participants`."""
@@ -134,7 +129,3 @@ class ChoiceTask(Task):
 
     def recompute(self, stored: StoredResult, settings: Settings) -> Score:
         return self.measure(Responses.from_frame(stored.responses), settings)
-
-    def stored_subject(self, stored: StoredResult) -> Subject | None:
-        """Return a subject that answers any trials as the model would, if the stored similarities make one."""
-        return None

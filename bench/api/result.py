@@ -284,6 +284,8 @@ class Result(_Record):
     """These are the names of the groups in a `--human` table."""
     participants: int = 0
     """The table has this many participants in all, if it says so."""
+    chosen_people: str = ""
+    """If that table is the published one, this says what `--reference` and `--keep` chose of it."""
     reference: str | None = None
     """The headline is measured against these people, if it is against any."""
     people: People | None = None

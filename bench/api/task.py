@@ -183,17 +183,8 @@ class Task(ABC):
     """Set this if the stimuli and the measures depend only on the settings, on the files of the task's own package,
     and on the libraries that MathSense Bench installs. Only then are the pool cached and a stored result reused.
     A subclass must say so again."""
-    data: str | None = None
-    """Only a task from a folder has this hash of its table. Results are ranked together only if they share it."""
     usual_reference: str | None = None
     """A task from a folder may name a group here, which is the reference of any `--human` table that has it."""
-    notes: Sequence[str] = ()
-    """A task from a folder says in these sentences what it has read."""
-
-    @property
-    def address(self) -> str:
-        """Return what `--task` takes to find this task again, as another process must."""
-        return self.name
 
     @abstractmethod
     def stimuli(self, settings: Settings) -> Stimuli:
@@ -210,14 +201,6 @@ class Task(ABC):
         """
         return Score({})
 
-    def rescore(self, stored: StoredResult, settings: Settings) -> Score:
-        """Return what `bench rescore` makes of a stored result. The engine adds the stored measures that still hold."""
-        return self.recompute(stored, settings)
-
-    def read_stimuli(self, folder: Path, settings: Settings) -> Stimuli:
-        """Return the pool in a lab's own folder (`--stimuli`)."""
-        raise UsageError(f"The task {self.name} does not take --stimuli.")
-
     def humans(self) -> HumanData | None:
         """Return the trials of the people that ship with the task. `--human` replaces them."""
         return None
@@ -225,10 +208,6 @@ class Task(ABC):
     def against(self, humans: HumanData) -> Task:
         """Return the task to use with the people of `--human`: itself, unless they decide which measures it has."""
         return self
-
-    def sampled(self, settings: Settings) -> str:
-        """Return `resampled`, or other words where a lab's people change what the interval takes as a sample."""
-        return self.resampled
 
     def human_tables(self) -> Sequence[Any]:
         """Return the kinds of table that `--human` may be, as `bench.TableKind`. The first that fits is read."""

@@ -39,6 +39,10 @@ def experiment(
     budget: Annotated[
         int | None, Option(min=1, metavar="N", help="The trials that the participants share. Default: a chat model's.")
     ] = None,
+    only: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Just the trials in this table's column trial, as `bench trials` numbers them."),
+    ] = None,
     each: Annotated[
         int | None, Option(min=1, metavar="N", help="About how many each one gets. Default: ten minutes' worth.")
     ] = None,
@@ -51,6 +55,7 @@ def experiment(
     ] = None,
 ) -> None:
     """Write a task as a web page for people, from the same trials and pixels that models get."""
+    from bench.engine.chosen_trials import only_those_in
     from bench.engine.materials import prepare
     from bench.engine.plan import ProtocolOptions
     from bench.engine.tasks import find_task
@@ -61,7 +66,10 @@ def experiment(
     options = o.one_value_each(option, "--option")
     asked = ProtocolOptions(seed=seed, quick=quick, budget=budget, stimuli=stimuli, options=options)
     asked.check([chosen])
-    export(prepare(chosen, asked), out, each=each, jspsych=jspsych)
+    if only and budget:
+        raise bench.UsageError("--only and --budget both choose the trials. Give one of them.")
+    materials = prepare(chosen, asked)
+    export(only_those_in(only, materials) if only else materials, out, each=each, jspsych=jspsych)
 
 
 def participants(

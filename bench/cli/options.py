@@ -32,14 +32,24 @@ Human = Annotated[
     Option(metavar="FILE|DIR", help="Your own people: a table, or participants' files.", rich_help_panel=PEOPLE),
 ]
 Reference = Annotated[
-    str | None, Option(metavar="GROUP", help="The group for the headline. Default: adults.", rich_help_panel=PEOPLE)
+    str | None,
+    Option(
+        metavar="GROUP",
+        help="The group for the headline, of your people or the published ones.",
+        rich_help_panel=PEOPLE,
+    ),
 ]
 Columns = Annotated[
     list[str] | None,
     Option("--column", metavar="OURS=THEIRS", help="Your table's name for a column.", rich_help_panel=PEOPLE),
 ]
 Keep = Annotated[
-    list[str] | None, Option(metavar="COLUMN=VALUE", help="Read only the rows with this value.", rich_help_panel=PEOPLE)
+    list[str] | None,
+    Option(
+        metavar="COLUMN=VALUE",
+        help="Use only the rows of people with this value. May be repeated.",
+        rich_help_panel=PEOPLE,
+    ),
 ]
 Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Do not read this column.", rich_help_panel=PEOPLE)]
 TheirStimuli = Annotated[

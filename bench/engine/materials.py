@@ -5,9 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from pathlib import Path
 
+import numpy as np
+
+from bench.api.abilities import ReadsStimuli
+from bench.api.arrays import Indices
 from bench.api.choice import ChoiceTask
-from bench.api.errors import BenchError, wrong_call
+from bench.api.errors import BenchError, UsageError, wrong_call
 from bench.api.result import Protocol
 from bench.api.stimuli import Stimuli
 from bench.api.task import Settings, Task
@@ -28,11 +33,7 @@ def prepare(task: Task, asked: ProtocolOptions | None = None, humans: HumanData 
     """Return a task's materials, with its stimuli read or drawn. `humans` are the people of `--human`."""
     asked, task = asked or ProtocolOptions(), _against(task, humans)
     settings = _settings(task, asked, humans)
-    if asked.stimuli:
-        with wrong_call():
-            pool = task.read_stimuli(asked.stimuli, settings)
-    else:
-        pool = _draw(task, settings)
+    pool = read_pool(task, asked.stimuli, settings) if asked.stimuli else _draw(task, settings)
     materials = Materials(
         task=task,
         settings=settings,
@@ -40,6 +41,7 @@ def prepare(task: Task, asked: ProtocolOptions | None = None, humans: HumanData 
         pool_hash=pool.digest() if asked.stimuli else sketches.standard_hash(task, settings, pool) or pool.digest(),
         own_stimuli=asked.stimuli is not None,
         human=humans.digest if humans else None,
+        only=_taken_by(humans),
     )
     return materials.under_budget(settings.budget) if settings.budget else materials
 
@@ -57,6 +59,8 @@ class Materials:
     human: str | None = None
     """This is the hash of the people of `--human`."""
     style: str | None = None
+    only: Indices | None = None
+    """If people took a chosen set of trials, and not a balanced one, every subject is measured on just these."""
     asks_all: bool = False
     """A budget was given that covers all trials, so the default budget does not apply."""
 
@@ -83,8 +87,13 @@ class Materials:
 
     @cached_property
     def trials(self) -> Trials:
-        """Return all the trials or, under a budget, their short form."""
-        return self.dealt if self.settings.budget is None else self._short_form_of(self.dealt, self.settings.budget)
+        """Return the trials that a subject takes, which under a budget are a short form."""
+        budget = self.settings.budget
+        return self._offered if budget is None else self._short_form_of(self._offered, budget)
+
+    @cached_property
+    def _offered(self) -> Trials:
+        return self.dealt if self.only is None else self.dealt[self.only]
 
     @cached_property
     def dealt(self) -> Trials:
@@ -110,8 +119,8 @@ class Materials:
 
     def under_budget(self, budget: int) -> Materials:
         """Return the materials with at most so many trials. The protocol has their number, unless it is all of them."""
-        asked = min(budget, len(self.dealt.longest_short_form()))
-        size = None if asked == len(self.dealt) else asked
+        asked = min(budget, len(self._offered.longest_short_form()))
+        size = None if asked == len(self._offered) else asked
         return replace(self, settings=replace(self.settings, budget=size), asks_all=size is None)
 
     # Hashes, by which a stored result is known to hold
@@ -164,6 +173,7 @@ class Materials:
             own_stimuli=stored.own_stimuli,
             human=humans.digest if humans else None,
             style=stored.style,
+            only=_taken_by(humans),
         )
 
     def has_its_pool(self) -> bool:
@@ -182,6 +192,10 @@ def task_options(task: Task, settings: Settings) -> dict[str, str]:
     return {key: value for key, value in sorted(settings.options.items()) if value not in task.options.get(key, ())[:1]}
 
 
+def _taken_by(humans: HumanData | None) -> Indices | None:
+    return np.unique(humans.trials["trial"].to_numpy(np.intp)) if humans and humans.took_chosen_trials else None
+
+
 def _against(task: Task, humans: HumanData | None) -> Task:
     """Return the task to use with a lab's people. A folder takes them in place of its own."""
     return task.against(humans) if humans and isinstance(task, Study) else task
@@ -193,6 +207,14 @@ def _settings(task: Task, asked: ProtocolOptions, humans: HumanData | None) -> S
     if isinstance(task, Study):  # A folder has no quick subset, and holds its people itself.
         return task.settings(asked.seed, budget=budget)
     return task.settings(asked.seed, asked.quick, humans, budget=budget, **options)
+
+
+def read_pool(task: Task, folder: Path, settings: Settings) -> Stimuli:
+    """Return the pool in the folder of `--stimuli`."""
+    if not isinstance(task, ReadsStimuli):
+        raise UsageError(f"The task {task.name} does not take --stimuli.")
+    with wrong_call():
+        return task.read_stimuli(folder, settings)
 
 
 def _draw(task: Task, settings: Settings) -> Stimuli:

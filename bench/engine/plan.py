@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bench.api.abilities import ReadsHuman, ReadsStimuli
 from bench.api.choice import ChoiceTask
 from bench.api.errors import UsageError, nearest
 from bench.api.task import Task
@@ -35,7 +36,7 @@ class ProtocolOptions:
             raise UsageError(f"--budget counts trials, and {tasks[0].name} has none: it measures embeddings.")
         if self.stimuli and len(tasks) > 1:
             raise UsageError("--stimuli and --human need exactly one task.")
-        if self.stimuli and not tasks[0].writes("read_stimuli"):
+        if self.stimuli and not isinstance(tasks[0], ReadsStimuli):
             raise UsageError(f"The task {tasks[0].name} does not take --stimuli.")
         if self.stimuli and not self.stimuli.is_dir():
             raise UsageError(f"--stimuli {self.stimuli} is not a folder.")
@@ -77,10 +78,10 @@ def check_people(people: PeopleOptions, tasks: Sequence[Task]) -> None:
     task = tasks[0]
     if people.human and len(tasks) > 1:
         raise UsageError("--stimuli and --human need exactly one task.")
-    if people.human and not (task.human_tables() or task.writes("read_human")):
+    if people.human and not (task.human_tables() or isinstance(task, ReadsHuman)):
         raise UsageError(f"The task {task.name} does not take --human.")
-    if people and not people.human and not all(isinstance(one, Study) for one in tasks):
-        raise UsageError("--reference, --column, --keep and --ignore describe a table of people. Add --human.")
+    if people and len(tasks) > 1 and not all(isinstance(one, Study) for one in tasks):
+        raise UsageError("--reference and --keep choose among one task's people, and so need exactly one task.")
     if people.declared.reference and not (task.reference or isinstance(task, Study)):
         raise UsageError(f"The headline of {task.name} is against no people, so it takes no --reference.")
     if people.human and not people.human.exists():

@@ -3,8 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from bench.api import compliance
+from bench.api.abilities import HasTrainingTrials
+from bench.api.arrays import Flags
 from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError
 from bench.api.measures import Measure
@@ -15,8 +18,9 @@ from bench.api.subject import Subject
 from bench.api.task import Score, Task
 from bench.api.trials import Trials
 from bench.engine.compliance import control_accuracy, require_answers, with_compliance
+from bench.engine.groups import set_against
 from bench.engine.materials import Materials
-from bench.humans.records import set_against
+from bench.folder.choices import Choices
 from bench.kit.torch_state import seeded
 from bench.store.about import about
 
@@ -69,6 +73,16 @@ def completed(score: Score, task: Task, reason: str) -> Score:
     return replace(score, measures=dict.fromkeys(task.measures, Measure.undefined(reason)) | dict(score.measures))
 
 
+def counted(task: Task, table: pd.DataFrame) -> Flags:
+    """Return which rows of a table of responses count in the measures."""
+    return task.scored(table) if isinstance(task, HasTrainingTrials) else np.ones(len(table), dtype=bool)
+
+
+def has_answers(task: ChoiceTask) -> bool:
+    """Return False for a folder in which no choice is right or wrong, and whose trials' answers only stand in."""
+    return not isinstance(task, Choices) or task.has_answers
+
+
 def _respond(subject: Subject, trials: Trials, stimuli: Stimuli) -> Responses:
     responses = subject.respond(trials, stimuli)
     if not isinstance(responses, Responses) or not np.array_equal(responses.table["trial"], trials.ids):
@@ -95,11 +109,14 @@ def make_result(who: Description, materials: Materials, score: Score, provenance
     if reference and materials.settings.humans:
         reference = materials.settings.humans.reference or f"published {reference}"
     if lab and reference:
-        headline, whose = measures[task.headline], "the table's" if lab.reference else "the"
+        headline, whose = (
+            measures[task.headline],
+            "the published" if lab.chosen else "the table's" if lab.reference else "the",
+        )
         said = [headline.reason, f"against {whose} {reference}"]
         measures[task.headline] = replace(headline, reason="; ".join(filter(None, said)))
     checks = {name: info for name, info in compliance.MEASURES.items() if name in measures}
-    described = {"measures": {**task.measures, **checks}, "resampled": task.sampled(materials.settings)}
+    described = {"measures": {**task.measures, **checks}, "resampled": score.resampled or task.resampled}
     result = Result(
         model=who.model,
         task=task.name,
@@ -117,6 +134,7 @@ def make_result(who: Description, materials: Materials, score: Score, provenance
         replicates=storable(score.replicates),
         groups=tuple(lab.names) if lab else (),
         participants=sum(group.participants or 0 for group in lab.groups.values()) if lab else 0,
+        chosen_people=lab.chosen if lab else "",
         reference=reference,
         people=score.people,
     )

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from bench.api import compliance
+from bench.api.abilities import RebuildsSubject
 from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError, OtherTrials
 from bench.api.responses import Responses
@@ -24,8 +26,11 @@ def measure_stored(
     task, result = materials.task, stored.result
     if not isinstance(task, ChoiceTask):
         return replace(method(stored, materials.settings), responses=stored.responses, similarities=stored.similarities)
-    if subject := task.stored_subject(stored):
+    if isinstance(task, RebuildsSubject) and (subject := task.stored_subject(stored)):
         return score_choices(materials, subject)
+    if materials.only is not None and result.provenance.trials != materials.trials_digest:
+        stored = _on_chosen_trials(stored, materials)
+        return replace(measure_stored(stored, materials, method), dealt=materials.trials_digest)
     responses = _under_todays_conditions(stored, materials)
     stored = replace(stored, responses=responses.to_frame())
     score = method(stored, materials.settings)
@@ -48,6 +53,24 @@ def single_trials(table: pd.DataFrame, result: Result, materials: Materials) -> 
     if len(result.short_form) != len(materials.short_form):
         raise BenchError("It holds no single trials. Run the model again.")
     return Responses.from_short_form(materials.short_form, result.short_form, result.short_form_choices)
+
+
+def _on_chosen_trials(stored: StoredResult, materials: Materials) -> StoredResult:
+    """Return the result as if its model had taken just the trials that the people took."""
+    result, task = stored.result, materials.task
+    whole = Materials.named_by(result.protocol, task)
+    if not whole.has_its_pool() or whole.trials_digest != result.provenance.trials:
+        raise OtherTrials
+    if isinstance(task, RebuildsSubject) and stored_responses(stored.responses).is_pooled:
+        raise BenchError("Its short form has no scores, and this task measures those. Run the model with --human.")
+    single, wanted = single_trials(stored.responses, result, whole), materials.trials.ids
+    if missing := len(np.setdiff1d(wanted, single.table["trial"])):
+        raise BenchError(
+            f"It holds no answer to {missing:,} of the {len(wanted):,} trials. Run the model with --human."
+        )
+    responses = single[np.isin(single.table["trial"], wanted)].to_frame()
+    provenance = result.provenance.model_copy(update={"trials": materials.trials_digest})
+    return replace(stored, result=result.model_copy(update={"provenance": provenance}), responses=responses)
 
 
 def _under_todays_conditions(stored: StoredResult, materials: Materials) -> Responses:

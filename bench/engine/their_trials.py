@@ -1,9 +1,11 @@
 """A participant's file names the trials that it was given, and this module deals those again."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
 
+import numpy as np
 import pandas as pd
 
 from bench.api.choice import ChoiceTask
@@ -34,6 +36,7 @@ def study_of(materials: Materials) -> dict[str, str]:
     task, protocol = materials.choice_task, materials.protocol
     dealt = materials.dealt
     settings = {"seed": protocol.seed} | ({"quick": 1} if protocol.quick else {})
+    settings |= {} if materials.only is None else {"only": 1}
     return {
         "task": task.name,
         "task_version": f"v{protocol.task_version}",
@@ -68,4 +71,7 @@ def their_trials(
             f"{listing(other, 3)}: these answers are to other stimuli or trials. "
             "Keep each experiment's files apart, and give --stimuli if it showed your own."
         )
+    if any("only" in dict(parse_qsl(attempt.study["protocol"])) for attempt in attempts):
+        taken = pd.concat([attempt.rows["trial"] for attempt in attempts])
+        materials = replace(materials, only=np.intersect1d(taken, dealt.ids))
     return materials, {attempt.token: known[attempt.study["stimuli"]] for attempt in attempts}

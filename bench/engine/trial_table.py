@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from bench.api.choice import ChoiceTask
-from bench.api.errors import BenchError, OtherTrials, UsageError, wrong_call
+from bench.api.errors import BenchError, OtherTrials, UsageError
 from bench.api.responses import Responses
 from bench.api.result import Result
 from bench.api.task import Task
-from bench.engine.materials import Materials
+from bench.engine.materials import Materials, read_pool
 from bench.engine.registry import registry
+from bench.engine.scoring import counted, has_answers
 from bench.engine.stored import single_trials
 from bench.humans.data import HumanData
 from bench.kit.progress import warn
@@ -101,8 +102,7 @@ def _materials(task: ChoiceTask, result: Result, origins: Origins) -> Materials:
     if protocol.own_stimuli:
         if origins.stimuli is None:
             raise UsageError("It met a lab's own stimuli. Give those as --stimuli.")
-        with wrong_call():
-            pool = task.read_stimuli(origins.stimuli, materials.settings)
+        pool = read_pool(task, origins.stimuli, materials.settings)
         materials = replace(materials, pool=lambda: pool)
     has_its_pool = materials.drawn is None if protocol.own_stimuli else materials.has_its_pool()
     if not has_its_pool or materials.trials_digest != result.provenance.trials:
@@ -122,13 +122,13 @@ def _design(materials: Materials, result: Result) -> pd.DataFrame:
         design["sample"] = pd.Categorical.from_codes(trials.samples, files)
     for place, rows in enumerate(trials.options.T, start=1):
         design[f"option_{place}"] = pd.Categorical.from_codes(rows, files)
-    design["answer"] = blank["answer"] if task.has_answers else np.nan
+    design["answer"] = blank["answer"] if has_answers(task) else np.nan
     design = design.assign(choice=np.nan, correct=np.nan)
     # A result that was measured against a table which is not at hand is never shown beside other people.
     if materials.human == result.protocol.human:
         for group, accuracy in task.people_accuracy(blank, materials.settings).items():
             design[PEOPLE + group.replace(" ", "_")] = accuracy
-    return design[task.scored(blank)].set_index("trial", drop=False)
+    return design[counted(task, blank)].set_index("trial", drop=False)
 
 
 def _joined(design: pd.DataFrame, answered: Responses) -> pd.DataFrame:

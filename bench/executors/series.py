@@ -71,7 +71,7 @@ def follow_series(plan: Plan, text: str, tasks: Sequence[Task], *, workers: int)
         results=results,
         failures=failures,
         notes=list(dict.fromkeys(notes)),
-        human=humans and humans.table,
+        human=humans.table if humans and not humans.chosen else None,
         stored=[*(one for task in tasks for one in published_baselines(published, task.name)), *gathered.results],
     )
 

@@ -56,7 +56,7 @@ def _sweep_on_slurm(
 def _begin(run: Run, tasks: Sequence[Task]) -> None:
     """Refuse a wrong call, a lab's faulty files included, and clear away what killed runs left."""
     run.plan.check(tasks)
-    if run.plan.people.human or run.plan.protocol.stimuli:
+    if run.plan.people or run.plan.protocol.stimuli:
         run.materials(tasks[0], quietly=False)
     for folder in filter(None, (cache_dir(), run.plan.out)):
         remove_scraps(folder)

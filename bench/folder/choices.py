@@ -1,7 +1,7 @@
 """In a folder of choices, one of several pictures is chosen on each trial."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -214,23 +214,19 @@ class Choices(Study, ChoiceTask):
         self.measures = measures.describe(self.design, has_people=humans is not None, has_choices=has_choices)
         self.headline = next(iter(self.measures))
         self.curves = tuple(self.measures)
-        self.match_meanings = {self.headline: f"The headline, {self.headline}, measured against each group"}
-
-    def sampled(self, settings: Settings) -> str:
-        over_conditions = settings.reference and self.design.headline_is_over_conditions
-        return "the conditions" if over_conditions else super().sampled(settings)
+        if humans and self.design.headline_is_over_conditions:
+            self.resampled = "the conditions"
 
     def match(self, responses: Responses, group: Group, settings: Settings) -> Score:
-        return measures.match(self.design, responses, group, settings)
+        meaning = f"The headline, {self.headline}, measured against each group"
+        return replace(measures.match(self.design, responses, group, settings), meaning=meaning)
 
     def ceiling(self, group: Group) -> Measure | None:
         return measures.ceiling_of(self.design, group)
 
-    def people_accuracy(self, table: pd.DataFrame, settings: Settings) -> Floats:
-        return measures.people_accuracy(self.design, table, settings.reference)
-
-    def trial_keys(self, rows: pd.DataFrame) -> pd.Series:
-        return rows["trial"]
+    def people_accuracy(self, table: pd.DataFrame, settings: Settings) -> Mapping[str, Floats]:
+        groups = settings.groups if self.has_answers else []
+        return {group.name: measures.people_accuracy(self.design, table, group) for group in groups}
 
     def trial_columns(self, responses: Responses, stimuli: Stimuli) -> pd.DataFrame:
         files = stimuli.table["file"].to_numpy()[responses.to_frame()[[*self._options, *self._sample]].to_numpy()]

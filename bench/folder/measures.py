@@ -108,10 +108,8 @@ def ceiling_of(design: Design, group: Group) -> Measure | None:
     return matching.ceiling(rows.assign(participant=number), by)
 
 
-def people_accuracy(design: Design, table: pd.DataFrame, group: Group | None) -> Floats:
+def people_accuracy(design: Design, table: pd.DataFrame, group: Group) -> Floats:
     """Return the group's accuracy on the item of each row, or NaN."""
-    if group is None:
-        return np.full(len(table), np.nan)
     errors = matching.error_rates(group.trials.assign(**{_ITEM: design.item_of(group.trials)}), [_ITEM])
     accuracies: Floats = 1 - errors.reindex(design.item_of(table)).to_numpy()
     return accuracies

@@ -19,6 +19,8 @@ IMAGES = ("image_1", "image_2")
 
 
 class Similarity(Study, RatingsTask):
+    _ships_its_people = False
+
     def __init__(self, folder: Path, manifest: Manifest, declared: Declarations) -> None:
         super().__init__(folder, manifest, declared)
         controls = [fold(name) for name in manifest.controls]

@@ -33,6 +33,8 @@ class Study(Task):
     version = "2"
     dot_products_suffice = True
     pictures: Pictures
+    data: str
+    """This is a hash of the table. Results are ranked together only if they share it."""
     _humans: HumanData | None = None
 
     def __init__(self, folder: Path, manifest: Manifest, declared: Declarations) -> None:
@@ -41,10 +43,6 @@ class Study(Task):
         self.title, self.gist = manifest.title or self.name, manifest.instruction
         self.summary = f"A lab's own task. {manifest.instruction}".strip()
         self.notes: list[str] = []
-
-    @property
-    def address(self) -> str:
-        return str(self.folder.absolute())
 
     def read_table(self, layout: Layout, pictures: Sequence[str]) -> Table:
         """Return the rows that show pictures, and read all of those. `pictures` are the columns that may name them."""
@@ -94,10 +92,8 @@ class Study(Task):
                 )
             humans = replace(humans, reference=next(iter(humans.groups)))
         self._humans, self.reference = humans, humans.reference if humans else None
-
-    def sampled(self, settings: Settings) -> str:
-        participants = settings.reference.participants if settings.reference else None
-        return "the pictures and of the participants" if (participants or 0) > 1 else "the pictures"
+        participants = humans.groups[humans.reference].participants if humans and humans.reference else None
+        self.resampled = "the pictures and of the participants" if (participants or 0) > 1 else "the pictures"
 
     def against(self, humans: HumanData) -> Self:
         task = copy.copy(self)

@@ -77,6 +77,10 @@ class HumanData:
     """These summaries are no trials, and have the names that their task gives them."""
     stimuli: str | None = None
     """If the people took the task's own trials, this is the pool's hash, and `trials` says which pictures they saw."""
+    took_chosen_trials: bool = False
+    """Someone chose their trials, as with `--only`. A subject's score on other trials then says nothing of theirs."""
+    chosen: str = ""
+    """If these are some of the people that ship with a task, this says what `--reference` and `--keep` chose."""
 
     @cached_property
     def groups(self) -> dict[str, Group]:
@@ -92,7 +96,7 @@ class HumanData:
             table.to_csv(index=False, float_format="%.12g", lineterminator="\n")
             for table in (self.trials, *self.tables.values())
         )
-        return digest(*tables, self.reference, self.stimuli)
+        return digest(*tables, self.reference, self.stimuli, *["only"] * self.took_chosen_trials)
 
     @property
     def names(self) -> list[str]:

@@ -37,6 +37,8 @@ class RatingsTask(Task):
     """Set this to put each person's ratings on a scale from 0 to 1 before they are averaged. That suits only a study
     in which everyone rated a like mix of near and far pairs."""
 
+    _ships_its_people = True
+
     @abstractmethod
     def pairs(self) -> pd.DataFrame:
         """Return each pair once: its rows in the pool as `first` and `second`, the lower first, and any controls."""
@@ -52,7 +54,7 @@ class RatingsTask(Task):
     def _measure(self, responses: pd.DataFrame, settings: Settings) -> Score:
         from bench.humans.rated import measure_ratings
 
-        of_a_lab = self.data is not None or settings.humans is not self.humans()
+        of_a_lab = not self._ships_its_people or settings.humans is not self.humans()
         return measure_ratings(self.pairs, responses, settings, of_a_lab=of_a_lab, scaled=self.scale_each_rater)
 
     def figures(self, results: Sequence[Result]) -> dict[str, Figure]:

@@ -264,7 +264,8 @@ def _comparison(pair: _Pair, elsewhere: Mapping[str, _Pair | None], others: Sequ
 def _reference(pair: _Pair) -> str | None:
     """Return the name of the headline's people, such that a lab cannot take the published ones for its own."""
     people = pair.results[0].reference or pair.results[1].reference
-    return f"published {people}" if people and not (pair.protocol.human or pair.protocol.data) else people
+    is_published = pair.results[0].chosen_people or not (pair.protocol.human or pair.protocol.data)
+    return f"published {people}" if people and is_published else people
 
 
 def _group_differences(row: Row, task: str) -> Iterator[GroupDifference]:

@@ -85,7 +85,8 @@ def _text(cell: Measure | str | None) -> str:
 
 
 def _labs_people(result: Result) -> People | None:
-    return result.people if result.protocol.human or result.protocol.data else None
+    is_a_labs = (result.protocol.human and not result.chosen_people) or result.protocol.data
+    return result.people if is_a_labs else None
 
 
 def _print_people(results: Sequence[Result]) -> None:

@@ -48,7 +48,7 @@ def conditions_of(result: Result) -> Cells:
 def facts_of(result: Result, facts: Mapping[str, ModelFacts]) -> Cells:
     """Return what `models.toml` says of a result's model, or else of its series or recipe."""
     subject = result.subject
-    names = (result.model, subject.series, *recipes_of(result))
+    names = (result.model, subject.series or "", *recipes_of(result))
     known = next((facts[name] for name in names if name in facts), None)
     return {
         "architecture": known.architecture if known else "",

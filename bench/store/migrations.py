@@ -16,6 +16,7 @@ _FIELDS = {
     "error_consistency": "error_consistency",
     "people_consistency": "consistency_within",
 }
+_GT_CHANCE = 1 / 6
 _RANGES: dict[str, dict[str, Range]] = {
     "gt": {"adult_level": (None, 1), "concepts_above_chance": (0, None), "class_r": CORRELATION},
     "numerosity": {
@@ -32,6 +33,17 @@ _RANGES: dict[str, dict[str, Range]] = {
     },
     "comparison": {"acuity_match": SHARE},
 }
+
+
+def with_accuracy_replicates(content: dict[str, Any]) -> dict[str, Any]:
+    """Return the content with `gt`'s resamples of accuracy, once stored only where the headline's were capped."""
+    details, levels = content.get("details"), content.get("replicates")
+    if content.get("task") != "gt" or not isinstance(details, dict) or not isinstance(levels, list):
+        return content
+    if "accuracy_replicates" in details or "adults" not in details or not levels or None in levels or max(levels) >= 1:
+        return content
+    accuracies = [round(_GT_CHANCE + level * (details["adults"] - _GT_CHANCE), 7) for level in levels]
+    return content | {"details": details | {"accuracy_replicates": accuracies}}
 
 
 def with_ranges(content: dict[str, Any]) -> dict[str, Any]:

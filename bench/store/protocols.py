@@ -33,7 +33,8 @@ def by_protocol(
         form = (protocol.quick, protocol.seed, (protocol.budget or 0) if budgets else 0, protocol.style or "")
         taken = any(result.task == task for result in shared.get(form, []))
         # Nothing says which state of a lab's folder is the latest, so none stands for the task.
-        states = {(other.protocol.data, other.protocol.stimuli) for other in samples if other.task == task}
+        newest = [one for one in samples if one.task == task and one.protocol.version_order >= protocol.version_order]
+        states = {(other.protocol.data, other.protocol.stimuli) for other in newest}
         is_unsettled = protocol.data and len(states) > 1
         if special or taken or is_unsettled or (standard and not _meets(standard, protocol, headline)):
             words = [*protocol_changes(first, budgets), *_marks(first, samples, standard, budgets=budgets)]
@@ -82,7 +83,8 @@ def protocol_changes(result: Result, budgets: bool = True) -> list[str]:
         (f"a budget of {protocol.budget} trials", budgets and protocol.budget),
         (f"the {protocol.style} style", protocol.style),
         ("a lab's own stimuli", protocol.own_stimuli),
-        (f"a lab's own human data ({people})", protocol.human),
+        (f"a lab's own human data ({people})", protocol.human and not result.chosen_people),
+        (f"a choice of the published people ({result.chosen_people})", result.chosen_people),
     ) + [f"{name}={value}" for name, value in protocol.options.items()]
 
 
@@ -132,11 +134,17 @@ def other_people(shown: Result, others: Sequence[Result]) -> list[str]:
     """Return the other people of a lab's against whom there are results."""
     tables = {(other.protocol.human, other.protocol.data): other for other in others}
     names = [
-        f"a table's {other.reference}" if other.reference != shown.reference else f"other rows of {other.reference}"
+        _people_in_words(other, shown)
         for table, other in tables.items()
         if any(table) and table != (shown.protocol.human, shown.protocol.data) and other.reference
     ]
     return list(dict.fromkeys(names))
+
+
+def _people_in_words(result: Result, shown: Result) -> str:
+    if result.reference == shown.reference:
+        return f"other rows of {result.reference}"
+    return f"the published {result.reference}" if result.chosen_people else f"a table's {result.reference}"
 
 
 def how_to_add_layers(result: Result) -> str:

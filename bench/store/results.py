@@ -17,7 +17,7 @@ from bench.api.result import FORMAT, Result
 from bench.kit.progress import warn
 from bench.store import index, model_facts, packing
 from bench.store.attachments import path_of
-from bench.store.migrations import with_group_records, with_ranges
+from bench.store.migrations import with_accuracy_replicates, with_group_records, with_ranges
 from bench.store.names import readable, slug
 
 
@@ -76,8 +76,9 @@ def read_result(path: Path) -> Result:
         raise BenchError("a newer MathSense Bench wrote it")
     if content.pop("checksum", None) != digest(content):
         raise BenchError("it has changed since it was written")
+    content = content if content["format"] > 2 else with_group_records(content)
     try:
-        result = Result.model_validate(with_ranges(content if content["format"] > 2 else with_group_records(content)))
+        result = Result.model_validate(with_accuracy_replicates(with_ranges(content)))
     except ValidationError as error:
         fault = error.errors()[0]
         raise BenchError(f"it is damaged ({'.'.join(map(str, fault['loc']))}: {fault['msg']})") from error

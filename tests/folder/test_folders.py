@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 import bench
-from bench.engine.plan import Plan
 from bench.engine.registry import registry
+from bench.engine.tasks import find_task
 from toys import ROOT, Knows
 
 
@@ -187,7 +187,7 @@ def test_layers_styles_distances_budgets_and_trajectories_work_with_it(paradigm,
 
 
 def test_a_chat_models_default_budget_is_no_more_than_the_folder_holds(study):
-    assert Plan().task(str(study(trials()))).default_budget == 12
+    assert find_task(str(study(trials()))).default_budget == 12
 
 
 def test_a_folder_cannot_take_the_name_of_an_installed_task(study):

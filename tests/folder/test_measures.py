@@ -16,6 +16,7 @@ from bench.folder import measures
 from bench.folder.design import Design
 from bench.humans import rated
 from bench.humans.data import HumanData
+from toys import trials_of
 
 RUNS = int(os.environ.get("COVERAGE_RUNS", "80"))
 SETTINGS = bench.Settings("simulated")
@@ -108,7 +109,7 @@ def test_ratings_on_each_raters_own_scale_give_the_partial_rank_correlation(colu
 def test_the_default_trials_of_gt_as_a_folder_give_each_baseline_its_accuracy(tmp_path):
     task, folder = registry().task("gt"), tmp_path / "panels"
     stimuli = task.stimuli(task.settings(quick=True))
-    trials, names = task.trials(stimuli, task.settings(quick=True, budget=450)), stimuli.table["file"].to_numpy()
+    trials, names = trials_of(task, stimuli, task.settings(quick=True, budget=450)), stimuli.table["file"].to_numpy()
     for index in np.unique(trials.options):
         (folder / names[index]).parent.mkdir(parents=True, exist_ok=True)
         stimuli.image(index).save(folder / names[index], compress_level=0)

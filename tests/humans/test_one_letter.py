@@ -5,6 +5,7 @@ import pytest
 
 import bench
 from bench.engine.registry import registry
+from toys import trials_of
 
 
 @pytest.mark.parametrize("name", ["gt", "oddball", "dmts", "comparison"])
@@ -12,7 +13,7 @@ from bench.engine.registry import registry
 def test_one_letter_scores_no_better_than_chance(name, is_short):
     task = registry().task(name)
     settings = task.settings(quick=True, budget=task.default_budget if is_short else None)
-    trials = task.trials(task.stimuli(settings), settings).without_longer_delays()
+    trials = trials_of(task, task.stimuli(settings), settings).without_longer_delays()
     for position in range(trials.positions):
         responses = bench.Responses.from_choices(trials, np.full(len(trials), position))
         # All of dmts includes the study's own trials, whose positions were drawn at random.

@@ -5,7 +5,7 @@ import types
 import pytest
 
 import bench
-from bench.engine.registry import collect
+from bench.engine.registry import HOOKS, Plugin
 from toys import blocks
 
 
@@ -19,7 +19,8 @@ def follow(cli, install, monkeypatch):
             monkeypatch.setitem(sys.modules, module.__name__, module)
             exec(code, vars(module))
             if "hookimpl" in code:
-                install(*collect(module), name=module.__name__)
+                plugin = Plugin(module.__name__, lambda module=module: module)
+                install(*(item for hook in HOOKS for item in plugin.items(hook)), name=module.__name__)
         commands = [line for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("bench ")]
         assert commands
         for line in commands:

@@ -33,7 +33,7 @@ def test_an_exponent_is_recovered_through_noise():
 
 def test_flat_short_and_undefined_curves_are_reported_as_such():
     flat, short = power_law(curve([1 / 6] * 15)), power_law(curve([0.1, 0.2, 0.3, np.nan, 0.4], [0, 1, 2, 3, 4]))
-    assert (flat.note, flat.r2, flat.log_r) == ("flat", None, None)
+    assert (flat.note, flat.r2, flat.log_r) == ("constant from epoch 1", None, None)
     assert (short.note.startswith("too short"), short.n, short.b) == (True, 3, None)
     crossing = power_law(curve(np.linspace(-1, 1, 15)))
     assert ("changes sign" in crossing.note, crossing.is_drawn) == (True, False)
@@ -42,7 +42,9 @@ def test_flat_short_and_undefined_curves_are_reported_as_such():
 def test_people_are_matched_at_six_plus_half_the_epoch_without_interpolation():
     model = curve(np.sqrt(EPOCHS))
     ages = [3, 7, 8, 11, 12, 51]
-    found = match_with_people(model, AgeCurve("people", "m", ages, [0.9, *np.sqrt([2, 4, 10]), 0.1, np.sqrt(90)]), Ages())
+    found = match_with_people(
+        model, AgeCurve("people", "m", ages, [0.9, *np.sqrt([2, 4, 10]), 0.1, np.sqrt(90)]), Ages()
+    )
     assert (found.value, found.n, found.p) == (pytest.approx(1), 4, None)
     assert match_with_people(model, AgeCurve("people", "m", [7, 8], [1, 2]), Ages()).value is None
 

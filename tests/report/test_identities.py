@@ -28,7 +28,7 @@ def runs(recipe, *values, task="x"):
 def test_weights_that_were_trained_over_are_no_extra_seeds(store):
     store(*runs("mine", 0.1, 0.2, 0.3), *runs("other", 0.1, 0.11, 0.12))
     store(*(result(f"mine{n}", "x", 0.8 + n / 20, recipe="mine", weights=f"again {n}") for n in range(3)))
-    with pytest.raises(bench.UsageError, match="claim the same run and epoch. If it was trained again, remove"):
+    with pytest.raises(bench.UsageError, match="claim the same run and epoch"):
         bench.compare("mine", "other")
 
 

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import bench
-from bench.engine.registry import registry
-from toys import Colour, Knows, Scripted, trials_of
+from toys import Colour, Knows, Scripted
 
 
 def labels(figure):

@@ -1,7 +1,5 @@
 """Every figure and sentence shows the people whom it names, on the trials that they saw."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -142,7 +140,9 @@ def test_the_figure_by_ratio_draws_the_people_that_its_legend_names(cli):
 
 
 def test_weber_fractions_by_age_are_those_of_the_source_that_the_legend_names(cli):
-    pd.DataFrame({"group": "our class", "age": [4, 5, 6], "weber_fraction": [0.5, 0.4, 0.3]}).to_csv("w.csv", index=False)
+    pd.DataFrame({"group": "our class", "age": [4, 5, 6], "weber_fraction": [0.5, 0.4, 0.3]}).to_csv(
+        "w.csv", index=False
+    )
     bench.run("lowlevel", "numerosity", quick=True, human="w.csv", out="results")
     figures = bench.plot("lowlevel", "numerosity", human="w.csv")
     drawn = lines(next(figure for caption, figure in figures.items() if "Weber" in caption))
@@ -152,9 +152,8 @@ def test_weber_fractions_by_age_are_those_of_the_source_that_the_legend_names(cl
 
 @pytest.mark.live_board
 def test_one_command_draws_the_two_memory_nets_accuracy_by_delay_beside_peoples(cli):
-    (caption, figure), *_ = (
-        item for item in bench.plot(["relnet-dmts", "lstm-dmts"], "dmts").items() if "by delay" in item[0]
-    )
+    figures = bench.plot(["relnet-dmts", "lstm-dmts"], "dmts")
+    figure = next(figure for caption, figure in figures.items() if "by delay" in caption)
     stored = next(r for r in bench.load_results(published=True) if (r.model, r.task) == ("lstm-dmts", "dmts"))
     drawn = lines(figure)
     by_delay = [measure.value for measure in stored.breakdowns["accuracy_by_delay"].values()]

@@ -16,8 +16,12 @@ MARKUP = "<img src=x onerror=alert(1)> \"&%#=+'"
 TASKS = ("one", "two", "three", "four", "five")
 SUITE = Suite(TASKS[:4])
 FACTS = {
-    "zoo.vit_small": ModelFacts(name="Alpha ViT-S/16", training="self-supervised, on many millions of photos", objective="self-supervised"),
-    "resnet50.old": ModelFacts(name="Beta ResNet-50", training="supervised, on a thousand classes", objective="supervised"),
+    "zoo.vit_small": ModelFacts(
+        name="Alpha ViT-S/16", training="self-supervised, on many millions of photos", objective="self-supervised"
+    ),
+    "resnet50.old": ModelFacts(
+        name="Beta ResNet-50", training="supervised, on a thousand classes", objective="supervised"
+    ),
 }
 
 
@@ -73,7 +77,10 @@ def on_every_task(model, value, noise=0.01, **facts):
 
 
 def everything():
-    vit, resnet = on_every_task("zoo.vit_small", 0.6, 0.05, parameters=22_000_000), on_every_task("resnet50.old", 0.55, -0.05, parameters=25_000_000)
+    vit, resnet = (
+        on_every_task("zoo.vit_small", 0.6, 0.05, parameters=22_000_000),
+        on_every_task("resnet50.old", 0.55, -0.05, parameters=25_000_000),
+    )
     seeds = [on_every_task(f"untrained#seed={seed}", 0.05 * seed, baseline=True) for seed in (1, 2, 3)]
     chat = {"setup": {"size": None, "asking": {"wording": "1"}}, "protocol": {"budget": 20}}
     return [

@@ -108,7 +108,7 @@ def trials_of(task, pool, settings):
 
 def measured(task, responses, settings):
     """The task's measures of those responses, with the engine's match with each group."""
-    from bench.humans.records import set_against
+    from bench.engine.groups import set_against
 
     score, people = task.measure(responses, settings), set_against(task, responses, settings, single=None, stimuli="")
     return replace(score, people=people, breakdowns={**score.breakdowns, **(people.breakdowns() if people else {})})

@@ -26,7 +26,9 @@ def figures(results: Sequence[bench.Result]) -> dict[str, Figure]:
     whose = results[0].details.get("whose_by_ratio", PUBLISHED)
     at = np.array(list(theirs), dtype=float) - 1  # On a log scale, this spreads the close ratios out.
     curve.plot(at, list(theirs.values()), "s-", color=plots.PEOPLE, markersize=4, label=plots.plain(whose))
-    weights.hlines(list(WEIGHTS.values()), places - 0.4, places + 0.4, color=plots.PEOPLE, label=f"the weights of the {PUBLISHED}")
+    weights.hlines(
+        list(WEIGHTS.values()), places - 0.4, places + 0.4, color=plots.PEOPLE, label=f"the weights of the {PUBLISHED}"
+    )
     for result, colour, offset in plots.side_by_side(results, 0.6):
         by_ratio, label = result.breakdowns["accuracy_by_ratio"], plots.plain(result.model)
         at = (np.array(list(by_ratio), dtype=float) - 1) * 1.2**offset

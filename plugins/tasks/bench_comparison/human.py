@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from bench import Settings, TableKind
+from bench import TableKind
 from bench.api.arrays import Floats
 from bench.api.tables import Table
 from bench.humans.kinds import trials_of
@@ -30,7 +30,8 @@ def published_counts() -> pd.DataFrame:
     return published().assign(pair=published().index, order=ORDERS[0])[["ratio", "pair", "order", "trials", "correct"]]
 
 
-def people_accuracy(table: pd.DataFrame, settings: Settings) -> Floats:
+def published_accuracy(table: pd.DataFrame) -> Floats:
+    """Return how often the study's people were right on each row's pair."""
     pairs = published().loc[table["pair"]]
     return np.asarray(pairs["correct"] / pairs["trials"])
 

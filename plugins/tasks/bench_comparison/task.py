@@ -12,13 +12,14 @@ from PIL import Image
 
 import bench
 from bench import MeasureInfo
+from bench.api.abilities import ChecksReference, PublishesFigures
 from bench.api.arrays import Floats
 from bench.api.measures import SHARE
 from bench.humans.data import Group
 from bench_comparison.design import CHANCE, ORDERS, PEOPLE, RATIOS, WEIGHTS
 from bench_comparison.drawing import pool
 from bench_comparison.figures import PUBLISHED, example, figures
-from bench_comparison.human import people_accuracy, published, table_kinds
+from bench_comparison.human import published, published_accuracy, published_counts, table_kinds
 from bench_comparison.measures import match_group, measure
 
 if TYPE_CHECKING:
@@ -40,12 +41,12 @@ MEASURES = {
     "accuracy": MeasureInfo("how often the display with more dots is picked", CHANCE, PEOPLE),
 }
 TERMS = {"weight": "how much a doubling of a cue moves the choice, in a probit regression on number, area and spread"}
-MATCH = {"acuity_match": "The headline, acuity_match, measured against each group", **bench.ChoiceTask.match_meanings}
+MATCH = "The headline, acuity_match, measured against each group"
 RANGES = {"acuity_match": SHARE}
 BREAKDOWNS = {"accuracy_by_ratio": "Accuracy by the ratio of the two counts"}
 
 
-class Comparison(bench.ChoiceTask):
+class Comparison(bench.ChoiceTask, ChecksReference, PublishesFigures):
     name = "comparison"
     version = "1"
     title = "Which has more dots?"
@@ -69,7 +70,6 @@ class Comparison(bench.ChoiceTask):
     measures = MEASURES
     ranges = RANGES
     reference = "people"
-    match_meanings = MATCH
     paradigm = "which_has_more"
     conditions = CONDITIONS
     default_budget = 640  # All the trials.
@@ -84,7 +84,7 @@ class Comparison(bench.ChoiceTask):
     def people_accuracy(self, table: pd.DataFrame, settings: bench.Settings) -> Mapping[str, Floats]:
         if settings.reference:
             return super().people_accuracy(table, settings)
-        return {self.reference: people_accuracy(table, settings)}
+        return {self.reference: published_accuracy(table)}
 
     def human_tables(self) -> Sequence[bench.TableKind]:
         return table_kinds()
@@ -112,7 +112,10 @@ class Comparison(bench.ChoiceTask):
         if "pair" not in group.trials:
             return by_ratio
         acuity = match_group(responses, group, settings)
-        return replace(acuity, measures={**acuity.measures, **by_ratio.measures})
+        return replace(acuity, measures={**acuity.measures, **by_ratio.measures}, meaning=MATCH)
+
+    def published_people(self) -> bench.HumanData:
+        return bench.HumanData(published_counts().assign(group=self.reference), self.reference, "Emily Sanford's study")
 
     def reference_obstacle(self, rows: pd.DataFrame) -> str | None:
         return None if "pair" in rows else "a weight on number takes the columns pair and order"

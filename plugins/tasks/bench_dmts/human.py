@@ -112,6 +112,7 @@ def grey_terms(shapes: pd.DataFrame) -> Floats:
     return np.column_stack([shapes["grey"], shapes["grey"] ** 2])
 
 
-def people_accuracy(table: pd.DataFrame, settings: bench.Settings) -> Floats:
+def published_accuracy(table: pd.DataFrame) -> Floats:
+    """Return how often the study's people were right on each row's target."""
     shapes = shipped_shapes().loc[table["target"]]
     return np.asarray(1 - shapes["errors"] / shapes["trials"])

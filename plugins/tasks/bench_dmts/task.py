@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -10,6 +11,7 @@ from PIL import Image
 
 import bench
 from bench import MeasureInfo
+from bench.api.abilities import NamesItsTrials, RebuildsSubject
 from bench.api.arrays import Floats
 from bench.api.measures import CORRELATION, SHARE
 from bench.humans.data import Group
@@ -17,7 +19,7 @@ from bench_dmts.design import CHANCE, DISTRACTORS, PEOPLE, SHAPES
 from bench_dmts.drawing import pool
 from bench_dmts.embeddings import measure_embeddings, stored_subject
 from bench_dmts.figures import example, figures
-from bench_dmts.human import people_accuracy, table_kinds, trial_columns
+from bench_dmts.human import published_accuracy, table_kinds, trial_columns
 from bench_dmts.measures import ceiling_of, match_group, measure, recompute
 from bench_dmts.trials import deal
 
@@ -66,12 +68,12 @@ TERMS = {
     "grey level": "how much ink a shape has, which alone affects people's times",
     "program length": "the length of the shortest list of drawing commands that makes the shape",
 }
-MATCH = {"human_match": "The headline, human_match, measured against each group's own times"}
+MATCH = "The headline, human_match, measured against each group's own times"
 RANGES = {name: CORRELATION for name in MEASURES if name.endswith("_r")} | {"confusion_match": SHARE}
 BREAKDOWNS = {"accuracy_by_delay": "Accuracy by the number of blank steps after the sample"}
 
 
-class MatchToSample(bench.ChoiceTask):
+class MatchToSample(bench.ChoiceTask, NamesItsTrials, RebuildsSubject):
     name = "dmts"
     version = "2"
     title = "Delayed match to sample"
@@ -99,7 +101,6 @@ class MatchToSample(bench.ChoiceTask):
     measures = MEASURES
     ranges = RANGES
     reference = "adults"
-    match_meanings = MATCH
     paradigm = "match_to_sample"
     dot_products_suffice = True
     self_contained = True
@@ -124,7 +125,7 @@ class MatchToSample(bench.ChoiceTask):
         return measure_embeddings(score, subject, stimuli, settings=settings)
 
     def match(self, responses: bench.Responses, group: Group, settings: bench.Settings) -> bench.Score:
-        return match_group(responses, group, settings)
+        return replace(match_group(responses, group, settings), meaning=MATCH)
 
     def ceiling(self, group: Group) -> bench.Measure:
         return ceiling_of(group)
@@ -138,7 +139,7 @@ class MatchToSample(bench.ChoiceTask):
     def people_accuracy(self, table: pd.DataFrame, settings: bench.Settings) -> Mapping[str, Floats]:
         if settings.reference:
             return super().people_accuracy(table, settings)
-        return {self.reference: people_accuracy(table, settings)}
+        return {self.reference: published_accuracy(table)}
 
     def human_tables(self) -> Sequence[bench.TableKind]:
         return table_kinds()

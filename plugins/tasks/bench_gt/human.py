@@ -10,28 +10,34 @@ from bench import AgeCurve, BenchError, Settings, TableKind
 from bench.api.arrays import Floats
 from bench.api.errors import nearest
 from bench.api.tables import Table, fold, read_table
-from bench.humans.data import EVERYONE
+from bench.humans.data import EVERYONE, HumanData
 from bench.humans.kinds import TRIALS
-from bench.humans.matching import error_rates
 from bench.humans.reading import read_ages
 from bench_gt.concepts import CLASS_OF, CLASSES, ITEMS, SPELLINGS, TRAINING
 
 ALL = "all"
 ADULTS, PROFILE_GROUP = "western_adults_18_25", "mundurucu"
+_ACCURACIES = "accuracies"
 _KEY = ["group", "age", "class", "concept"]
 _KNOWN = {fold(concept): concept for concept in CLASS_OF}
 
 
 @cache
+def published_people() -> HumanData:
+    table = read_table(Path(__file__).parent / "data" / "gt_human_accuracy.csv", ["accuracy"], _KEY)
+    source = "Dehaene et al. (2006) and Izard & Spelke (2009)"
+    return HumanData(pd.DataFrame(), ADULTS, source, tables={_ACCURACIES: _accuracies(table)})
+
+
+@cache
 def published() -> pd.DataFrame:
     """Return the published figures, as `by_class` gives a lab's."""
-    table = read_table(Path(__file__).parent / "data" / "gt_human_accuracy.csv", ["accuracy"], _KEY)
-    return by_class(_accuracies(table))
+    return by_class(published_people().table)
 
 
 def table_kinds() -> list[TableKind]:
     return [
-        TableKind("accuracies", ["accuracy"], [*_KEY, "age_months"], _accuracies),
+        TableKind(_ACCURACIES, ["accuracy"], [*_KEY, "age_months"], _accuracies),
         TableKind(TRIALS, ["concept", "correct"], ["class", "trials"], _trials, answers=["correct"]),
     ]
 
@@ -129,23 +135,11 @@ def reference_obstacle(rows: pd.DataFrame) -> str | None:
     return None if overall(by_class(rows)) else "it has no overall figure, and not all seven classes of concept"
 
 
-def people_accuracy(table: pd.DataFrame, settings: Settings) -> Floats:
-    """Return the accuracy of a lab's reference group on each concept, or else that of the profile on its class."""
-    if settings.reference:
-        errors = error_rates(settings.reference.trials, ["concept"])
-        return 1 - np.array([errors.get(concept_name(concept), np.nan) for concept in table["concept"]])
-    return np.asarray(table["class"].astype(object).map(_profile_of(settings)[1]), dtype=np.float64)
-
-
-def whose_accuracy(settings: Settings) -> str:
-    if settings.reference:
-        return settings.reference.name
-    who = _profile_of(settings)[0]
-    return f"{'Mundurucu' if who == PROFILE_GROUP else who}, on this class,"
-
-
-def _profile_of(settings: Settings) -> tuple[str, dict[str, float]]:
-    return profile(by_class(settings.humans.table) if settings.humans else published())
+def accuracy_by_class(table: pd.DataFrame, settings: Settings) -> dict[str, Floats]:
+    """Return the profile's accuracy on each row's class, under a name that says that it is no finer than that."""
+    who, accuracies = profile(by_class(settings.humans.table) if settings.humans else published())
+    known = np.asarray(table["class"].astype(object).map(accuracies), dtype=np.float64)
+    return {f"{'Mundurucu' if who == PROFILE_GROUP else who} by class": known} if accuracies else {}
 
 
 def age_curves(human: pd.DataFrame | None) -> list[AgeCurve]:

@@ -39,10 +39,7 @@ def of_counts(responses: Responses, result: Result, settings: Settings) -> Score
     counts = responses.counts(["concept"])
     rates = dict(zip(counts["concept"], counts["correct"] / counts["trials"], strict=True))
     counted = _accuracies(responses, lambda concepts: Measure(np.mean([rates[name] for name in concepts])))
-    replicates = result.details.get("accuracy_replicates")
-    if replicates is None:  # The headline's replicates give them back, unless one was capped.
-        levels = np.array(result.replicates, dtype=np.float64)
-        replicates = CHANCE + levels * (result.details["adults"] - CHANCE) if (levels < 1).all() else ()
+    replicates = result.details.get("accuracy_replicates", ())
     stored = replace(counted, measures=result.measures, breakdowns=result.breakdowns)
     score = _beside_people(replace(stored, replicates=replicates, units=result.units), settings)
     if score.details["adults"] == result.details["adults"]:
@@ -80,7 +77,7 @@ def _beside_people(score: Score, settings: Settings) -> Score:
     if adults > CHANCE:
         headline, levels = _adult_level(accuracy, adults, len(score.details["class_of"])), _level(replicates, adults)
     details = {**score.details, "adults": adults, "people": {"who": who, "by_class": profile, "overall": overall}}
-    if adults <= CHANCE or (levels.round(6) >= 1).any():
+    if len(replicates):  # Other people put the headline on another scale, and its own replicates may be capped.
         details["accuracy_replicates"] = replicates.round(7).tolist()
     measures = {
         "adult_level": headline,

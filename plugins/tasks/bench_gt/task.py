@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,13 +12,21 @@ import pandas as pd
 from PIL import Image
 
 import bench
+from bench.api.abilities import ChecksReference, HasTrainingTrials, PublishesFigures, ReadsStimuli
 from bench.api.arrays import Flags, Floats
 from bench.api.measures import CORRELATION, SHARE, Range
 from bench.humans.data import Group
 from bench_gt.concepts import CHANCE, CONCEPTS, TRAINING
 from bench_gt.drawing.pool import example, generate
 from bench_gt.figures import figures
-from bench_gt.human import age_curves, concept_name, people_accuracy, reference_obstacle, table_kinds, whose_accuracy
+from bench_gt.human import (
+    accuracy_by_class,
+    age_curves,
+    concept_name,
+    published_people,
+    reference_obstacle,
+    table_kinds,
+)
 from bench_gt.measures import measure, of_counts
 from bench_gt.own_stimuli import read
 from bench_gt.taught import with_taught_accuracy
@@ -70,7 +79,7 @@ _RANGES: dict[str, Range] = {
 }
 
 
-class GeometryTask(bench.ChoiceTask):
+class GeometryTask(bench.ChoiceTask, ChecksReference, HasTrainingTrials, PublishesFigures, ReadsStimuli):
     name = "gt"
     version = "1"
     title = "Geometric odd one out"
@@ -134,10 +143,11 @@ class GeometryTask(bench.ChoiceTask):
         return reference_obstacle(rows)
 
     def people_accuracy(self, table: pd.DataFrame, settings: bench.Settings) -> Mapping[str, Floats]:
-        counts = table.assign(concept=[concept_name(str(concept)) for concept in table["concept"]])
-        if settings.reference:
-            return super().people_accuracy(counts, settings)
-        return {whose_accuracy(settings).replace(", on this class,", " by class"): people_accuracy(table, settings)}
+        spelt = table.assign(concept=table["concept"].astype(str).map(cache(concept_name)))
+        return super().people_accuracy(spelt, settings) if settings.reference else accuracy_by_class(table, settings)
+
+    def published_people(self) -> bench.HumanData:
+        return published_people()
 
     def age_curves(self, human: pd.DataFrame | None) -> Sequence[bench.AgeCurve]:
         return age_curves(human)

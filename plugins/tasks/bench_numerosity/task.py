@@ -10,6 +10,7 @@ import pandas as pd
 from PIL import Image
 
 import bench
+from bench.api.abilities import ReadsStimuli
 from bench.api.measures import CORRELATION, SHARE
 from bench_numerosity.design import LEVELS
 from bench_numerosity.drawing.pool import draw_pool, example
@@ -78,7 +79,7 @@ RANGES = (
 )
 
 
-class Numerosity(bench.Task):
+class Numerosity(bench.Task, ReadsStimuli):
     name = "numerosity"
     version = "2"
     title = "The mental number line"
