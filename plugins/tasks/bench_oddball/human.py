@@ -1,16 +1,17 @@
 """People's and baboons' errors are those that ship, or a lab's own table."""
 
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 import bench
+from bench.api.arrays import Floats
 from bench.api.tables import Table
 from bench.humans.data import Group, Reported
 from bench.humans.kinds import TRIALS, trials_of
-from bench.humans.matching import error_rates
+from bench_oddball.counts import counts_of
 from bench_oddball.design import CHANCE, CONDITIONS, DATA, SHAPES
 
 FEWEST_SHAPES = 5
@@ -37,22 +38,11 @@ def published() -> bench.HumanData:
     return bench.HumanData(trials, "adults", "Sablé-Meyer et al. (2021)", reported)
 
 
-def factors(group: Group) -> list[str]:
-    """Return the conditions that a group's rows tell apart. A lab may lack the display and the deviant."""
-    return [name for name in CONDITIONS if name in group.trials]
-
-
-@lru_cache(maxsize=64)
-def counts_of(group: Group) -> pd.DataFrame:
-    """Return a group's counts in each condition, cached because every subject meets the same groups."""
-    return group.trials.groupby(factors(group), sort=False, as_index=False, observed=True)[["trials", "correct"]].sum()
-
-
-def shape_errors(group: Group) -> pd.Series:
-    """Return a group's error rate on each shape: the study's own mean, where it reports one."""
+def shape_errors(group: Group) -> Floats:
+    """Return a group's error rate on each shape, or NaN: the study's own mean, where it reports one."""
     if group.reported and group.name in _MEANS:
-        return shipped()[_MEANS[group.name]]
-    return error_rates(counts_of(group), ["shape"])
+        return np.asarray(shipped()[_MEANS[group.name]][list(SHAPES)])
+    return counts_of(group).by_shape().errors
 
 
 def table_kinds() -> list[bench.TableKind]:

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-import pandas as pd
 
 import bench
 from bench.api import stats
@@ -12,30 +11,33 @@ from bench.api.arrays import Floats
 from bench.humans import matching
 from bench.humans.data import Group
 from bench.humans.matching import Resampled, scaled_by_level
+from bench_oddball.counts import Counts, counts_of
 from bench_oddball.design import CHANCE, CONDITIONS, DEVIANTS, SHAPES
-from bench_oddball.human import FEWEST_SHAPES, counts_of, factors
+from bench_oddball.human import FEWEST_SHAPES
 
 
-def match(counts: pd.DataFrame, group: Group, settings: bench.Settings, *, shift: int | None = None) -> bench.Score:
+def match(counts: Counts, group: Group, settings: bench.Settings, *, shift: int | None = None) -> bench.Score:
     """Return `human_match` and `condition_r` over the conditions that both met, from the subject's counts.
 
     The replicates are those of `human_match` or, with a `shift`, those of r. Each group needs its own shift, so that
     its people's noise is independent of the other groups'.
     """
-    theirs, by = _people(group), factors(group)
-    totals = counts.groupby(by, as_index=False)[["trials", "correct"]].sum()
-    ours = theirs[by].merge(totals, how="left").dropna()
-    errors, their_errors = _errors(ours), _errors(theirs)[ours.index]
-    if len(ours) < FEWEST_SHAPES:
-        return _undefined(f"only {len(ours)} conditions were met by both, and it takes {FEWEST_SHAPES}")
-    if their_errors.std() <= stats.FLAT:
+    theirs = counts_of(group)
+    ours = counts.pooled_like(theirs.met)
+    both = ours.met & theirs.met
+    if (n := int(both.sum())) < FEWEST_SHAPES:
+        return _undefined(f"only {n} conditions were met by both, and it takes {FEWEST_SHAPES}")
+    if theirs.errors[both].std() <= stats.FLAT:
         return _undefined(matching.NO_PATTERN)
-    if "deviant" not in by:
-        # There is nothing to resample within a shape, so the conditions are the sample.
-        score = matching.over_conditions(counts, theirs, by, chance=CHANCE, settings=settings)
-        draws = stats.resample_counts(settings.rng("resamples"), len(ours))
-        return score if shift is None else replace(score, replicates=stats.pearson(errors, their_errors, draws))
-    return _within_shapes(ours, group, settings=settings, shift=shift)
+    if "deviant" in group.trials:
+        return _within_shapes(ours, group, settings=settings, shift=shift)
+    # There is nothing to resample within a shape, so the conditions are the sample.
+    by = [name for name in CONDITIONS if name in group.trials]
+    score = matching.over_conditions(ours.frame(), theirs.frame(), by, chance=CHANCE, settings=settings)
+    if shift is None:
+        return score
+    draws = stats.resample_counts(settings.rng("resamples"), n)
+    return replace(score, replicates=stats.pearson(ours.errors[both], theirs.errors[both], draws))
 
 
 def _undefined(reason: str) -> bench.Score:
@@ -43,34 +45,25 @@ def _undefined(reason: str) -> bench.Score:
 
 
 @lru_cache(maxsize=64)
-def _people(group: Group) -> pd.DataFrame:
-    """Return a group's counts in the order of the design, so that the order of a table's rows changes no resample."""
-    grid = pd.MultiIndex.from_product([CONDITIONS[name] for name in factors(group)], names=factors(group))
-    return grid.to_frame(index=False).merge(counts_of(group))
-
-
-@lru_cache(maxsize=64)
 def _resamples(group: Group, task: str, seed: int) -> tuple[Floats, Floats]:
     """Return each condition's weight and the group's error rate on it, in the resamples that all subjects share."""
-    settings, theirs = bench.Settings(task, seed), _people(group)
+    settings, theirs = bench.Settings(task, seed), counts_of(group)
     # Rao and Wu's n - 1, since n draws understate the variance of so few.
     equal = np.full(len(DEVIANTS), 1 / len(DEVIANTS))
     drawn = settings.rng("deviants").multinomial(len(DEVIANTS) - 1, equal, (stats.REPLICATES, len(SHAPES)))
-    weights = drawn[:, theirs["shape"].map(SHAPES.index), theirs["deviant"].map(DEVIANTS.index)].astype(np.float64)
-    seen = theirs["trials"].round().to_numpy(np.intp)
-    wrong = settings.rng("people").binomial(seen, _errors(theirs), (stats.REPLICATES, len(seen)))
-    return weights, wrong / np.maximum(seen, 1)
+    shapes, _, deviants = np.nonzero(theirs.met)
+    seen = theirs.trials[theirs.met].round().astype(np.intp)
+    wrong = settings.rng("people").binomial(seen, theirs.errors[theirs.met], (stats.REPLICATES, len(seen)))
+    return drawn[:, shapes, deviants].astype(np.float64), wrong / np.maximum(seen, 1)
 
 
-def _errors(counts: pd.DataFrame) -> Floats:
-    return np.asarray((1 - counts["correct"] / counts["trials"]).round(12), dtype=np.float64)
-
-
-def _within_shapes(ours: pd.DataFrame, group: Group, *, settings: bench.Settings, shift: int | None) -> bench.Score:
+def _within_shapes(ours: Counts, group: Group, *, settings: bench.Settings, shift: int | None) -> bench.Score:
     """Resample the deviants and people's errors. The shapes are the experiment's design, so they stay."""
-    weights, redrawn = (values[:, ours.index] for values in _resamples(group, settings.task, settings.seed))
-    errors, n = _errors(ours), len(ours)
-    r = float(stats.pearson(errors, _errors(_people(group))[ours.index]))
+    theirs = counts_of(group)
+    both = ours.met & theirs.met
+    weights, redrawn = (values[:, both[theirs.met]] for values in _resamples(group, settings.task, settings.seed))
+    errors, n = ours.errors[both], int(both.sum())
+    r = float(stats.pearson(errors, theirs.errors[both]))
     accuracy = Resampled(1 - errors.mean(), 1 - _mean(errors, weights))
 
     def scaled(pattern: Floats) -> tuple[bench.Measure, Floats]:
@@ -81,7 +74,7 @@ def _within_shapes(ours: pd.DataFrame, group: Group, *, settings: bench.Settings
         measures = {"human_match": replace(match, n=n), "condition_r": bench.Measure(None, reason=stats.CONSTANT, n=n)}
         return bench.Score(measures, replicates=replicates if shift is None else ())
     resampled = _centred(stats.pearson(errors, redrawn, weights), r)
-    noiseless = np.clip(resampled / np.sqrt(_reliability(errors, ours["trials"].to_numpy(), weights)), -1, 1)
+    noiseless = np.clip(resampled / np.sqrt(_reliability(errors, ours.trials[both], weights)), -1, 1)
     match, replicates = scaled(resampled)
     measures = {
         "human_match": replace(_reaching(match, scaled(noiseless)[0]), n=n),

@@ -9,13 +9,13 @@ import pandas as pd
 
 import bench
 from bench.api import stats
-from bench.api.arrays import Floats
+from bench.api.arrays import Flags, Floats
 from bench.api.result import Without, storable
 from bench.humans.data import Group
-from bench.humans.matching import error_rates
 from bench.kit.cells import label_key
 from bench_oddball import human, symbolic
-from bench_oddball.design import CONDITIONS, SHAPES
+from bench_oddball.counts import Counts, counts_of
+from bench_oddball.design import DISPLAYS, SHAPES
 from bench_oddball.matching import match
 
 EASIEST = ("square", "rectangle")
@@ -26,18 +26,18 @@ WITHOUT_EASIEST = Without(measure="shared_without_easiest_r", words="the square 
 def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score:
     assert settings.humans
     assert settings.reference
-    counts, reference = responses.counts(list(CONDITIONS)), settings.reference
+    counts, reference = Counts.of(responses.table), settings.reference
     groups = [*settings.humans.groups.values(), *human.published().groups.values()]
     baboons = next(group for group in groups if label_key(group.name) == "baboons")
     headline = match(counts, reference, settings)
-    accuracy = stats.mean_interval(1 - error_rates(counts, ["shape"]))
+    accuracy = stats.mean_interval(1 - _known(counts.by_shape().errors))
     return replace(
         headline,
         measures={**headline.measures, **_over_shapes(counts, reference, baboons), "accuracy": accuracy},
         resampled="" if "deviant" in reference.trials else "the conditions",
         breakdowns=_errors(counts, reference, quick=settings.quick),
         details={
-            "shape_errors": {group.name: human.shape_errors(group).to_dict() for group in (reference, baboons)},
+            "shape_errors": {group.name: _named(human.shape_errors(group)) for group in (reference, baboons)},
             "symbolic_distance": dict(zip(SHAPES, symbolic.ease().tolist(), strict=True)),
             "among_groups": _among_groups(counts, settings.humans, reference),
         },
@@ -48,10 +48,10 @@ def match_group(responses: bench.Responses, group: Group, settings: bench.Settin
     """Return the match with one group: first on the conditions that all groups met, and then on all of its own."""
     assert settings.humans
     assert settings.reference
-    counts = responses.counts(list(CONDITIONS))
-    on_shared = counts.merge(_shared_conditions(settings.humans, settings.reference))
+    counts = Counts.of(responses.table)
+    on_shared = counts.within(_shared_conditions(settings.humans, settings.reference))
     shared = match(on_shared, group, settings, shift=list(settings.humans.groups).index(group.name))
-    harder = match(on_shared[~on_shared["shape"].isin(EASIEST)], group, settings)
+    harder = match(on_shared.within(~np.isin(SHAPES, EASIEST)[:, None, None]), group, settings)
     measures = {"shared_r": shared.measures["condition_r"], WITHOUT_EASIEST.measure: harder.measures["condition_r"]}
     return replace(
         shared,
@@ -61,71 +61,72 @@ def match_group(responses: bench.Responses, group: Group, settings: bench.Settin
     )
 
 
-def _over_shapes(counts: pd.DataFrame, reference: Group, baboons: Group) -> dict[str, bench.Measure]:
+def _known(values: Floats) -> Floats:
+    return values[np.isfinite(values)]
+
+
+def _named(by_shape: Floats) -> dict[str, float]:
+    return {shape: value for shape, value in zip(SHAPES, by_shape.tolist(), strict=True) if np.isfinite(value)}
+
+
+def _over_shapes(counts: Counts, reference: Group, baboons: Group) -> dict[str, bench.Measure]:
     """Return published work's measures, whose sample is the shapes. Each is on the conditions that its group met."""
-
-    def as_met_by(group: Group) -> pd.Series:
-        return error_rates(_as_met_by(counts, group), ["shape"])
-
-    rates = error_rates(counts, ["shape"])
-    table = pd.DataFrame({"subject": as_met_by(reference), "people": human.shape_errors(reference)}).dropna()
-    both = table.assign(as_baboons=as_met_by(baboons), baboons=human.shape_errors(baboons)).dropna()
+    ours, as_baboons = (counts.within(counts_of(group).met).by_shape().errors for group in (reference, baboons))
+    people, theirs, rates = human.shape_errors(reference), human.shape_errors(baboons), counts.by_shape().errors
+    two, three, met = np.isfinite(ours + people), np.isfinite(ours + people + as_baboons + theirs), np.isfinite(rates)
+    regularities = human.shipped()["regularities"][list(SHAPES)].to_numpy()
     return {
-        "human_r": stats.correlation(table["subject"], table["people"]),
-        "baboon_r": stats.correlation(both["as_baboons"], both["baboons"]),
-        "human_partial_r": stats.correlation(both["subject"], both["people"], controls=both["baboons"]),
-        "regularity_r": stats.correlation(1 - rates, human.shipped().loc[rates.index, "regularities"]),
+        "human_r": stats.correlation(ours[two], people[two]),
+        "baboon_r": stats.correlation(as_baboons[three], theirs[three]),
+        "human_partial_r": stats.correlation(ours[three], people[three], controls=theirs[three]),
+        "regularity_r": stats.correlation(1 - rates[met], regularities[met]),
     }
 
 
-def _as_met_by(counts: pd.DataFrame, group: Group) -> pd.DataFrame:
-    """Return the subject's counts in the conditions that a group met."""
-    return counts.merge(human.counts_of(group)[human.factors(group)])
-
-
-def _errors(counts: pd.DataFrame, reference: Group, *, quick: bool) -> dict[str, dict[str, bench.Measure]]:
+def _errors(counts: Counts, reference: Group, *, quick: bool) -> dict[str, dict[str, bench.Measure]]:
     # The errors by shape are shown beside the reference group's, so they are of the same trials.
-    totals = _as_met_by(counts, reference).groupby("shape", sort=False)[["trials", "correct"]].sum()
-    by_display = error_rates(counts, ["display", "shape"])
-    by_shape = {shape: stats.proportion(row.trials - row.correct, row.trials) for shape, row in totals.iterrows()}
+    totals = counts.within(counts_of(reference).met).by_shape()
+    by_shape = {
+        shape: stats.proportion(trials - correct, int(trials))
+        for shape, trials, correct in zip(SHAPES, totals.trials, totals.correct, strict=True)
+        if trials
+    }
     if quick:
         reason = "no interval: one over trials would miss that --quick leaves out half the views"
         by_shape = {shape: bench.Measure(rate.value, reason=reason, n=rate.n) for shape, rate in by_shape.items()}
+    rates = {name: _known(counts.within(np.equal(DISPLAYS, name)[:, None]).by_shape().errors) for name in DISPLAYS}
     return {
         "error_by_shape": by_shape,
-        "error_by_display": {
-            display: stats.mean_interval(by_display[display]) for display in counts["display"].unique()
-        },
+        "error_by_display": {name: stats.mean_interval(values) for name, values in rates.items() if len(values)},
     }
 
 
 @lru_cache(maxsize=4)
-def _shared_conditions(humans: bench.HumanData, reference: Group) -> pd.DataFrame:
-    """Return the conditions that all groups met."""
-    groups = [reference, *humans.groups.values()]
-    factors = [name for name in CONDITIONS if all(name in group.trials for group in groups)]
-    met = pd.concat([group.trials[factors].drop_duplicates() for group in groups]).value_counts(sort=False)
-    return met[met == len(groups)].index.to_frame(index=False)
+def _shared_conditions(humans: bench.HumanData, reference: Group) -> Flags:
+    """Return the conditions that all groups met, as finely as all of them tell those apart."""
+    every = [counts_of(group) for group in (reference, *humans.groups.values())]
+    coarsest = np.ones(np.min([counts.met.shape for counts in every], axis=0), dtype=bool)
+    shared: Flags = np.all([counts.pooled_like(coarsest).met for counts in every], axis=0)
+    return shared
 
 
-def _among_groups(counts: pd.DataFrame, humans: bench.HumanData, reference: Group) -> dict[str, Any]:
+def _among_groups(counts: Counts, humans: bench.HumanData, reference: Group) -> dict[str, Any]:
     """Return where the groups and the subject stand on the conditions that all groups met."""
     shared = _shared_conditions(humans, reference)
     return {
         "reference": reference.name,
-        "conditions": len(shared),
+        "conditions": int(shared.sum()),
         "subject": _standing(counts, reference, shared),
-        "groups": {name: _standing(human.counts_of(group), reference, shared) for name, group in humans.groups.items()},
+        "groups": {name: _standing(counts_of(group), reference, shared) for name, group in humans.groups.items()},
     }
 
 
-def _standing(counts: pd.DataFrame, reference: Group, shared: pd.DataFrame) -> list[float | None]:
+def _standing(counts: Counts, reference: Group, shared: Flags) -> list[float | None]:
     """Return the accuracy, and r with the reference group."""
-    rates = error_rates(counts.merge(shared), list(shared))
-    errors, theirs = rates.align(error_rates(human.counts_of(reference), list(shared)), join="inner")
-    if len(errors) < human.FEWEST_SHAPES:
+    ours, theirs = counts.pooled_like(shared), counts_of(reference).pooled_like(shared)
+    if (both := shared & ours.met).sum() < human.FEWEST_SHAPES:
         return [None, None]
-    return storable([1 - errors.mean(), stats.pearson(errors, theirs)])
+    return storable([1 - ours.errors[both].mean(), stats.pearson(ours.errors[both], theirs.errors[both])])
 
 
 def search_rsa(means: pd.DataFrame, counts: Floats) -> bench.Measure:
