@@ -32,15 +32,30 @@ def warn(message: str) -> None:
 
 
 def confirm(question: str) -> bool:
-    """Wait for a yes if someone sits at the terminal. Where nobody can answer, go on."""
+    """Wait for a yes if someone sits at the terminal or the notebook. Where nobody can answer, go on."""
+    prompt = f"{printable(question)} [y/N] "
+    if _is_notebook():
+        try:
+            return _is_yes(input(prompt))
+        except NotImplementedError:  # The kernel says so when a program runs the notebook, as nbconvert does.
+            return True
     if not (sys.stdin and sys.stdin.isatty()):
         return True
-    prompt = f"{printable(question)} [y/N] "
     console.print(prompt, end="")
     if not sys.stderr.isatty():  # Messages go to a log, where nobody would see the question.
         with suppress(OSError):
             os.write(sys.stdin.fileno(), prompt.encode())
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    return _is_yes(sys.stdin.readline())
+
+
+def _is_notebook() -> bool:
+    """Return whether this process is a Jupyter kernel, as it is under Colab, VS Code and Spyder too."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def _is_yes(answer: str) -> bool:
+    return answer.strip().lower() in ("y", "yes")
 
 
 def cause(error: BaseException) -> str:

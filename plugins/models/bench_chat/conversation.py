@@ -17,6 +17,8 @@ class Conversation:
     question: Question
     reply: Reply | None
     max_tokens: int | None
+    retries_withheld: bool = False
+    """This is set if the server can be asked, and has not withheld this reply in the present run."""
 
     @property
     def needs_follow_up(self) -> bool:
@@ -33,7 +35,14 @@ class Conversation:
     def is_open(self) -> bool:
         """Return whether another request could help."""
         last = self.last_reply
-        return last is None or last.is_empty or last.higher_limit(self.max_tokens) is not None
+        if last is None or last.is_empty:
+            return True
+        return (last.may_come_later and self.retries_withheld) or last.higher_limit(self.max_tokens) is not None
+
+    @property
+    def has_letter(self) -> bool:
+        last = self.last_reply
+        return last is not None and not self.problem and find_answer(last.text, len(self.question.options)) is not None
 
     @property
     def problem(self) -> str:
@@ -50,7 +59,7 @@ class Conversation:
             else:
                 reply = ask(opening, spent, reply)
             keep(self.question, reply.model_copy(update={"spent": spent}))
-            state = replace(state, reply=reply)
+            state = replace(state, reply=reply, retries_withheld=False)
             if (reply.follow_up or reply).is_empty:  # The server has tried again already.
                 break
         return state

@@ -9,8 +9,6 @@ from bench_chat.replies import Reply, Token, Usage
 
 _ENDED = {"stop", "eos", "eos_token", "end_turn", "stop_sequence"}
 _CUT_OFF = {"length", "max_tokens", "model_length"}
-_FILTERED_REPLY = ("content_filter", "refusal", "safety", "sensitive", "prohibited", "recitation", "blocklist")
-_FILTERED_REQUEST = re.compile(r"content.filter|content.policy|flagged|moderation", re.I)
 _SHORT_TOKEN = 6
 UNREACHED, TIMED_OUT, BROKE_OFF = -1, -2, -3
 """These stand in for an HTTP status where no whole answer came."""
@@ -44,16 +42,16 @@ def interpret(status: int, text: str) -> tuple[Reply | Fault, Usage]:
     if not choice:
         return Fault(status, text), usage
     ending = str(choice.get("finish_reason") or "").lower()
-    reply = Reply(
-        text="", tokens_in=usage.tokens_in, tokens_out=usage.tokens_out, served_as=encodable(body.get("model") or "")
-    )
-    if ending.startswith(_FILTERED_REPLY):
-        reply.withheld = encodable(choice["finish_reason"])
-    elif ending in _ENDED | _CUT_OFF:
-        reply.text, reply.cut_off = _text(_object(choice.get("message"))), ending in _CUT_OFF
-        reply.tokens = [_token(token) for token in _object(choice.get("logprobs")).get("content") or ()]
-    else:
+    if ending not in _ENDED | _CUT_OFF:
         return Fault(BROKE_OFF, f"the reply broke off, with the finish_reason {ending or 'missing'}"), usage
+    reply = Reply(
+        text=_text(_object(choice.get("message"))),
+        cut_off=ending in _CUT_OFF,
+        tokens=[_token(token) for token in _object(choice.get("logprobs")).get("content") or ()],
+        tokens_in=usage.tokens_in,
+        tokens_out=usage.tokens_out,
+        served_as=encodable(body.get("model") or ""),
+    )
     return reply, usage
 
 
@@ -72,17 +70,13 @@ def _usage(counted: dict[str, Any]) -> Usage:
     return Usage(requests=1, tokens_in=taken, tokens_out=max(given, total - taken))
 
 
-def _error(status: int, error: Any) -> Reply | Fault:
+def _error(status: int, error: Any) -> Fault:
     fields = _object(error)
     code, raw = str(fields.get("code")), _object(fields.get("metadata")).get("raw")
     said = encodable(fields.get("message") or error) + (f": {encodable(raw)}" if raw else "")
     if status == 200 and code.isdecimal():  # OpenRouter has sent its 200 before the provider fails.
         status = int(code)
-    if status == 402 or "insufficient_quota" in (code, fields.get("type")):
-        return Fault(status, said, out_of_quota=True)
-    if status in (200, 400, 403) and _FILTERED_REQUEST.search(json.dumps(error)):
-        return Reply(text="", withheld=said)
-    return Fault(status, said)
+    return Fault(status, said, out_of_quota=status == 402 or "insufficient_quota" in (code, fields.get("type")))
 
 
 def _text(message: dict[str, Any]) -> str:

@@ -37,7 +37,9 @@ class Reply(BaseModel):
     text: str
     cut_off: bool = False
     withheld: str = ""
-    """These are the server's words, if a content filter or a limit of its own kept the reply back."""
+    """These are the server's words, if it gave no reply to this question while it answered others."""
+    may_come_later: bool = False
+    """A withheld reply is asked for again by a later run. Earlier releases kept only final refusals."""
     limit: int | None = None
     """It was allowed so many tokens. None is the server's own limit."""
     tokens: list[Token] = []

@@ -20,6 +20,7 @@ from bench_chat.settings import ChatSettings
 RETRIES_AT_FIRST, RETRIES = 2, 5
 """A server that has never answered is given up sooner."""
 EMPTY_RETRIES = 2
+"""An empty reply is paid for, and so is one that broke off, so these are tried less often."""
 BACKOFF_SECONDS = 0.5
 PATIENCE_SECONDS = 70
 """A server may refuse every request as too many for this long. Most limits count by the minute."""
@@ -33,7 +34,11 @@ _TOO_LONG = r"context|too (long|large)|max\w*.tokens"
 _LONGEST_MESSAGE = 300
 
 
-class TooLong(bench.BenchError):
+class RequestFailed(bench.BenchError):
+    """A request got no reply. Only other requests can show whether that lies with its trial or with the server."""
+
+
+class TooLong(RequestFailed):
     """The request, with the reply that it allows, does not fit the model's context."""
 
 
@@ -48,6 +53,7 @@ class Server:
         self.usage, self.replies, self.timeouts = Usage(), 0, 0
         self._lock = threading.Lock()
         self._top_logprobs, self._limit_name = _TOP_LOGPROBS[0], "max_tokens"
+        self._refusals_of_logprobs = 0
         self._answered_at = self._resume_at = time.monotonic()
         # The library's own retries would be paid for and not counted.
         self._client = openai.OpenAI(
@@ -77,12 +83,10 @@ class Server:
                 reply = self._ask(messages, limit, spent, top_logprobs=self._top_logprobs)
                 if not reply.is_empty:
                     break
-        except TooLong as refusal:
+        except TooLong:
             if earlier and earlier.cut_off and not users_limit:
                 return earlier.model_copy(update={"limit": limit})  # The model's context allows no more.
-            if len(messages) == 1:
-                raise
-            return Reply(text="", withheld=str(refusal))  # A long first reply left no room for the follow-up.
+            raise
         return reply
 
     def _ask(self, messages: list[Any], limit: int | None, spent: Usage, *, top_logprobs: int) -> Reply:
@@ -93,8 +97,8 @@ class Server:
             outcome, usage = self._request(messages, options)
             self._count(outcome, usage, spent)
             if isinstance(outcome, Reply):
-                if top_logprobs < wanted_logprobs:
-                    self._top_logprobs = min(self._top_logprobs, top_logprobs)
+                if wanted_logprobs:
+                    self._note_logprobs(wanted_logprobs, top_logprobs)
                 return self._without_secrets(outcome).model_copy(update={"limit": limit})
             said, refused = outcome.said.lower(), outcome.status in (400, 403, 422, 501)
             if outcome.out_of_quota:
@@ -110,6 +114,13 @@ class Server:
                 failures += 1
             else:
                 raise self._failure(outcome)
+
+    def _note_logprobs(self, wanted: int, granted: int) -> None:
+        """Ask for fewer from now on if the first reply, or two in a row, needed that. Once may be a passing fault."""
+        with self._lock:
+            self._refusals_of_logprobs = self._refusals_of_logprobs + 1 if granted < wanted else 0
+            if self._refusals_of_logprobs >= min(2, self.replies):
+                self._top_logprobs = min(self._top_logprobs, granted)
 
     def _request(self, messages: list[Any], options: Mapping[str, Any]) -> tuple[Reply | Fault, Usage]:
         """Send one request. No error of the library's leaves here, since it may hold the key."""
@@ -154,7 +165,8 @@ class Server:
         return max(time.monotonic(), self._resume_at) - max(since, self._answered_at) <= PATIENCE_SECONDS
 
     def _may_retry(self, fault: Fault, failures: int) -> bool:
-        if failures >= (RETRIES if self.replies else RETRIES_AT_FIRST):
+        retries = EMPTY_RETRIES if fault.status == BROKE_OFF else RETRIES
+        if failures >= (retries if self.replies else RETRIES_AT_FIRST):
             return False
         if fault.status != TIMED_OUT:
             return True
@@ -173,7 +185,7 @@ class Server:
         safe = {field: self._safe(getattr(reply, field)) for field in ("text", "served_as")}
         # Tokens would spell out a secret that the text no longer shows.
         tokens = reply.tokens if safe["text"] == reply.text else []
-        return reply.model_copy(update={**safe, "withheld": self._quoted(reply.withheld), "tokens": tokens})
+        return reply.model_copy(update={**safe, "tokens": tokens})
 
     def _safe(self, text: str) -> str:
         return self.address.hide(text, short_too=False)
@@ -189,13 +201,15 @@ class Server:
         if fault.status == TIMED_OUT:
             slower = "Give it longer with #timeout=SECONDS, or ask less at once with #parallel=1."
             return bench.BenchError(f"{url} gave no reply within {self.settings.timeout:g} s. {slower}")
+        if fault.status == 429 and (not self.replies or self._resume_at > time.monotonic()):
+            return bench.BenchError(f"{self._cause(fault, said)} {words}")  # No other request may be sent either.
         if fault.status == UNREACHED:
-            return bench.BenchError(f"The server at {url} cannot be reached ({said}). Check that it is running.")
+            return RequestFailed(f"The server at {url} cannot be reached ({said}). Check that it is running.")
         if fault.status in (200, BROKE_OFF):
             hint = " OPENAI_BASE_URL usually ends in /v1." if fault.status == 200 and not self.replies else ""
-            return bench.BenchError(f"{url} gave no chat completion ({said}).{hint}")
+            return RequestFailed(f"{url} gave no chat completion ({said}).{hint}")
         is_too_long = fault.status == 413 or (fault.status in (400, 422) and re.search(_TOO_LONG, said, re.I))
-        return (TooLong if is_too_long else bench.BenchError)(f"{self._cause(fault, said)} {words}")
+        return (TooLong if is_too_long else RequestFailed)(f"{self._cause(fault, said)} {words}")
 
     def _cause(self, fault: Fault, said: str) -> str:
         url, model = self.address.url, self.settings.model

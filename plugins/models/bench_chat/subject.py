@@ -10,22 +10,24 @@ import bench
 from bench.kit.progress import progress, say, warn
 from bench_chat.address import Address
 from bench_chat.conversation import CUT_OFF, EMPTY, FILTERED, Conversation
+from bench_chat.failures import ask_or_give_up
 from bench_chat.kept import KeptReplies, ReplyCache, without_path
 from bench_chat.questions import Question, questions_of, wording
 from bench_chat.replies import Reply, Usage
 from bench_chat.responses import to_responses
-from bench_chat.server import OutOfQuota, Server
+from bench_chat.server import OutOfQuota, RequestFailed, Server
 from bench_chat.settings import ChatSettings
 
 FIRST_FEW = 3
 """So many trials are asked before the others, to see what a trial costs and whether replies come whole."""
 RECENT = 24
-"""If most of this many new trials get an empty or cut-off reply, the run does not pay for more of the same."""
+"""If most of this many new trials go unanswered, the run does not pay for more of the same."""
 _ADVICE = {
     CUT_OFF: "were cut off by a limit on their length. A higher #max_tokens asks only those again",
     EMPTY: "were empty. The same command asks only those again",
-    FILTERED: "were kept back by the server, as by a content filter",
+    FILTERED: "were kept back by the server, which answered other trials",
 }
+_NO_LETTER = "gave no letter, even when the model was asked for the letter alone"
 
 
 class ChatSubject(bench.Subject):
@@ -35,6 +37,10 @@ class ChatSubject(bench.Subject):
         self._kept: KeptReplies | None = None
         self._is_confirmed = self._gives_whole_replies = False
         self._failure: bench.BenchError | None = None
+        self._given_up: set[str] = set()
+        """The server has withheld the replies to these questions in this run."""
+        self._answered: dict[bool, Question] = {}
+        """The server has answered these questions, one with a sample and one without."""
 
     def wording(self, trials: bench.Trials) -> str:
         return wording(trials)
@@ -73,9 +79,9 @@ class ChatSubject(bench.Subject):
         if any(conversation.reply is None for conversation in conversations):
             raise bench.BenchError(f"Replies were removed from {self.cache.folder} during the run. Run again.")
         responses = to_responses(trials, conversations)
-        for problem, advice in _ADVICE.items():
-            if responses.facts[problem]:
-                warn(f"{responses.facts[problem]} replies {advice}. They count as no answer.")
+        for problem in _ADVICE:
+            if lost := [conversation for conversation in conversations if conversation.problem == problem]:
+                warn(f"{len(lost)} replies {_what_happened(lost[0])} They count as no answer.")
         return responses
 
     def _replies(self, questions: Sequence[Question]) -> KeptReplies:
@@ -108,16 +114,18 @@ class ChatSubject(bench.Subject):
 
     def _first_contact(self, questions: Sequence[Question]) -> KeptReplies:
         """Find out what is served by asking the first trial, whose reply is needed anyway if none is kept."""
+        failures: list[RequestFailed] = []
         with self._paying(), self.cache.lock():
-            for question in questions:
-                reply = self.server.ask(question.messages(), spent := Usage())
-                if not reply.withheld:
-                    kept = self._confirmed(reply.served_as)
-                    kept.put_if_new(question.key, reply.model_copy(update={"spent": spent}))
-                    return kept
-        url = self.address.url
-        self._failure = bench.BenchError(f"{url} kept back every reply to the easy trials: {reply.withheld}")
-        raise self._failure
+            for question in questions[:FIRST_FEW]:
+                try:
+                    reply = self.server.ask(question.messages(), spent := Usage())
+                except RequestFailed as failure:
+                    failures.append(failure)
+                    continue
+                kept = self._confirmed(reply.served_as)
+                kept.put_if_new(question.key, reply.model_copy(update={"spent": spent}))
+                return kept
+            raise failures[0]
 
     def _confirmed(self, name: str) -> KeptReplies:
         details, self._is_confirmed = self.server.served_details(name), True
@@ -140,8 +148,20 @@ class ChatSubject(bench.Subject):
     def _conversations(self, questions: Sequence[Question]) -> list[Conversation]:
         if not questions:
             return []
-        kept = self._replies(questions)
-        return [Conversation(question, kept.get(question.key), self.settings.max_tokens) for question in questions]
+        kept, conversations = self._replies(questions), []
+        for question in questions:
+            reply, retries = kept.get(question.key), self._is_confirmed and question.key not in self._given_up
+            conversations.append(Conversation(question, reply, self.settings.max_tokens, retries))
+            if reply and not (reply.withheld or reply.is_empty):
+                self._answered.setdefault(question.sample is None, question)
+        return conversations
+
+    def _witnesses(self, question: Question, among: Sequence[Question]) -> Sequence[Question]:
+        """Return trials with as many images, whose success shows that a failure lies with this trial alone."""
+        answered = self._answered.get(question.sample is None)
+        if answered and answered.key != question.key:
+            return [answered]
+        return [other for other in among[:FIRST_FEW] if other.key != question.key]
 
     def _open(self, questions: Sequence[Question]) -> list[Conversation]:
         distinct = list({question.key: question for question in questions}.values())
@@ -162,12 +182,13 @@ class ChatSubject(bench.Subject):
         if not self._open(questions):
             return
         kept, pool = self._replies(questions), ThreadPoolExecutor(self.settings.parallel)
-        recent: deque[str] = deque(maxlen=RECENT)
+        recent: deque[Conversation] = deque(maxlen=RECENT)
         errors: list[bench.BenchError] = []
 
         def ask(conversation: Conversation) -> Conversation:
+            ask_once = partial(ask_or_give_up, self.server, self._witnesses(conversation.question, questions))
             try:
-                return conversation.continued(self.server.ask, partial(self._keep, kept))
+                return conversation.continued(ask_once, partial(self._keep, kept))
             except bench.BenchError as error:
                 errors.append(error)
                 self.server.stopped.set()  # At once, or this thread would pay for its next question.
@@ -181,11 +202,10 @@ class ChatSubject(bench.Subject):
                 with progress(f"asking {self.settings.model}", len(waiting)) as advance:
                     asked = {pool.submit(ask, conversation): conversation for conversation in waiting}
                     for done in as_completed(asked):
-                        problem = done.result().problem
+                        finished = done.result()
                         if asked[done].reply is None:  # Those that are asked again would all look like a spell.
-                            recent.append(problem)
-                        if problem in (EMPTY, CUT_OFF) and (lost := recent.count(problem)) > RECENT / 2:
-                            raise bench.BenchError(f"{lost} of the last {len(recent)} replies {_ADVICE[problem]}.")
+                            recent.append(finished)
+                            _require_answers(recent)
                         advance(1)
             except KeyboardInterrupt:
                 say("Stopping. Waiting for the replies that are on their way, which are paid for.")
@@ -204,6 +224,8 @@ class ChatSubject(bench.Subject):
                 f"The server began to answer as {newest.served_as}, where it had been {kept.name}. "
                 "Two models' replies never make one score."
             )
+        if newest.withheld:
+            self._given_up.add(question.key)
         kept.put(question.key, reply)
 
     @contextmanager
@@ -228,3 +250,20 @@ class ChatSubject(bench.Subject):
                     f"{self.settings.model}: {self.server.usage}, so far in this run."
                     + (unknown if self.server.timeouts else "")
                 )
+
+
+def _require_answers(recent: Sequence[Conversation]) -> None:
+    lost = [conversation for conversation in recent if not conversation.has_letter]
+    if len(lost) > RECENT / 2:
+        raise bench.BenchError(
+            f"Nothing more is asked, since {len(lost)} of the last {len(recent)} trials got no answer. "
+            f"The latest replies {_what_happened(lost[-1])}"
+        )
+
+
+def _what_happened(lost: Conversation) -> str:
+    """Return the end of a sentence about replies like this one, with the server's or the model's own words."""
+    last = lost.last_reply or Reply(text="")
+    if not lost.problem:
+        return f'{_NO_LETTER}. One was "{last.text.strip()[:200]}".'
+    return f"{_ADVICE[lost.problem]}." + (f" {last.withheld.rstrip('.')}." if last.withheld else "")

@@ -11,19 +11,33 @@ _draw, _drawn = Question.messages, {}
 _certificates = cache(ssl.create_default_context)
 
 
+class ColourDrawnOnce(Colour):
+    """The example's task, whose pictures all tests share."""
+
+    def stimuli(self, settings):
+        return _once(("pool", settings.seed, settings.quick), super().stimuli, settings)
+
+    def easy_trials(self, like, stimuli, count, *, rng):
+        return _once((count, str(rng.bit_generator.state)), super().easy_trials, like, stimuli, count, rng=rng)
+
+
+def _once(key, draw, *arguments, **options):
+    if key not in _drawn:
+        _drawn[key] = draw(*arguments, **options)
+    return _drawn[key]
+
+
 def _messages_drawn_once(question):
     digests = question.stimuli.digests
     sample = None if question.sample is None else digests[question.sample]
     asked = (question.text, sample, *(digests[option] for option in question.options))
-    if asked not in _drawn:
-        _drawn[asked] = _draw(question)
-    return list(_drawn[asked])
+    return list(_once(asked, _draw, question))
 
 
 @pytest.fixture
 def serve(monkeypatch, install, tmp_path):
     """Starts a stand-in with a habit, and points the product at it. Its port keeps its replies apart."""
-    install(Colour(), name="colour")
+    install(ColourDrawnOnce(), name="colour")
     started = []
 
     def start(habit):

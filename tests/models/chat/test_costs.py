@@ -14,21 +14,25 @@ import time
 import zlib
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
+import bench
 from bench.kit.progress import confirm
 from stand_in import Raw, completion, refusal
 
 RUN = ("run", "-m", "chat:stand-in", "-t", "colour", "--json")
 FILTERS = [
     refusal(400, "The response was filtered", code="content_filter"),
-    refusal(400, "Your input image may contain content that is not allowed", code="content_policy_violation"),
+    refusal(400, "Input data may contain inappropriate content", code="data_inspection_failed"),
     Raw(200, {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}),
     refusal(403, "The input was flagged", code=403, metadata={"reasons": ["x"], "flagged_input": "..."}),
-    refusal(400, "Invalid prompt: your prompt was flagged as potentially violating our policy", code="invalid_prompt"),
-    refusal(400, "Output blocked by content filtering policy"),
+    refusal(400, "Could not finish the message because max_tokens or model output limit was reached"),
+    completion("Answer: A A A A", "repetition"),
+    refusal(500, "A failure that no service has yet thought of"),
+    refusal(429, "This one request is too large for your rate"),
 ]
 
 
@@ -74,6 +78,33 @@ def test_a_few_requests_a_script_and_yes_do_not_wait(serve, cli, types, monkeypa
     assert cli(*RUN, "--budget=120").status == 0
 
 
+@pytest.fixture
+def notebook(types, monkeypatch):
+    """Stands in for a Jupyter kernel, whose `input` asks in the notebook and whose standard input is no terminal."""
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
+    monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: SimpleNamespace(kernel=object())))
+    return lambda answer: monkeypatch.setattr("builtins.input", answer)
+
+
+def test_many_requests_wait_for_a_yes_in_a_notebook(serve, notebook):
+    server, asked = serve(lambda _: "A"), []
+    notebook(lambda prompt: asked.append(prompt) or "")
+    with pytest.raises(bench.BenchError, match="Nothing more was asked"):
+        bench.run("chat:stand-in", "colour", budget=30)
+    assert len(server.requests) == 3
+    notebook(lambda _: "y")
+    bench.run("chat:stand-in", "colour", budget=30)
+    assert asked == [f"Send {len(server.trials) - 3} requests? [y/N] "]
+
+
+def test_a_notebook_that_a_program_runs_goes_on_as_a_batch_job_does(notebook):
+    def nobody(_):
+        raise NotImplementedError
+
+    notebook(nobody)
+    assert confirm("Send 9 requests?")
+
+
 def test_follow_ups_count_toward_the_requests_that_need_a_yes(serve, cli, types):
     serve(lambda request: "A" if request.is_follow_up else "Hard to say.")
     types("no\n")
@@ -81,10 +112,10 @@ def test_follow_ups_count_toward_the_requests_that_need_a_yes(serve, cli, types)
 
 
 def test_a_task_whose_cost_could_not_be_told_is_not_asked(serve, cli, types):
-    server = serve(lambda request: "" if request.number == 0 else refusal(503, "Busy") if request.number < 7 else "A")
+    server = serve(lambda request: "" if request.number == 0 else refusal(503, "Busy") if request.number < 19 else "A")
     types("no\n")
-    assert "Busy" in cli(*RUN).json()[0]["error"]
-    assert len(server.requests) == 7
+    assert "Busy" in cli("run", "-m", "chat:stand-in#parallel=1", "-t", "colour", "--json").json()[0]["error"]
+    assert len(server.requests) == 19
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
@@ -125,8 +156,20 @@ def test_a_model_that_is_always_cut_off_is_found_on_the_first_few_trials_and_eve
 def test_a_model_that_is_cut_off_only_on_the_real_trials_is_stopped_too(serve, cli):
     server = serve(lambda request: "A" if request.number < 12 else completion("", "length", 50))
     run = cli("run", "-m", "chat:stand-in#max_tokens=50#parallel=1", "-t", "colour", "--json")
-    assert "13 of the last 13 replies were cut off" in run.json()[0]["error"]
+    assert "13 of the last 13 trials got no answer. The latest replies were cut off" in run.json()[0]["error"]
     assert len(server.requests) < 100
+
+
+@pytest.mark.parametrize(("later", "cause"), [("I would rather not say.", "rather not"), (FILTERS[1], "inappropriate")])
+def test_a_model_that_passes_the_catch_trials_and_then_never_answers_is_stopped_early(later, cause, serve, cli):
+    server = serve(lambda _: "A")
+    cli(*RUN, "--budget=1")
+    easy = {request.question for request in server.trials}
+    server.habit = lambda request: "A" if request.question in easy else later
+    run = cli("run", "-m", "chat:stand-in#parallel=1", "-t", "colour", "--json", "--budget=300")
+    assert "13 of the last" in run.json()[0]["error"]
+    assert cause in run.json()[0]["error"]
+    assert len({request.question for request in server.trials} - easy) < 30
 
 
 def test_thinking_that_shows_only_in_the_total_is_counted_and_earns_the_higher_limit(serve, cli):
@@ -153,14 +196,68 @@ def test_timeouts_are_named_and_counted_and_many_stop_the_run(serve, cli):
     assert reported(run)[0] == len(server.requests) == 5
 
 
-@pytest.mark.parametrize("filtered", FILTERS)
-def test_a_trial_that_meets_a_content_filter_is_unanswered_and_counted(filtered, serve, cli):
-    server = serve(lambda request: filtered if request.number == 20 else "A")
-    unanswered = cli(*RUN, "--budget=30").json()[0]["measures"]["unanswered"]
-    assert unanswered["value"] == 1 / 30
+def failing_one(failure, number):
+    """A habit that always fails the trial which comes as that request, and answers all others."""
+    doomed = set()
+
+    def habit(request):
+        if request.number == number:
+            doomed.add(request.question)
+        return failure if request.question in doomed else "A"
+
+    return habit
+
+
+@pytest.mark.parametrize("failure", FILTERS)
+def test_a_trial_that_always_fails_while_others_succeed_is_unanswered_and_counted(failure, serve, cli, monkeypatch):
+    monkeypatch.setattr("bench_chat.server.PATIENCE_SECONDS", 0.02)
+    server = serve(failing_one(failure, 14))
+    run = cli(*RUN, "--budget=8")
+    unanswered = run.json()[0]["measures"]["unanswered"]
+    assert unanswered["value"] == 1 / 8
     assert unanswered["reason"] == "1 of the replies were kept back by the server"
-    cli(*RUN, "--budget=30", "--force")
-    assert len(server.trials) == len({request.question for request in server.trials})
+    assert reported(run) == server.counted
+
+
+def test_the_very_first_trial_may_be_the_one_that_always_fails(serve, cli):
+    serve(failing_one(FILTERS[1], 0))
+    measures = cli(*RUN, "--budget=4").json()[0]["measures"]
+    assert measures["unanswered"]["value"] == 0
+
+
+def test_a_trial_that_was_given_up_is_asked_again_by_a_later_run_that_finds_the_server_up(serve, cli):
+    server = serve(failing_one(FILTERS[1], 14))
+    cli(*RUN, "--budget=8")
+    server.habit = lambda _: refusal(503, "Down")
+    server.probed = refusal(503, "Down")
+    assert cli(*RUN, "--budget=8", "--force").json()[0]["measures"]["unanswered"]["value"] == 1 / 8
+    server.habit, server.probed, paid = lambda _: "A", "OK", len(server.trials)
+    assert cli(*RUN, "--budget=8", "--force").json()[0]["measures"]["unanswered"]["value"] == 0
+    assert len(server.trials) == paid + 1
+
+
+@pytest.mark.parametrize("recovers", [False, True])
+def test_no_trial_is_given_up_for_a_server_that_goes_down_at_the_last_one(recovers, serve, cli):
+    server = serve(lambda _: "A")
+    cli(*RUN, "--budget=7")
+    start = len(server.requests) + 1  # One request asks what is served.
+    down = range(start, start + (6 if recovers else 100))
+    server.habit = lambda request: refusal(503, "Down") if request.number in down else "A"
+    (outcome,) = cli(*RUN, "--budget=8").json()
+    assert outcome["measures"]["unanswered"]["value"] == 0 if recovers else "Down" in outcome["error"]
+
+
+def test_a_server_that_takes_one_image_fails_a_task_with_two_though_it_answers_others(serve, cli):
+    serve(lambda request: refusal(400, "At most 1 image(s) may be provided") if len(request.images) > 1 else "A")
+    one, two = cli(*RUN, "-t", "dmts", "--quick", "--budget=4").json()
+    assert one["measures"]["unanswered"]["value"] == 0
+    assert "takes one image a request" in two["error"]
+
+
+def test_one_passing_refusal_does_not_end_the_log_probabilities(serve, cli):
+    server = serve(lambda request: FILTERS[0] if request.number == 5 else "A")
+    cli(*RUN, "--budget=4")
+    assert sum("logprobs" not in request.body for request in server.requests) == 1
 
 
 @pytest.mark.parametrize("code", [429, 502])

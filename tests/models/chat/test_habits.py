@@ -51,20 +51,22 @@ def test_a_model_that_finds_the_answer_in_the_png_is_always_right(serve, cli, kn
 
     server = serve(looks)
     run = cli("run", "-m", "chat:stand-in", "-t", "all", "--budget=48", "--quick", "--json")
-    assert (run.status, "skips numerosity" in run.err) == (0, True), run.err
+    assert run.status == 0, run.err
+    assert "skips numerosity" in run.err, run.err
     found = {each["task"]: {name: m["value"] for name, m in each["measures"].items()} for each in run.json()}
     assert list(found) == ["gt", "dmts", "oddball", "colour", "comparison"]
     for task, own in found.items():
         assert own["level" if task == "colour" else "accuracy"] == 1, task
-        assert (own["control_accuracy"], own["unanswered"], own["position_bias"]) == (1, 0, 0), task
+        assert own["control_accuracy"] == 1, task
+        assert own["unanswered"] == 0, task
+        assert own["position_bias"] == 0, task
     first_said = run.err.index(f"{len(server.requests) - 3} requests are still needed")
     assert first_said < run.err.index(f"{100 * len(server.requests):,} tokens in and {2 * len(server.requests)} out")
-    assert (found["gt"]["adult_level"], found["comparison"]["acuity_match"]) == (1, 0)
+    assert found["gt"]["adult_level"] == 1
+    assert found["comparison"]["acuity_match"] == 0
     words = {part["text"] for each in server.requests for part in each.body["messages"][0]["content"] if "text" in part}
-    assert (len(words), {key for each in server.requests for key in each.body}) == (
-        5,
-        {"model", "messages", "logprobs", "top_logprobs"},
-    )
+    assert len(words) == 5
+    assert {key for each in server.requests for key in each.body} == {"model", "messages", "logprobs", "top_logprobs"}
 
 
 def test_a_model_with_a_favourite_position_scores_chance_and_shows_its_bias(serve):
@@ -73,7 +75,8 @@ def test_a_model_with_a_favourite_position_scores_chance_and_shows_its_bias(serv
     values = {name: result.measures[name].value for name in ("position_bias", "control_accuracy")}
     assert values == pytest.approx({"position_bias": 1, "control_accuracy": 1 / 6})
     assert result.measures["accuracy"].value == pytest.approx(1 / 6)
-    assert (result.measures["position_bias"].p < 1e-9, result.breakdowns["choices_by_position"]["C"].value) == (True, 1)
+    assert result.measures["position_bias"].p < 1e-9
+    assert result.breakdowns["choices_by_position"]["C"].value == 1
 
 
 @pytest.mark.parametrize("every", [10, 4])
@@ -87,11 +90,9 @@ def test_an_unreadable_reply_earns_chance_and_too_many_leave_no_score(every, ser
     (found,) = cli("run", "-m", "chat:stand-in#parallel=1", "-t", "colour", "--budget=60", "--json").json()
     table = pd.read_csv(found["file"].replace(".json", ".responses.csv"))
     silent = table[table["unanswered"] == 1]
-    assert (set(silent["correct"]), silent["choice"].isna().all(), set(silent["text"])) == (
-        {0.25},
-        True,
-        {"'=Don't know\n\ufffd?"},
-    )
+    assert set(silent["correct"]) == {0.25}
+    assert silent["choice"].isna().all()
+    assert set(silent["text"]) == {"'=Don't know\n\ufffd?"}
     assert found["measures"]["unanswered"]["value"] == pytest.approx(1 / every)
     level = found["measures"]["level"]
     assert level["value"] == pytest.approx(0.9, abs=0.05) if every == 10 else "25% of the trials" in level["reason"]
@@ -117,16 +118,12 @@ def test_each_task_has_its_own_default_budget_and_settings_are_part_of_the_resul
     monkeypatch.setattr(registry().task("colour"), "default_budget", 7)
     specs = ["chat:stand-in#parallel=2", "chat:stand-in#seed=1#temperature=0.0", "chat:/home/ann/models/stand-in"]
     plain, cold, local = bench.run(specs, "colour")
-    assert (plain.protocol.budget, plain.model, cold.model) == (
-        7,
-        "chat:stand-in",
-        "chat:stand-in#seed=1#temperature=0",
-    )
+    assert plain.protocol.budget == 7
+    assert plain.model == "chat:stand-in"
+    assert cold.model == "chat:stand-in#seed=1#temperature=0"
     assert "Which patch has another colour" in plain.setup.asking["instruction"]
-    assert (len({plain.key, cold.key, local.key}), "ann" in local.model_dump_json().replace("ann" + "ot", "")) == (
-        3,
-        False,
-    )
+    assert len({plain.key, cold.key, local.key}) == 3
+    assert "ann" not in local.model_dump_json().replace("ann" + "ot", "")
     sent = Counter((each.body.get("temperature"), each.body.get("seed")) for each in server.requests)
     assert sent[None, None] == 2 * sent[0, 1] > 0
 
@@ -136,7 +133,9 @@ def test_check_shows_a_display_its_instruction_and_the_replies(serve, cli):
         lambda request: f"\x1b[31m[bold]Answer: {rarest({k: pixel_digest(i) for k, i in request.panels.items()})}"
     )
     done = cli("check", "chat:stand-in")
-    assert (done.status, len(server.requests), "\x1b" in done.out) == (0, 4, False)
+    assert done.status == 0
+    assert len(server.requests) == 4
+    assert "\x1b" not in done.out
     for shown in ("check.png", "Which one is different?", r"\x1b[31m[bold]Answer", "4 of 4, and 4 right"):
         assert shown in done.out
     serve(lambda _: "I see no image.")

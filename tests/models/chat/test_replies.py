@@ -50,7 +50,7 @@ def test_a_follow_up_that_gives_no_letter_leaves_the_trial_unanswered(again, ser
 
 def test_a_follow_up_that_fails_for_another_reason_is_no_answer_and_is_asked_again(serve, cli):
     no_credit = refusal(400, "Your credit balance is too low")
-    server = serve(lambda request: no_credit if request.is_follow_up else PROSE if request.number > 11 else "A")
+    server = serve(lambda request: no_credit if request.number > 12 else PROSE if request.number == 12 else "A")
     assert "credit balance" in cli(*RUN, "--budget=8").json()[0]["error"]
     server.habit = lambda request: "C" if request.is_follow_up else PROSE
     assert share(cli(*RUN, "--budget=8").json()[0], "C") == 1
@@ -90,7 +90,7 @@ def test_empty_replies_are_asked_again_by_the_same_command(serve, cli):
     server.habit = lambda _: " "
     spell = cli(*RUN, "--budget=24")
     assert spell.json()[0]["measures"]["unanswered"]["reason"] == "4 of the replies were empty"
-    assert "13 of the last 13 replies were empty" in cli(*RUN, "--budget=300").json()[0]["error"]
+    assert "13 trials got no answer. The latest replies were empty" in cli(*RUN, "--budget=50").json()[0]["error"]
     server.habit = lambda _: "B"
     assert cli(*RUN, "--budget=24").json()[0]["measures"]["unanswered"]["value"] == 0
 
@@ -203,7 +203,8 @@ def paid_under_0_2(serve, tmp_path):
 
 def test_replies_from_release_0_2_count_unless_they_were_empty(paid_under_0_2, cli):
     server, texts = paid_under_0_2
-    assert (texts.count(""), texts.count("Panel A is only rotated. The kite in D breaks the rule.")) == (1, 1)
+    assert texts.count("") == 1
+    assert texts.count("Panel A is only rotated. The kite in D breaks the rule.") == 1
     (result,) = cli(*RUN, "--budget=6").json()
     assert sorted(request.is_follow_up for request in server.trials) == [False, True]
     assert sorted(responses(result)["choice"]) == [2, 2, 2, 2, 4, 4]

@@ -48,27 +48,32 @@ def test_two_servers_that_use_one_name_share_nothing(serve):
 def test_a_failed_request_fails_the_pairing_and_a_rerun_asks_only_what_is_missing(serve, cli, tmp_path):
     server = serve(lambda request: "A" if request.number < 20 else refusal(500, "Answer: B"))
     failed = cli(*RUN, "--budget=30")
-    assert (failed.status, "HTTP 500" in failed.json()[0]["error"], (tmp_path / "results").exists()) == (1, True, False)
+    assert failed.status == 1
+    assert "HTTP 500" in failed.json()[0]["error"]
+    assert not (tmp_path / "results").exists()
     answered, server.habit = asked(server)[:20], lambda _: "A"
     server.requests.clear()
     (found,) = cli(*RUN, "--budget=30").json()
-    assert (set(answered) & set(asked(server)), found["breakdowns"]["choices_by_position"]["A"]["value"]) == (set(), 1)
+    assert set(answered) & set(asked(server)) == set()
+    assert found["breakdowns"]["choices_by_position"]["A"]["value"] == 1
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_an_interruption_loses_no_reply_that_arrived(stop, serve, site, cache, tmp_path):
+def test_an_interruption_loses_no_reply_that_arrived(stop, serve, site, cache, tmp_path, cli):
     go_on = threading.Event()
     server = serve(lambda request: "A" if request.number < 20 or go_on.wait(60) else "")
-    command = [*BENCH, "run", "-m", "chat:stand-in#parallel=2", "-t", "colour", "--budget=30"]
+    arguments = ["run", "-m", "chat:stand-in#parallel=2", "-t", "colour", "--budget=30"]
     options = {"env": site("colours", "from bench_colour import *"), "cwd": tmp_path, "stderr": subprocess.PIPE}
-    running = subprocess.Popen(command, preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL), **options)
+    running = subprocess.Popen(
+        [*BENCH, *arguments], preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL), **options
+    )
     wait_for(lambda: len(server.requests) == 22)
     running.send_signal(stop)
     while (line := running.stderr.readline()) and b"Stopping" not in line:
         pass
     go_on.set()
     running.communicate()
-    assert subprocess.run(command, check=False, **options).returncode == 0
+    assert cli(*arguments).status == 0
     # Ctrl-C waits for the two that are on their way.
     assert len(asked(server)) - len(set(asked(server))) == (0 if stop == signal.SIGINT else 2)
 
@@ -82,7 +87,8 @@ def test_a_reply_that_the_servers_limit_cut_off_is_asked_again_under_a_higher_on
 
     serve(thinks)
     (result,) = bench.run("chat:stand-in", "colour", budget=4)
-    assert (result.breakdowns["choices_by_position"]["B"].value, result.measures["unanswered"].value) == (1, 0)
+    assert result.breakdowns["choices_by_position"]["B"].value == 1
+    assert result.measures["unanswered"].value == 0
 
 
 def test_a_users_own_limit_holds_and_a_higher_one_asks_only_what_was_cut_off(serve, cli):
@@ -93,10 +99,12 @@ def test_a_users_own_limit_holds_and_a_higher_one_asks_only_what_was_cut_off(ser
     server = serve(thinks)
     low = cli("run", "-m", "chat:stand-in#max_tokens=50#parallel=1", "-t", "colour", "--budget=24", "--json")
     (found,), before = low.json(), len(server.trials)
-    assert (found["measures"]["unanswered"]["value"], "4 replies were cut off" in low.err) == (4 / 24, True)
+    assert found["measures"]["unanswered"]["value"] == 4 / 24
+    assert "4 replies were cut off" in low.err
     assert "4 of the replies were cut off" in found["measures"]["unanswered"]["reason"]
     (high,) = bench.run("chat:stand-in#max_tokens=500", "colour", budget=24)
-    assert (high.measures["unanswered"].value, len(server.trials) - before) == (0, -(-before // 6))
+    assert high.measures["unanswered"].value == 0
+    assert len(server.trials) - before == -(-before // 6)
 
 
 @pytest.mark.parametrize(
@@ -130,7 +138,8 @@ def test_neither_the_models_name_nor_a_short_key_garbles_the_cause(serve, cli, m
     serve(lambda _: refusal(404, 'model "a-vision" not found in this context, key x'))
     monkeypatch.setenv("OPENAI_API_KEY", "x")
     said = cli("run", "-m", "chat:a-vision", "-t", "colour", "--json").json()[0]["error"]
-    assert ("has no model a-vision" in said, "context, key ***" in said) == (True, True)
+    assert "has no model a-vision" in said
+    assert "context, key ***" in said
 
 
 def test_no_more_requests_run_at_once_than_the_user_allows(serve):
@@ -161,7 +170,8 @@ def test_after_a_rate_limit_no_request_comes_before_its_time(serve):
 
     serve(limits)
     (result,) = bench.run("chat:stand-in#parallel=2", "colour", budget=4)
-    assert (result.measures["unanswered"].value, min(times[5:]) - times[3] >= 1) == (0, True)
+    assert result.measures["unanswered"].value == 0
+    assert min(times[5:]) - times[3] >= 1
 
 
 @pytest.mark.parametrize(
@@ -187,8 +197,9 @@ def test_a_wrong_call_fails_at_once_with_its_cause_and_shows_no_secret(
         server.close()
     monkeypatch.setenv("OPENAI_BASE_URL", server.url.replace("//", f"//{login}"))
     done = cli(*RUN, "-t", "comparison", "--quick", "--budget=30")
-    assert (done.status, [cause in each["error"] for each in done.json()]) == (1, [True, True]), done.err
-    assert len(server.requests) <= 3
+    assert done.status == 1, done.err
+    assert [cause in each["error"] for each in done.json()] == [True, True], done.err
+    assert len(server.requests) <= 6  # Three trials, each with and without log probabilities.
     for secret in ("very-secret", "ss-word", base64.b64encode(b"ann:p@ss-word").decode()):
         assert secret not in done.out + done.err
 
@@ -206,7 +217,8 @@ def test_no_secret_reaches_a_file_or_a_traceback(serve, cache, monkeypatch, tmp_
     with pytest.raises(bench.BenchError):
         bench.run("chat:stand-in", "colour", budget=40)
     said = capsys.readouterr().err
-    assert (server.requests[0].headers["authorization"], "Traceback" in said) == ("Bearer sk-very-secret-key", True)
+    assert server.requests[0].headers["authorization"] == "Bearer sk-very-secret-key"
+    assert "Traceback" in said
     assert "very-secret" not in said
     assert [path for path in tmp_path.rglob("*.*") if path.is_file() and b"very-secret" in path.read_bytes()] == []
 
@@ -228,4 +240,7 @@ def test_a_wrong_setting_is_refused_before_any_request(environment, spec, cause,
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     done = cli("run", "-m", spec, "-t", "colour")
-    assert (done.status, cause in done.err, "secret" in done.err, server.requests) == (2, True, False, [])
+    assert done.status == 2
+    assert cause in done.err
+    assert "secret" not in done.err
+    assert server.requests == []
