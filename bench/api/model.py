@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 DEFAULT_SIZE = 224
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
+REVISION = "revision"
+"""Under this key, a network's `details` name the commit of the repository that its weights came from."""
 
 
 @dataclass(frozen=True)

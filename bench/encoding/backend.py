@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
+from typing import Any
 
 from bench.api.arrays import Pixels
 from bench.api.files import digest
+from bench.api.model import REVISION
 from bench.api.result import same_probes
 from bench.encoding.probes import Behaviour, Embed
 
@@ -48,8 +50,8 @@ class FeatureRecord(Behaviour):
             self.details["random"] = "its features differ from call to call"
 
     def allow_caching(self, code: str, layer: str, precision: str) -> None:
-        """Give the features a key in the cache, unless they are random. `code` is a hash of what computes them."""
-        if not self.random:
+        """Give the features a key in the cache, unless they are random or not finite. `code` hashes their source."""
+        if self.finite and not self.random:
             preprocessing = (PREPROCESSING, version("pillow"), self.size, self.mean, self.std)
             self.content = digest(self.weights, code, self.signature, preprocessing, layer, precision)
 
@@ -60,7 +62,8 @@ Records = dict[str, FeatureRecord]
 
 def contradict(one: Records, other: Records) -> bool:
     """Return whether two sets of records differ by more than rounding, and so cannot be of one model."""
-    inexact = {"probes", "signature", "constant", "content", "sources"}
+    inexact: dict[str, Any] = dict.fromkeys(("probes", "signature", "constant", "content", "sources"), True)
+    inexact["details"] = {REVISION}  # A repository moves on when only its README changes.
     return one.keys() != other.keys() or any(
         record.model_dump(exclude=inexact) != other[layer].model_dump(exclude=inexact)
         or not same_probes(record.probes, other[layer].probes)

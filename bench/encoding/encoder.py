@@ -1,6 +1,7 @@
 """The engine sees an encoder as a description for each layer, and as subjects for any pool."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from bench.api.files import code_of, digest
 from bench.api.model import Decision, Model
@@ -44,14 +45,19 @@ class EncoderSource(Features):
         content = record.content and digest(record.content, code_of(decision.choose) if decision else None)
         return Description(SubjectInfo.of(self.model, **revealed), setup, content)
 
-    def subjects(self, task: Task, stimuli: Stimuli, wanted: Sequence[Description]) -> Iterator[Subject]:
+    def subjects(self, task: Task, stimuli: Stimuli, wanted: Sequence[Description]) -> list[Callable[[], Subject]]:
+        """Return for each wanted layer a function that gives its subject, or raises an error that names the layer."""
         layers = [description.setup.layer or DEFAULT for description in wanted]
         decisions = {layer: self._decision(task, layer) for layer in layers}
         # A model's own decision needs the features themselves, and so does centring them.
         suffice = task.dot_products_suffice and not any(decisions.values()) and self.options.distance != "correlation"
-        features = self.of(stimuli, f"{self.model.name} on {task.name}", layers, dot_products_suffice=suffice)
-        rules = {layer: {task.paradigm or "": decision} for layer, decision in decisions.items() if decision}
-        return (Subject(features.pop(layer), rules.get(layer, {}), self.options.distance) for layer in decisions)
+        features = self.each(stimuli, f"{self.model.name} on {task.name}", layers, dot_products_suffice=suffice)
+
+        def subject(layer: str) -> Subject:
+            rules = {task.paradigm or "": decision} if (decision := decisions[layer]) else {}
+            return Subject(features[layer](), rules, self.options.distance)
+
+        return [partial(subject, layer) for layer in layers]
 
     def _decision(self, task: Task, layer: str) -> Decision | None:
         # A model's own decision was learnt on its default layer, and a distance that is asked for replaces it.

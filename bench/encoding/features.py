@@ -1,10 +1,10 @@
 """A model's features for a pool of stimuli come from the cache where possible, and are otherwise computed."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from bench.api.stimuli import Stimuli
 from bench.encoding.backend import Backend, Records, Runtime, contradict
 from bench.encoding.loading import Adopt, load_backend
 from bench.encoding.options import EncodingOptions
-from bench.encoding.probes import BATCH_DEPENDENT, by_layer, vectors
+from bench.encoding.probes import BATCH_DEPENDENT, any_vectors, by_layer, not_finite
 from bench.encoding.whole_maps import Spool, layers_to_shorten
 from bench.kit.images import fit_square
 from bench.kit.progress import progress, warn
@@ -97,11 +97,32 @@ class Features:
             return known
         return self._loaded.records
 
-    def of(
-        self, stimuli: Stimuli, label: str, layers: Sequence[str] = (), *, dot_products_suffice: bool = False
+    def of(self, stimuli: Stimuli, label: str) -> dict[str, Vectors]:
+        """Return one row an image for each layer."""
+        return {name: take() for name, take in self.each(stimuli, label, list(self.records)).items()}
+
+    def each(
+        self, stimuli: Stimuli, label: str, layers: Sequence[str], *, dot_products_suffice: bool = False
+    ) -> dict[str, Callable[[], Vectors]]:
+        """Compute the layers in one pass, and return for each a function that hands its features over, once.
+
+        If a layer's features are not finite, its function raises an error, and the other layers are not affected.
+        """
+        sound = [name for name in layers if self.records[name].finite]
+        found = self._finite(stimuli, label, sound, dot_products_suffice=dot_products_suffice)
+
+        def take(layer: str) -> Vectors:
+            if layer not in found:
+                raise not_finite(layer)
+            return found.pop(layer)
+
+        return {name: partial(take, name) for name in layers}
+
+    def _finite(
+        self, stimuli: Stimuli, label: str, layers: Sequence[str], *, dot_products_suffice: bool
     ) -> dict[str, Vectors]:
-        """Return one row an image for each of those layers, or else of all. One pass serves them all."""
-        records = {name: self.records[name] for name in layers or self.records}
+        """Return the features of those layers that have finite ones."""
+        records = {name: self.records[name] for name in layers}
         places = {image: place for place, image in enumerate(stimuli.digests)}
         widths = {name: record.width for name, record in records.items()}
         whole = self.options.pool == "none"
@@ -128,14 +149,17 @@ class Features:
         if missing:
             with closing(Spool(spooled, len(places))) as spool:
                 for shard, computed in self._shards(stimuli, [places[image] for image in missing], label):
+                    lacking = [name for name in lacking if np.isfinite(computed[name]).all()]
+                    if not lacking:
+                        break
                     for name in lacking:
                         if name in spooled:
                             spool.add(name, computed[name])
                         else:
                             keep(name, [stimuli.digests[place] for place in shard], computed[name].copy())
-                for name in spooled:
+                for name in spooled.keys() & lacking:
                     keep(name, missing, spool.shortened(name))
-        return {name: _stacked(rows.pop(name), stimuli) for name in records}
+        return {name: _stacked(rows.pop(name), stimuli) for name in records if len(rows[name]) == len(places)}
 
     def close(self) -> None:
         if vars(self).pop("_loaded", None):
@@ -175,10 +199,10 @@ def _compute(runtime: Runtime, stimuli: Stimuli, places: Sequence[int], *, size:
     pool = ThreadPoolExecutor(runtime.lanes)
     try:
         if runtime.lanes > 1:
-            yield from pool.map(lambda batch: vectors(runtime.embed, _pixels(stimuli, batch, size)), batches)
+            yield from pool.map(lambda batch: any_vectors(runtime.embed, _pixels(stimuli, batch, size)), batches)
         else:
             # The model stays on this thread, which some frameworks need, while the next batches are decoded.
             for pixels in pool.map(lambda batch: _pixels(stimuli, batch, size), batches):
-                yield vectors(runtime.embed, pixels)
+                yield any_vectors(runtime.embed, pixels)
     finally:
         pool.shutdown(cancel_futures=True)

@@ -1,7 +1,8 @@
 """This module finds the layers that `--layer` names, what each gives, and how deep it lies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from functools import cache, partial
 
 import torch
 
@@ -9,8 +10,10 @@ from bench.api.errors import BenchError, nearest
 from bench.api.model import Network
 from bench.api.modules import Tap
 from bench.encoding.layouts import shapes_of, with_layout, with_layouts
-from bench.encoding.one_pass import Layer, Modules, Pool, read_layers
+from bench.encoding.one_pass import Layer, Modules, read_layers
 from bench.encoding.options import ALL, DEFAULT
+from bench.encoding.pooling import Pool
+from bench.encoding.tokens import LearntTokens
 from bench.kit.stages import CLASSIFIERS, WEIGHTED, stages, submodules
 
 
@@ -32,12 +35,14 @@ def choose_layers(network: Network, names: Sequence[str], pool: str) -> dict[str
     if unknown := [name for name in names if name not in offered]:
         raise BenchError(f"There is no layer '{unknown[0]}'.{nearest(unknown[0], offered)} See `bench list layers`.")
     modules = {name: offered[name].cpu().float().eval() for name in names}
-    modules |= _taps_that_agree({name: parts[name] for name in modules if name in parts}, modules, network.size)
+    learnt = cache(partial(LearntTokens, size=network.size))
+    modules |= _taps_that_agree({name: parts[name] for name in modules if name in parts}, modules, network.size, learnt)
     modules |= with_layouts(_taps(modules), network.size)
     outputs, depths = _outputs(modules, network.size), _depths(modules, network)
     layers = {}
     for name, module in modules.items():
-        pooling = Pool(pool, name, net=module, shape=tuple(outputs[name].shape))
+        net = module.net if isinstance(module, Tap) else module
+        pooling = Pool(pool, name, learnt=learnt(net), shape=tuple(outputs[name].shape))
         layers[name] = Layer(module, pooling, pooling(outputs[name]).shape[1], depths.get(name))
     return layers
 
@@ -56,7 +61,9 @@ def _outputs(modules: Modules, size: int) -> dict[str, torch.Tensor]:
 
 
 @torch.no_grad()
-def _taps_that_agree(namesakes: Modules, modules: Modules, size: int) -> Modules:
+def _taps_that_agree(
+    namesakes: Modules, modules: Modules, size: int, learnt: Callable[[torch.nn.Module], LearntTokens]
+) -> Modules:
     """A layer that would cost a pass of its own is read from the submodule of its name, if that gives the same."""
     taps = {name: tap for name, tap in _taps(namesakes).items() if not isinstance(modules[name], Tap)}
     arranged: dict[str, Tap] = {}
@@ -67,7 +74,7 @@ def _taps_that_agree(namesakes: Modules, modules: Modules, size: int) -> Modules
     agreeing = {}
     for name, tapped in _outputs(arranged, size).items():
         direct, other = (
-            Pool("mean", name, net=taps[name], shape=tuple(value.shape))(value)
+            Pool("mean", name, learnt=learnt(taps[name].net), shape=tuple(value.shape))(value)
             for value in (modules[name](_image(size)), tapped)
         )
         if direct.shape == other.shape and (direct - other).abs().max() <= 1e-5 * direct.abs().max():

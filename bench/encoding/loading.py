@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from bench.api.errors import BenchError, UsageError
@@ -48,7 +49,9 @@ def load_backend(model: Model, options: EncodingOptions, adopt: Adopt, fingerpri
     if options.inner or options.precision != "float32":
         raise BenchError("This model is a plain function: it has no --layer and no --precision.")
     size, runtime = options.size or loaded.size, Runtime("function", loaded.embed, options.batch or 32)
-    (behaviour,), code = observe(loaded.embed, size), code_of(model.load)
+    (behaviour,) = observe(loaded.embed, size)
+    # The loader of a caller's function is our own code, which says nothing of the model.
+    code = "" if isinstance(model.load, _Live) else code_of(model.load)
     # A function's weights are out of sight, so only a fingerprint makes it safe to cache its features.
     weights = digest(fingerprint) if fingerprint else digest(code, behaviour.signature)
     record = FeatureRecord(**dict(behaviour), weights=weights, size=size, default_size=size == loaded.size, details={})
@@ -67,17 +70,23 @@ def layer_names(model: Model, adopt: Adopt) -> list[str]:
     return listed_layers(loaded)
 
 
+@dataclass(frozen=True, eq=False)
+class _Live:
+    """This loads what a caller passed. A module is scored as a copy."""
+
+    thing: Any
+
+    def __call__(self) -> Any:
+        if not _is_module(self.thing.module if isinstance(self.thing, Network) else self.thing):
+            return self.thing
+        from bench.encoding.bare_modules import private_copy, private_network
+
+        return private_network(self.thing) if isinstance(self.thing, Network) else private_copy(self.thing)
+
+
 def live_model(thing: Any, name: str | None) -> Model:
-    """Return a caller's module, network, encoder or function as a model. A module is scored as a copy."""
+    """Return a caller's module, network, encoder or function as a model."""
     inner = thing.module if isinstance(thing, Network) else thing.embed if isinstance(thing, Encoder) else thing
     if not callable(inner):
         raise UsageError(f"A {type(thing).__name__} is not a model. Give a spec, a torch module or a function.")
-
-    def load() -> Any:
-        if not _is_module(inner) or isinstance(thing, Encoder):
-            return thing
-        from bench.encoding.bare_modules import private_copy, private_network
-
-        return private_network(thing) if isinstance(thing, Network) else private_copy(thing)
-
-    return Model(name or str(getattr(inner, "__name__", type(inner).__name__)), load)
+    return Model(name or str(getattr(inner, "__name__", type(inner).__name__)), _Live(thing))

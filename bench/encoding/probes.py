@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from bench.api.arrays import Pixels, Vectors
 from bench.api.errors import BenchError
+from bench.encoding.options import DEFAULT
 
 Embed = Callable[[Pixels], ArrayLike]
 _ROUNDING = 1e-3
@@ -29,6 +30,7 @@ class Behaviour(BaseModel):
     width: int
     batch_dependent: bool
     constant: bool
+    finite: bool = True
 
     @property
     def random(self) -> bool:
@@ -46,6 +48,21 @@ def probe_images(size: int) -> Pixels:
 
 def vectors(embed: Embed, pixels: Pixels) -> Vectors:
     """Return an encoder's answer, after checking that it is one finite vector for each image."""
+    if not np.isfinite(features := any_vectors(embed, pixels)).all():
+        raise not_finite()
+    return features
+
+
+def not_finite(layer: str = DEFAULT) -> BenchError:
+    whose = "The model's features" if layer == DEFAULT else f"The features of the layer '{layer}'"
+    return BenchError(
+        f"{whose} are not finite (NaN or infinity). "
+        "Look for damaged weights, a division by zero, or an overflow in half precision."
+    )
+
+
+def any_vectors(embed: Embed, pixels: Pixels) -> Vectors:
+    """Return an encoder's answer, after checking that it is one vector for each image, whether finite or not."""
     answer = embed(pixels)
     try:
         with np.errstate(over="ignore"):
@@ -60,11 +77,6 @@ def vectors(embed: Embed, pixels: Pixels) -> Vectors:
             f"The model gives shape {features.shape} for a batch of {len(pixels)}. Return one vector an image, "
             f"shape ({len(pixels)}, features): pool or flatten the other axes, and do not squeeze the first."
         )
-    if not np.isfinite(features).all():
-        raise BenchError(
-            "The model's features are not finite (NaN or infinity). "
-            "Look for damaged weights, a division by zero, or an overflow in half precision."
-        )
     return features
 
 
@@ -76,14 +88,17 @@ def by_layer(features: Vectors, widths: Sequence[int]) -> list[Vectors]:
 def observe(embed: Embed, size: int, widths: Sequence[int] = ()) -> list[Behaviour]:
     """Show the probes together, then one of them alone, twice. Each layer is judged by itself."""
     images = probe_images(size)
-    together = vectors(embed, images.copy())
-    alone, again = (vectors(embed, images[1:2].copy())[0] for _ in range(2))
+    together = any_vectors(embed, images.copy())
+    alone, again = (any_vectors(embed, images[1:2].copy())[0] for _ in range(2))
     if alone.shape != together[1].shape:
         raise BenchError("The number of features depends on the batch. Return the same number for every image.")
     return list(map(_behaviour, *(by_layer(features, widths) for features in (together, alone, again))))
 
 
 def _behaviour(together: Vectors, alone: Vectors, again: Vectors) -> Behaviour:
+    if not all(np.isfinite(features).all() for features in (together, alone, again)):
+        width = together.shape[1]
+        return Behaviour(signature="", probes=(), width=width, batch_dependent=False, constant=False, finite=False)
     slack = _ROUNDING * np.abs(together[1]).max()
     random = bool(np.abs(alone - again).max() > slack)
     sizes = np.linalg.norm(np.vstack([together, together - np.roll(together, 1, axis=0)]).astype(np.float64), axis=1)

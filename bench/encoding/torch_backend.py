@@ -21,7 +21,8 @@ from bench.encoding.eager import Eager
 from bench.encoding.layers import choose_layers
 from bench.encoding.one_pass import SideBySide
 from bench.encoding.options import DEFAULT, EncodingOptions
-from bench.encoding.probes import by_layer, observe, vectors
+from bench.encoding.pooling import POOLING, Pool, describe_output
+from bench.encoding.probes import any_vectors, by_layer, observe
 from bench.kit.devices import pick_device
 from bench.kit.progress import say
 from bench.kit.torch_state import one_thread
@@ -34,7 +35,8 @@ def torch_backend(network: Network, options: EncodingOptions) -> Backend:
     size = options.size or network.size
     default_size = size == network.size
     if not default_size:
-        network = replace(network.at_size(size) if network.at_size else network, size=size)
+        rebuilt = network.at_size(size) if network.at_size else network
+        network = replace(rebuilt, size=size, details={**network.details, **rebuilt.details})
     network.module.cpu().float().eval()
     layers = choose_layers(network, options.layers, options.pool) if options.inner else {}
     widths = [layer.width for layer in layers.values()]
@@ -55,6 +57,7 @@ def torch_backend(network: Network, options: EncodingOptions) -> Backend:
         sources = {file: hash_file(file) for file in _source_files(module)}
         # A model's layers share its hash, unless one has weights that the default features do not use.
         shares_weights = not inner or _tensors(module) <= shared
+        features = inner.pool.describe(name) if inner else describe_output(module)
         records[name] = record = FeatureRecord(
             **dict(behaviour),
             weights=weights if shares_weights else digest(weights, _weights_digest(module)),
@@ -65,10 +68,11 @@ def torch_backend(network: Network, options: EncodingOptions) -> Backend:
             parameters=sum(parameter.numel() for parameter in network.module.parameters()),
             mean=tuple(map(float, network.mean)),
             std=tuple(map(float, network.std)),
-            details={**network.details, **({"features": inner.pool.describe(name)} if inner else {})},
+            details={**network.details, **({"features": features} if features else {})},
             depth=inner.depth if inner else None,
         )
-        record.allow_caching(digest(structure, sorted(sources.values())), name, options.precision)
+        code = [POOLING if file == inspect.getfile(Pool) else source for file, source in sources.items()]
+        record.allow_caching(digest(structure, sorted(code)), name, options.precision)
     # Built on first use, so that a process which only describes the model takes no memory on a GPU.
     chooser = cache(lambda: _RuntimeChooser(running, options, list(records.values())))
     return Backend(size, records, lambda stimuli: chooser()(stimuli))
@@ -113,7 +117,7 @@ class _RuntimeChooser:
     def __call__(self, stimuli: Pixels) -> Runtime:
         if not self.may_export:
             return self.eager
-        exact = vectors(self.exact, stimuli)
+        exact = any_vectors(self.exact, stimuli)
         try:
             from bench.encoding.fast import Exported, agrees
 
@@ -121,8 +125,9 @@ class _RuntimeChooser:
                 example = np.resize(stimuli, (self.batch, *stimuli.shape[1:]))
                 exported = Exported(self.exact.module, example)
                 self.fast = Runtime("onnxruntime on cpu", exported, self.batch, lanes=torch.get_num_threads())
-            fast = vectors(self.fast.embed, stimuli)
-            if all(map(agrees, by_layer(fast, self.widths), by_layer(exact, self.widths))):
+            fast = any_vectors(self.fast.embed, stimuli)
+            layers = zip(by_layer(fast, self.widths), by_layer(exact, self.widths), strict=True)
+            if all(agrees(quick, true) for quick, true in layers if np.isfinite(true).all()):
                 return self.fast
             reason = "the exported network gives other features"
         except Exception as error:

@@ -14,8 +14,10 @@ def test_a_repeat_run_computes_nothing_and_gives_the_same():
     encoder = Counting()
     (first,) = bench.run(encoder.model(), Bars())
     (again,) = bench.run(encoder.model("another name"), Bars())
-    assert (encoder.seen, again.provenance.engine) == (12, "cached")
-    assert (again.measures, again.replicates) == (first.measures, first.replicates)
+    assert encoder.seen == 12
+    assert again.provenance.engine == "cached"
+    assert again.measures == first.measures
+    assert again.replicates == first.replicates
     bench.run(encoder.model(), Bars(), force=True)
     assert encoder.seen == 24
 
@@ -44,7 +46,8 @@ def test_damaged_cache_files_are_recomputed(damage, cache):
     for path in cache.rglob("*.*"):
         path.write_bytes(damage(path.read_bytes()))
     (after,) = bench.run(encoder.model(), Bars())
-    assert (encoder.seen, after.measures) == (24, before.measures)
+    assert encoder.seen == 24
+    assert after.measures == before.measures
 
 
 @pytest.mark.parametrize("fingerprint", [None, "never changes"])
@@ -106,7 +109,8 @@ def test_results_that_differ_in_any_condition_never_overwrite_each_other(tmp_pat
     (decided,) = bench.run(bench.Model("Sequential", tiny_net, decisions=own), Bars(), **base)
     assert len(bench.load_results(tmp_path / "r")) == len(changes) + 2
     assert len(set(scores)) == len(changes) - 1  # The toy task ignores its human table.
-    assert (decided.setup.decision, decided.measures["hit"].value) == ("first", 0)
+    assert decided.setup.decision == "first"
+    assert decided.measures["hit"].value == 0
 
 
 def test_batch_size_and_task_order_change_no_measure(install):

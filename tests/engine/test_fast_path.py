@@ -54,7 +54,8 @@ def test_lower_precision_is_only_ever_asked_for():
         inside = features(model)
     np.testing.assert_array_equal(inside, features(model))
     assert np.abs(features(model, precision="bfloat16") - inside).max() > 1e-4
-    assert (engine(model), engine(model, precision="bfloat16")) == ("onnxruntime on cpu", "torch on cpu")
+    assert engine(model) == "onnxruntime on cpu"
+    assert engine(model, precision="bfloat16") == "torch on cpu"
 
 
 def test_tf32_is_off_inside_and_the_callers_setting_returns():

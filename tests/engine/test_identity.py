@@ -12,6 +12,7 @@ import pytest
 import torch
 
 import bench
+from bench.api import files
 from bench.api.files import cache_dir
 from bench.store.rows import model_rows
 from toys import Bars, Counting, command, tiny_net
@@ -31,7 +32,8 @@ def test_a_normalisation_that_the_fingerprint_misses_gives_no_stale_score(tmp_pa
     config["mean"] = 0.9
     (after,) = bench.run(configured(config), Bars(), out=tmp_path, eager=True)
     (alone,) = bench.run(configured(config), Bars(), eager=True, force=True)
-    assert (after.setup.mean, after.measures) == ((0.9, 0.9, 0.9), alone.measures)
+    assert after.setup.mean == (0.9, 0.9, 0.9)
+    assert after.measures == alone.measures
     assert after.measures != before.measures
 
 
@@ -68,6 +70,17 @@ def test_namesakes_that_nothing_tells_apart_are_asked_for_names(tmp_path):
     assert bench.load_results(tmp_path / "r") == raised.value.results
 
 
+@pytest.mark.parametrize("wrap", [lambda embed: embed, partial(bench.Encoder, size=32)])
+def test_a_function_keeps_its_one_result_over_an_upgrade(wrap, tmp_path, monkeypatch):
+    bench.run(wrap(Counting()), Bars(), out=tmp_path / "r")
+    hashed = files.source_digest
+    monkeypatch.setattr(files, "source_digest", lambda module, *more: hashed(module, *more) + "after the upgrade")
+    bench.run(wrap(Counting()), Bars(), out=tmp_path / "r")
+    assert len(bench.load_results(tmp_path / "r")) == 1
+    bench.run(wrap(Counting(power=0.5)), Bars(), out=tmp_path / "r")
+    assert len(bench.load_results(tmp_path / "r")) == 2
+
+
 def test_a_model_whose_code_changed_between_two_tasks_is_not_one_row():
     results = [
         bench.run(bench.Model("net", partial(pooled, kind), lambda: "weights"), Bars(task), **EAGER)[0]
@@ -85,10 +98,8 @@ def test_single_trials_never_outlive_the_scores_beside_them(cli, install):
     for more in ([], ["--trials"]):
         (found,) = cli(*arguments, *more).json()
         trials = pd.read_csv(found["file"].replace(".json", ".trials.csv")).query("kind == 'main'")
-        assert (len(trials), trials["correct"].mean()) == (
-            17 * 125,
-            pytest.approx(found["measures"]["accuracy"]["value"]),
-        )
+        assert len(trials) == 17 * 125
+        assert trials["correct"].mean() == pytest.approx(found["measures"]["accuracy"]["value"])
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -102,7 +113,8 @@ def test_forced_vectors_replace_those_of_an_earlier_quick_run(seed):
     for encoder.drift, options in ((0, {"quick": True}), (50, {"force": True})):
         (forced,) = bench.run(encoder.model(), Bars(), seed=seed, **options)
     (again,) = bench.run(encoder.model(), Bars(), seed=seed)
-    assert (again.provenance.engine, again.measures) == ("cached", forced.measures)
+    assert again.provenance.engine == "cached"
+    assert again.measures == forced.measures
 
 
 class Some(Bars):
@@ -128,7 +140,10 @@ def test_one_task_class_built_twice_has_a_pool_each(tmp_path):
 def test_what_a_model_was_shown_is_in_the_terminal_and_the_dataframe(cli):
     run = cli("run", "-m", "untrained:test_vit", "-t", "bars", "--size=32", "--eager")
     assert "32 px, float32, mean 0.5 0.5 0.5, std 0.5 0.5 0.5, 64 features: pre-logits" in run.out
-    assert bench.load_results().to_dataframe().loc[0, ["mean", "features"]].tolist() == ["0.5 0.5 0.5", "pre-logits"]
+    assert bench.load_results().to_dataframe().loc[0, ["mean", "features"]].tolist() == [
+        "0.5 0.5 0.5",
+        "pre-logits, from the class token",
+    ]
 
 
 def test_a_cache_that_cannot_be_written_is_still_read(cli, cache, monkeypatch):
@@ -196,4 +211,5 @@ def bench_tasks(): return [toys.Bars()]
     run = command(
         "run", *models, "-t", "bars", "--jobs=2", "--device=cpu", "--json", env=site("mine", source), cwd=tmp_path
     )
-    assert (run.returncode, ["error" in each for each in json.loads(run.stdout)]) == (1, [True, True, False])
+    assert run.returncode == 1
+    assert ["error" in each for each in json.loads(run.stdout)] == [True, True, False]

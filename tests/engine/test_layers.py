@@ -26,7 +26,8 @@ def test_a_layer_read_in_a_sweep_equals_that_layer_read_alone(arch, pool, eager,
     options = {"size": 64, "pool": pool, "eager": eager}
     together = features(f"untrained:{arch}", ["all", None], **options)
     first, *_, last, default = together
-    assert (len(together), default) == ({"test_resnet": 6, "test_vit": 7}[arch], "default")
+    assert len(together) == {"test_resnet": 6, "test_vit": 7}[arch]
+    assert default == "default"
     for layer in (first, last):
         assert_same_features(together[layer], features(f"untrained:{arch}", layer, **options), 0 if eager else 1e-5)
     assert_same_features(together[default], features(f"untrained:{arch}", size=64), 1e-5)
@@ -38,7 +39,8 @@ def test_stages_finer_submodules_and_the_default_take_one_pass_over_each_image()
     model = bench.Model("net", lambda: as_network(net, 32))
     net.conv1.register_forward_hook(lambda _, inputs, __: passes.append(len(inputs[0])))
     found = features(model, ["all", "layer2.0.conv1", None], batch=12)
-    assert (len(found), passes.count(12)) == (7, 1)
+    assert len(found) == 7
+    assert passes.count(12) == 1
 
 
 def test_a_sweep_and_a_single_layer_share_their_results_and_their_cache(cli, cache):
@@ -46,14 +48,16 @@ def test_a_sweep_and_a_single_layer_share_their_results_and_their_cache(cli, cac
     swept = {each["layer"]: each for each in cli(*run, "--layer=all").json()}
     assert list(swept) == cli("list", "layers", "untrained:test_resnet").out.split()
     depths = [each["subject"]["depth"] for each in swept.values()]
-    assert (sorted(set(depths)), depths[-1]) == (depths, 1)
+    assert sorted(set(depths)) == depths
+    assert depths[-1] == 1
     assert cli(*run, "--layer=layer2").json() == [swept["layer2"]]
     elsewhere = cli(*run, "--layer=layer2", "--layer=layer3", "--out=other").json()
     assert [(each["measures"], each["provenance"]["engine"]) for each in elsewhere] == [
         (swept[layer]["measures"], "cached") for layer in ("layer2", "layer3")
     ]
     whole = cli(*run, "--layer=layer2", "--pool=none").json()[0]
-    assert (whole["file"] != swept["layer2"]["file"], whole["measures"] != swept["layer2"]["measures"]) == (True, True)
+    assert whole["file"] != swept["layer2"]["file"]
+    assert whole["measures"] != swept["layer2"]["measures"]
 
 
 def test_each_pool_keeps_what_it_says_of_a_transformer_with_registers():
@@ -66,6 +70,64 @@ def test_each_pool_keeps_what_it_says_of_a_transformer_with_registers():
     for model in (model_of(net), bench.Model("spec", lambda: as_network(net, 64))):
         for pool, values in expected.items():
             assert_same_features(features(model, "blocks.2", pool=pool, size=64), values, 1e-5)
+
+
+class WithRegisters(torch.nn.Module):
+    """A transformer whose three registers have a name of their own, and stand before or after its 16 patches."""
+
+    def __init__(self, *, last=False):
+        super().__init__()
+        self.last, self.embed = last, torch.nn.Conv2d(3, 8, 8, 8)
+        self.cls_token, self.storage_tokens = (torch.nn.Parameter(torch.randn(1, count, 8)) for count in (1, 3))
+        self.block = torch.nn.TransformerEncoderLayer(8, 2, 8, batch_first=True)
+
+    def tokens(self, images):
+        patches = self.embed(images).flatten(2).transpose(1, 2)
+        first, registers = (learnt.expand(len(images), -1, -1) for learnt in (self.cls_token, self.storage_tokens))
+        return self.block(torch.cat([first, patches, registers] if self.last else [first, registers, patches], 1))
+
+    def forward(self, images):
+        return self.tokens(images)[:, 0]
+
+
+@pytest.mark.parametrize(("pool", "kept"), [("mean", slice(4, None)), ("cls", slice(1))])
+def test_registers_are_told_from_patches_whatever_their_name(pool, kept):
+    with seeded():
+        net = WithRegisters().eval()
+    expected = net.tokens(normalised(32))[:, kept].mean(1)
+    assert_same_features(features(model_of(net), "block", pool=pool, size=32), expected)
+
+
+def test_registers_after_the_patches_are_never_averaged_in():
+    model = model_of(WithRegisters(last=True))
+    with pytest.raises(bench.BenchError, match="do not all come before its patches"):
+        features(model, "block", size=32)
+    assert features(model, "block", pool="none", size=32).shape == (12, 20 * 8)
+
+
+class Overflows(torch.nn.Module):
+    """Gives infinity for every image, or only for those with a short bar, which none of the probes is."""
+
+    def __init__(self, below):
+        super().__init__()
+        self.below = below
+
+    def forward(self, images):
+        return images / ((images < 0).float().mean((1, 2, 3), keepdim=True) >= self.below)
+
+
+@pytest.mark.parametrize("below", [2, 0.1])
+@pytest.mark.parametrize("eager", [True, False])
+def test_a_layer_that_is_not_finite_fails_alone_and_by_name(below, eager, cli, install, cache):
+    net = tiny_net()
+    install(bench.Model("net", lambda: bench.Network(net, 32, layers={"bad": Overflows(below)}), lambda: "weights"))
+    run = ("run", "-m", "net", "-t", "bars", "--json", *["--eager"] * eager, "--layer=0", "--layer=default")
+    first, default, bad = cli(*run, "--layer=bad").json()
+    assert "layer 'bad' are not finite" in bad["error"]
+    assert first["provenance"]["engine"] == ("torch on cpu" if eager else "onnxruntime on cpu")
+    alone = cli(*run, "--force").json()
+    assert [first["measures"], default["measures"]] == [each["measures"] for each in alone]
+    assert "not finite" in cli(*run, "--layer=bad").json()[2]["error"]
 
 
 def test_a_stage_that_is_no_submodules_output_is_still_read_as_timm_gives_it():
@@ -128,7 +190,9 @@ def test_shortened_vectors_keep_every_dot_product_and_keep_copies_equal(cache, m
     for rows in (long[:4], long[4:]):
         spool.add("a", rows)
     short, long = spool.shortened("a").astype(float), long.astype(float)
-    assert (short.shape, short[7].tolist(), short[8].any()) == ((9, 7), short[2].tolist(), False)
+    assert short.shape == (9, 7)
+    assert short[7].tolist() == short[2].tolist()
+    assert not short[8].any()
     np.testing.assert_allclose(short @ short.T, long @ long.T, rtol=2e-7)
     np.testing.assert_allclose(*(np.linalg.norm(x[0] - x[1]) for x in (short, long)), rtol=1e-5)
 
@@ -151,7 +215,8 @@ def test_a_name_replaces_the_spec_and_never_mixes_two_models(cli):
     plain = [cli(*run, "-m", f"untrained:test_resnet#seed={seed}").json()[0] for seed in (0, 1)]
     for seed, unnamed in enumerate(plain):
         (named,) = cli(*run, "-m", f"untrained:test_resnet#seed={seed}", "--name", "My net").json()
-        assert (named["model"], named["subject"]["spec"]) == ("My net", unnamed["model"])
+        assert named["model"] == "My net"
+        assert named["subject"]["spec"] == unnamed["model"]
         assert named["measures"] == unnamed["measures"]
     assert plain[0]["measures"] != plain[1]["measures"]
 

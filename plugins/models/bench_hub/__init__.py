@@ -4,12 +4,14 @@ import json
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
 
 import bench
 from bench.api.files import cache_dir, code_of, digest, file_digest, is_clutter, unless_read_only, write_atomic
+from bench.api.model import REVISION
 
 HUB, FOLDER = "hf-hub:", "local-dir:"
 OPEN_CLIP_WEIGHTS = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
@@ -24,6 +26,8 @@ class Repository:
         self.text = self.label = text
         self.name, _, revision = text.partition("@")
         self.revision = revision or None
+        self.commit: str | None = None
+        """The last file that was found came from this commit."""
 
     def first(self, *files: str) -> Path | None:
         """Return the first of these files that the repository has, downloaded."""
@@ -32,7 +36,9 @@ class Repository:
         unreachable = None
         for file in files:
             try:
-                return Path(hf_hub_download(self.name, file, revision=self.revision))
+                path = Path(hf_hub_download(self.name, file, revision=self.revision))
+                self.commit = path.parents[file.count("/")].name  # The hub's cache has a folder for each commit.
+                return path
             except errors.LocalEntryNotFoundError as error:  # Offline, a later file may still be in the cache.
                 unreachable = error
             except errors.EntryNotFoundError:
@@ -60,7 +66,7 @@ class Repository:
 class Folder:
     """A folder stands in for a repository. Its `label` is what a result may show, which is never its path."""
 
-    prefix, revision = FOLDER, None
+    prefix, revision, commit = FOLDER, None, None
 
     def __init__(self, text: str) -> None:
         self.path = Path(os.path.abspath(Path(text).expanduser()))
@@ -77,6 +83,13 @@ class Folder:
 
 
 Source = Repository | Folder
+
+
+def with_revision(network: bench.Network, source: Source) -> bench.Network:
+    """Return the network with a note of the commit whose files its fingerprint has just been taken from."""
+    if source.commit is None:
+        return network
+    return replace(network, details={**network.details, REVISION: f"{source.name}@{source.commit}"})
 
 
 def source_of(text: str) -> Source:

@@ -8,7 +8,7 @@ from typing import Any
 import bench
 from bench.api.errors import nearest
 from bench.kit.extras import require_extra
-from bench_hub import FOLDER, HUB, OPEN_CLIP_WEIGHTS, Repository, require_library, source_of
+from bench_hub import FOLDER, HUB, OPEN_CLIP_WEIGHTS, Repository, Source, require_library, source_of, with_revision
 from bench_open_clip.names import catalogue, hub_files
 
 PREFIX = "open_clip:"
@@ -31,14 +31,14 @@ class OpenClipModels(bench.ModelFamily):
             if source.revision:
                 raise bench.UsageError(f"open_clip loads no revision. Download it, and use {PREFIX}{FOLDER}PATH.")
             require_library(source, "open_clip")
-            name, load = source.prefix + source.label, partial(_load, source.prefix + source.text)
+            name, load = source.prefix + source.label, partial(_load, source.prefix + source.text, source)
         else:
             name = _known(name)
             arch, _, tag = name.partition("/")
-            # open_clip only warns when an architecture's activation is not the one that the tag was trained with.
-            load = partial(_load, arch, pretrained=tag, quick_gelu=bool(catalogue()[name].get("quick_gelu")))
             hosted, files = hub_files(catalogue()[name])
             source, needed = Repository(hosted), [files]
+            # open_clip only warns when an architecture's activation is not the one that the tag was trained with.
+            load = partial(_load, arch, source, pretrained=tag, quick_gelu=bool(catalogue()[name].get("quick_gelu")))
         identify = partial(source.fingerprint, ["open_clip_torch", "timm"], *needed)
         return [bench.Model(PREFIX + name, load, identify, fingerprint_is_complete=True)]
 
@@ -60,10 +60,10 @@ def _known(name: str) -> str:
     raise bench.UsageError(f"open_clip has no ARCH/TAG '{name}'.{hint}")
 
 
-def _load(source: str, **options: Any) -> bench.Network:
+def _load(address: str, source: Source, **options: Any) -> bench.Network:
     from bench_open_clip.network import load_network
 
-    return load_network(source, options)
+    return with_revision(load_network(address, options), source)
 
 
 @bench.hookimpl

@@ -108,7 +108,10 @@ class Trained(ABC):
             if record.exists() or (stage_file(self.folder, 0).exists() and not self.is_current()):
                 say(f"The cached {spec} is damaged, or its encoder has changed.")
                 shutil.rmtree(self.folder)
-            say(f"Training {spec}. This happens once: the net is cached, and an interrupted training resumes.")
+            say(
+                f"Training {spec} first, since it comes without weights. That can take several minutes. "
+                "It happens once: the net is cached, and an interrupted training resumes."
+            )
             history = self.train()
             described = {"spec": spec, "settings": asdict(self.hyper), "history": list(map(asdict, history))}
             write_atomic(record, json.dumps(described, indent=1))

@@ -4,7 +4,18 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 import bench
-from bench_hub import FOLDER, HUB, NotAtHand, Repository, Source, optional, require_library, source_of, spec_of
+from bench_hub import (
+    FOLDER,
+    HUB,
+    NotAtHand,
+    Repository,
+    Source,
+    optional,
+    require_library,
+    source_of,
+    spec_of,
+    with_revision,
+)
 from bench_timm.names import catalogue
 
 PREFIXES = (HUB, "hf_hub:", FOLDER)
@@ -34,7 +45,7 @@ class TimmModels(bench.ModelFamily):
             repository, file = catalogue().hub_files[name]
             source, needed = Repository(repository), [_weights_files(file)]
         identify = partial(_fingerprint, source, needed)
-        return [bench.Model(name, partial(_load, address), identify, fingerprint_is_complete=True)]
+        return [bench.Model(name, partial(_load, address, source), identify, fingerprint_is_complete=True)]
 
 
 def _weights_files(file: str) -> list[str]:
@@ -61,11 +72,11 @@ def _refuse_open_clips(source: Source) -> None:
         raise bench.BenchError(f"{source.name} has no weights for timm. Use {spec_of(source, 'open_clip')}")
 
 
-def _load(source: str) -> bench.Network:
+def _load(address: str, source: Source) -> bench.Network:
     from bench_timm.build import as_network, create
 
     # The classifier stays: without it timm loads non-strictly, and would accept weights with a layer missing.
-    return as_network(create(source, pretrained=True))
+    return with_revision(as_network(create(address, pretrained=True)), source)
 
 
 @bench.hookimpl

@@ -5,7 +5,7 @@ from functools import partial
 
 import bench
 from bench.kit.extras import require_extra
-from bench_hub import Folder, Repository, Source, fingerprint, optional, read_config, require_library
+from bench_hub import Folder, Repository, Source, fingerprint, optional, read_config, require_library, with_revision
 
 PREFIX = "transformers:"
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
@@ -50,7 +50,7 @@ def _fingerprint(source: Source) -> str | None:
 def _load(source: Source) -> bench.Network:
     from bench_transformers.network import load_network
 
-    return load_network(source.name, source.revision)
+    return with_revision(load_network(source.name, source.revision), source)
 
 
 @bench.hookimpl

@@ -84,10 +84,19 @@ def preprocessing(path: str, revision: str | None) -> tuple[int, Sequence[float]
 
 def _network(net: Any, mean: Sequence[float], std: Sequence[float], size: int) -> bench.Network:
     embedding = ImageEmbedding(net, size)
-    _, features = embedding.choose(require_size(embedding.outputs, size))
+    outputs = require_size(embedding.outputs, size)
+    vector, features = embedding.choose(outputs)
+    if features == "the pooled output":
+        features += _how_pooled(vector, getattr(outputs, "last_hidden_state", None))
     layers, parts = stages(embedding, without="net."), submodules(embedding, without="net.")
     if hasattr(net, "visual_projection"):
         layers["pre-projection"] = Tap(embedding, "net.visual_projection", entering=True)
         layers["projection"] = Tap(embedding, "net.visual_projection")
     at_size, details = partial(_network, net, mean, std), {"features": features}
     return bench.Network(embedding, size, mean, std, layers=layers, parts=parts, at_size=at_size, details=details)
+
+
+def _how_pooled(vector: torch.Tensor, last: torch.Tensor | None) -> str:
+    """Return words for a pooled output that is the class token, since timm may average the same weights' patches."""
+    is_first_token = last is not None and last.ndim == 3 and torch.equal(vector, last[:, 0])
+    return ", which is the class token" if is_first_token else ""

@@ -35,7 +35,8 @@ def test_the_public_runs_give_a_recipes_curves_and_epoch_against_depth(stand_ins
     done, page = follow(cli)
     assert done.status == 0, done.err
     assert sorted(stand_ins.asked) == sorted(stand_ins.files)
-    assert ("the mean of 3 runs" in page, "Note" in page) == (True, False)
+    assert "the mean of 3 runs" in page
+    assert "Note" not in page
     assert {path.name for path in Path("curves").glob("*.png")} == {"bars-measures.png", "bars-epoch-against-depth.png"}
     runs = pd.DataFrame(
         {"layer": r.setup.layer or "output", "epoch": r.subject.epoch, "value": r.headline.value}

@@ -132,7 +132,8 @@ def test_a_kept_file_that_was_truncated_is_fetched_again(mirror, composer_file):
     before = model.fingerprint()
     (kept,) = cache_dir("downloads").rglob("ep45.pt")
     kept.write_bytes(composer_file.content[:5000])
-    assert (model.fingerprint(), mirror.asked) == (before, [EP45, EP45])
+    assert model.fingerprint() == before
+    assert mirror.asked == [EP45, EP45]
 
 
 def trained_once():
@@ -189,7 +190,8 @@ def test_stored_results_never_hide_a_fault_in_the_folder(cli, tmp_path):
     assert cli("run", "-m", "mine@all", "-t", "bars", "--eager").status == 0
     torch.save(trained_once(), folder / "epoch_1.pt")
     run = cli("trajectory", "mine@all", "-t", "bars")
-    assert (run.status, "two files for epoch 1" in run.err) == (2, True)
+    assert run.status == 2
+    assert "two files for epoch 1" in run.err
 
 
 @pytest.mark.parametrize(

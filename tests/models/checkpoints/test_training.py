@@ -42,7 +42,8 @@ def test_a_run_learns_logs_and_becomes_a_series_with_a_trajectory(train, cli, tm
     assert cli("trajectory", "run@all", "-t", "bars", "--out", "curves").status == 0
     curves = pd.read_csv("curves/curves.csv").pivot(index="epoch", columns="measure", values="value")
     assert curves["validation_accuracy"].to_dict() == log["val_accuracy"][[0, 1, 2, 4, 6]].to_dict()
-    assert ("Score it with" in run.err, (tmp_path / "curves" / "training.png").exists()) == (True, True)
+    assert "Score it with" in run.err
+    assert (tmp_path / "curves" / "training.png").exists()
     assert {(r.subject.series, r.setup.size, r.setup.default_size) for r in bench.load_results()} == {
         ("test_resnet-photos", 32, True)
     }
@@ -120,12 +121,12 @@ def test_two_processes_under_torchrun_learn_what_one_does(train, cli, tmp_path):
 
 
 def test_the_development_study_trains_scores_and_draws(photos, cli, tmp_path, monkeypatch):
-    name = development.LARGE
+    name, cheaper = development.LARGE, {"train": [], "run": ["--quick", "--eager"], "trajectory": ["--quick"]}
     monkeypatch.setattr(development, "RUNS", {name: "test_resnet --epochs=1 --batch=8 --device=cpu"})
     monkeypatch.setattr(development, "KEPT", {name: "0,1"})
     monkeypatch.setattr(development, "TASKS", ("dmts",))
     monkeypatch.setattr(development, "FIGURES", {name: []})
-    monkeypatch.setattr(development, "command", cli)
+    monkeypatch.setattr(development, "command", lambda name, *more: cli(name, *more, *cheaper[name]))
     development.train(photos)
     development.score(tables=tmp_path / "tables")
     development.report(tables=tmp_path / "tables", images=tmp_path / "images")
@@ -150,7 +151,8 @@ def test_a_net_that_has_not_learnt_is_not_offered_for_scoring(train, cli, photos
     for name, other in (("red", "x"), ("blue", "red"), ("x", "blue")):
         (photos / "val" / name).rename(photos / "val" / other)
     run = cli(*train("run"))
-    assert ("has not learnt" in run.err, "Score it" in run.err) == (True, False)
+    assert "has not learnt" in run.err
+    assert "Score it" not in run.err
 
 
 def test_a_photo_past_the_limit_for_stimuli_is_trained_on(train, cli, photos):

@@ -38,7 +38,16 @@ def test_a_spec_and_a_live_module_give_what_encode_image_gives_on_the_fast_path(
     assert "plain torch" not in capsys.readouterr().err
     runs = [bench.run(each, Bars(), layer=["all", None], eager=True) for each in (spec, model, model.visual)]
     found = [[(r.setup.layer, r.subject.weights, r.measures) for r in run] for run in runs]
-    assert (len(found[0]), found[1], found[2]) == (layers + 1, found[0], found[0])
+    assert len(found[0]) == layers + 1
+    assert found[1] == found[0]
+    assert found[2] == found[0]
+
+
+def test_a_hubs_revision_is_recorded(tmp_path, hub):
+    saved(tmp_path / "net")
+    hub("lab/net", tmp_path / "net", "a" * 40)
+    (result,) = bench.run("open_clip:hf-hub:lab/net", Bars(), eager=True)
+    assert result.subject.details["revision"] == f"lab/net@{'a' * 40}"
 
 
 def test_both_sides_of_the_projection_are_layers(tmp_path):

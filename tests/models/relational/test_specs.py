@@ -54,7 +54,8 @@ def test_a_match_net_has_its_encoders_embeddings_and_a_headline_of_its_own(tiny)
     assert net.headline.value != encoder.headline.value
     assert net.measures["accuracy"] != encoder.measures["accuracy"]
     assert list(net.breakdowns["accuracy_by_delay"]) == ["3", "5", "10", "15", "20"]
-    assert (net.subject.trained_on, net.subject.baseline) == (("dmts",), False)
+    assert net.subject.trained_on == ("dmts",)
+    assert not net.subject.baseline
     assert "Shares the embeddings" in net.subject.note
 
 
@@ -66,7 +67,8 @@ def test_a_match_net_refuses_features_of_another_size(tiny):
 def test_an_oddball_net_makes_its_own_choices_and_a_repeat_run_needs_no_torch(tiny, tmp_path):
     specs = {"oddball": tiny("relnet-geometric").spec(), "dmts": tiny("relnet-dmts").spec()}
     result, _ = (bench.run(spec, task, quick=True, eager=True, out=tmp_path)[0] for task, spec in specs.items())
-    assert (result.setup.decision, result.setup.size) == ("feedforward on cosines", 32)
+    assert result.setup.decision == "feedforward on cosines"
+    assert result.setup.size == 32
     assert result.subject.trained_on == ("oddball",)
     assert result.measures["accuracy"].value > 0.2
     runs = "".join(f"bench.run({spec!r}, {task!r}, quick=True, out=sys.argv[1]); " for task, spec in specs.items())

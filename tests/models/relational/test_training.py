@@ -71,6 +71,15 @@ def test_training_happens_once_unless_the_cache_is_damaged(tiny, capsys):
     assert trained(settings.changed({"seed": 1})).stage(None)[1] != sha256
 
 
+def test_a_trajectory_says_that_it_will_train_and_for_how_long_before_it_does(cli, monkeypatch):
+    def stop(_):
+        raise bench.BenchError("The training began.")
+
+    monkeypatch.setattr("bench_relational.oddball.model.TrainedOddball.train", stop)
+    said = cli("trajectory", "relnet-geometric", "-t", "bars").err
+    assert said.index("comes without weights. That can take several minutes") < said.index("The training began")
+
+
 def test_an_encoder_that_changes_under_its_name_is_learnt_again(tiny, monkeypatch):
     def with_encoder(seed):
         weights = np.random.default_rng(seed).normal(size=(8 * 8 * 3, 20))

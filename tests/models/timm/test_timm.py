@@ -1,6 +1,3 @@
-import os
-import shutil
-
 import numpy as np
 import pytest
 import timm
@@ -8,8 +5,9 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import bench
+from bench.api.files import cache_dir
 from bench_timm.build import as_network, create
-from toys import Bars, command, features
+from toys import Bars, features
 
 
 @pytest.fixture
@@ -27,8 +25,10 @@ def test_a_local_folder_is_named_without_its_path_and_scores_as_its_file_does(fo
     (same,) = bench.run(
         f"test_resnet={folder / 'model.safetensors'}", Bars(), out=tmp_path / "r", eager=True, force=True
     )
-    assert (result.model, result.setup.size) == ("local-dir:net", 224)
-    assert (result.measures, result.subject.weights) == (same.measures, same.subject.weights)
+    assert result.model == "local-dir:net"
+    assert result.setup.size == 224
+    assert result.measures == same.measures
+    assert result.subject.weights == same.subject.weights
     assert not any(str(tmp_path) in path.read_text() for path in (tmp_path / "r").rglob("*.*"))
 
 
@@ -40,10 +40,10 @@ def test_weights_with_a_layer_missing_do_not_load(folder):
         bench.run(f"local-dir:{folder}", Bars())
 
 
-def test_offline_with_an_empty_cache_is_an_error(tmp_path):
-    env = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
-    run = command("run", "-m", "resnet18.a1_in1k", "-t", "dmts", "--quick", env=env, cwd=tmp_path)
-    assert (run.returncode, "cannot be reached" in run.stderr, "Traceback" in run.stderr) == (1, True, False)
+def test_offline_with_an_empty_cache_is_an_error(hub, cli, tmp_path):
+    run = cli("run", "-m", "resnet18.a1_in1k", "-t", "bars")
+    assert run.status == 1
+    assert "cannot be reached" in run.err
     assert not (tmp_path / "results").exists()
 
 
@@ -111,17 +111,35 @@ def test_a_saved_clip_runs_as_timms_quick_gelu_twin_does(notes, tmp_path):
     np.testing.assert_array_equal(features(f"local-dir:{tmp_path}"), features(bench.Model("twin", lambda: twin)))
 
 
-def test_offline_a_cached_model_with_only_a_bin_file_loads(folder, tmp_path, cli, monkeypatch):
-    repository = tmp_path / "hub" / "models--lab--net"
-    (repository / "refs").mkdir(parents=True)
-    (repository / "refs" / "main").write_text("0" * 40)
-    snapshot = shutil.copytree(folder, repository / "snapshots" / ("0" * 40))
-    torch.save(load_file(snapshot / "model.safetensors"), snapshot / "pytorch_model.bin")
-    (snapshot / "model.safetensors").unlink()
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+def test_offline_a_cached_model_with_only_a_bin_file_loads(folder, cli, hub):
+    torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    hub("lab/net", folder, "0" * 40)
     run = cli("run", "-m", "hf-hub:lab/net", "-t", "bars", "--size=32", "--eager")
     assert run.status == 0, run.err
+
+
+def test_a_hubs_revision_is_recorded_and_one_with_the_same_files_changes_no_key(folder, cli, hub, cache):
+    run = ("run", "-m", "hf-hub:lab/net", "-t", "bars", "--size=32", "--eager", "--json")
+    hub("lab/net", folder, "a" * 40)
+    (first,) = cli(*run).json()
+    assert first["subject"]["details"]["revision"] == f"lab/net@{'a' * 40}"
+    hub("lab/net", folder, "b" * 40)
+    assert cli(*run, "--seed=1").status == 0
+    embeddings = list(cache_dir("embeddings").iterdir())
+    (moved,) = cli(*run, "--force").json()
+    assert moved["subject"]["details"]["revision"] == f"lab/net@{'b' * 40}"
+    assert moved["file"] == first["file"]
+    assert list(cache_dir("embeddings").iterdir()) == embeddings
+
+
+@pytest.mark.parametrize(("pool", "words"), [("avg", "the mean over positions"), ("token", "the class token")])
+def test_a_result_says_how_a_transformer_pools_its_output(pool, words):
+    sizes = {"img_size": 32, "embed_dim": 16, "depth": 1, "num_heads": 1}
+    net = timm.create_model("vit_small_patch16_dinov3", global_pool=pool, **sizes)
+    for model in (net, as_network(net, 32)):
+        (result,) = bench.run(model, Bars(), size=32, eager=True)
+        assert result.subject.details["features"] == f"pre-logits, from {words}"
 
 
 def test_a_model_that_cannot_be_scored_is_refused_in_plain_words(monkeypatch):

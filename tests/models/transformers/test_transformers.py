@@ -48,10 +48,13 @@ def test_a_spec_and_a_live_module_give_the_librarys_own_embedding_on_the_fast_pa
         bench.run(each, Bars(), layer=["all", None], eager=True) for each in (f"transformers:{tmp_path}", live)
     )
     for one, other in zip(from_spec, from_live, strict=True):
-        assert (one.setup.layer, one.subject.weights) == (other.setup.layer, other.subject.weights)
+        assert one.setup.layer == other.setup.layer
+        assert one.subject.weights == other.subject.weights
         assert one.subject.probes == pytest.approx(other.subject.probes, rel=1e-4)
-    assert (len(from_spec), from_spec[0].model) == (5 if "clip" in kind else 3, f"transformers:{tmp_path.name}")
-    assert (live.training, list(live.state_dict())) == (True, before)
+    assert len(from_spec) == (5 if "clip" in kind else 3)
+    assert from_spec[0].model == f"transformers:{tmp_path.name}"
+    assert live.training
+    assert list(live.state_dict()) == before
 
 
 STAGES = {"hidden_sizes": [8, 16, 24, 32], "depths": [1] * 4}
@@ -111,6 +114,19 @@ def test_encoders_that_are_built_otherwise_give_their_own_embedding_and_have_lay
     assert_same_features(found.pop("default"), expected)
     assert_same_features(features(bench.Model("live", lambda: type(model).from_pretrained(tmp_path))), expected)
     assert len(found) >= 2
+
+
+def test_a_result_says_that_dinov3s_pooled_output_is_its_class_token(tmp_path):
+    saved("a body without the embeddings", tmp_path)
+    (result,) = bench.run(f"transformers:{tmp_path}", Bars(), eager=True)
+    assert result.subject.details["features"] == "the pooled output, which is the class token"
+
+
+def test_a_hubs_revision_is_recorded_at_any_size(tmp_path, hub):
+    saved("dinov2", tmp_path / "net")
+    hub("lab/net", tmp_path / "net", "a" * 40)
+    (result,) = bench.run("transformers:lab/net", Bars(), size=48, eager=True)
+    assert result.subject.details["revision"] == f"lab/net@{'a' * 40}"
 
 
 def test_the_random_pooler_that_automodel_adds_to_a_vit_is_not_read(tmp_path):
@@ -206,11 +222,13 @@ def test_another_librarys_model_is_answered_with_the_spec_that_works(tmp_path, c
     )
     for spec, works in (("local-dir:vit", f"transformers:{tmp_path}/vit"), ("hf-hub:lab/vit", "transformers:lab/vit")):
         done = cli("run", "-m", spec, "-t", "bars")
-        assert (done.status, done.err.strip().endswith(f"use {works}")) == (2, True)
+        assert done.status == 2
+        assert done.err.strip().endswith(f"use {works}")
 
 
 @pytest.mark.parametrize(("spec", "extra"), [("transformers:a/b", "transformers"), ("open_clip:a/b", "open-clip")])
 def test_a_missing_library_is_answered_with_the_install_command(spec, extra, cli, monkeypatch):
     monkeypatch.setattr("bench.kit.extras.find_spec", lambda _: None)
     done = cli("run", "-m", spec, "-t", "bars")
-    assert (done.status, f'pip install ".[{extra}]"' in done.err) == (2, True)
+    assert done.status == 2
+    assert f'pip install ".[{extra}]"' in done.err
