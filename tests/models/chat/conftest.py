@@ -2,8 +2,9 @@ import ssl
 from functools import cache
 
 import pytest
+from PIL import Image
 
-from bench_chat.questions import Question
+from bench_chat.questions import Question, _data_url
 from stand_in import StandIn
 from toys import Colour
 
@@ -32,6 +33,18 @@ def _messages_drawn_once(question):
     sample = None if question.sample is None else digests[question.sample]
     asked = (question.text, sample, *(digests[option] for option in question.options))
     return list(_once(asked, _draw, question))
+
+
+@pytest.fixture
+def undrawn(serve, monkeypatch):
+    """Sends a few pixels in place of each display, for a model that only needs to tell the trials apart."""
+
+    def messages(question):
+        pixels = _data_url(Image.frombytes("L", (32, 1), question.key.encode()))
+        images = [{"type": "image_url", "image_url": {"url": pixels}}] * (1 if question.sample is None else 2)
+        return [{"role": "user", "content": [*images, {"type": "text", "text": question.text}]}]
+
+    monkeypatch.setattr(Question, "messages", messages)
 
 
 @pytest.fixture

@@ -69,6 +69,7 @@ def test_many_requests_wait_for_a_yes_with_the_tokens_that_the_first_few_took(mo
     assert len(server.trials) == 3 + needed
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_few_requests_a_script_and_yes_do_not_wait(serve, cli, types, monkeypatch):
     serve(lambda _: "A")
     types("no\n")
@@ -247,6 +248,7 @@ def test_no_trial_is_given_up_for_a_server_that_goes_down_at_the_last_one(recove
     assert outcome["measures"]["unanswered"]["value"] == 0 if recovers else "Down" in outcome["error"]
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_server_that_takes_one_image_fails_a_task_with_two_though_it_answers_others(serve, cli):
     serve(lambda request: refusal(400, "At most 1 image(s) may be provided") if len(request.images) > 1 else "A")
     one, two = cli(*RUN, "-t", "dmts", "--quick", "--budget=4").json()
@@ -267,6 +269,7 @@ def test_an_error_inside_a_200_is_tried_again_as_that_status_would_be(code, serv
 
 
 @pytest.mark.parametrize("error", [{"type": "insufficient_quota", "code": "billing"}, {"code": "insufficient_quota"}])
+@pytest.mark.usefixtures("undrawn")
 def test_a_quota_that_is_used_up_stops_every_task_at_once(error, serve, cli):
     server = serve(lambda request: "A" if request.number < 5 else refusal(429, "Check your billing", **error))
     run = cli("run", "-m", "chat:stand-in#parallel=1", "-t", "colour", "-t", "dmts", "--quick", "--budget=9", "--json")
@@ -347,6 +350,7 @@ class Unruly:
         return "plain", own_answer(request)
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_an_unruly_server_gives_the_score_of_a_faultless_one_and_is_charged_for_exactly(serve, cli):
     budget = int(os.environ.get("CHAT_BUDGET", 352))
     asked = ["--quick", f"--budget={budget}"] if budget < 4400 else []

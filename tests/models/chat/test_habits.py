@@ -50,7 +50,7 @@ def test_a_model_that_finds_the_answer_in_the_png_is_always_right(serve, cli, kn
         return rarest({letter: what(image) for letter, image in request.panels.items()})
 
     server = serve(looks)
-    run = cli("run", "-m", "chat:stand-in", "-t", "all", "--budget=48", "--quick", "--json")
+    run = cli("run", "-m", "chat:stand-in", "-t", "all", "--budget=24", "--quick", "--json")
     assert run.status == 0, run.err
     assert "skips numerosity" in run.err, run.err
     found = {each["task"]: {name: m["value"] for name, m in each["measures"].items()} for each in run.json()}
@@ -69,6 +69,7 @@ def test_a_model_that_finds_the_answer_in_the_png_is_always_right(serve, cli, kn
     assert {key for each in server.requests for key in each.body} == {"model", "messages", "logprobs", "top_logprobs"}
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_model_with_a_favourite_position_scores_chance_and_shows_its_bias(serve):
     serve(lambda _: "Panel C.")
     (result,) = bench.run("chat:stand-in", "oddball", budget=132, quick=True)

@@ -56,6 +56,7 @@ def test_a_follow_up_that_fails_for_another_reason_is_no_answer_and_is_asked_aga
     assert share(cli(*RUN, "--budget=8").json()[0], "C") == 1
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_scattered_trials_that_stay_empty_do_not_keep_a_task_from_its_score(serve, cli):
     serve(lambda request: "" if int(request.question, 16) % 6 == 0 and request.number > 11 else "B")
     for _ in range(2):

@@ -11,6 +11,7 @@ import torch
 import torchvision
 
 from bench.api.files import cache_dir
+from bench_timm import build
 
 
 @pytest.fixture(scope="session")
@@ -33,6 +34,19 @@ def composer_file():
             data = old.read(name)
             new.writestr(name, data.replace(b"numpy._core.", b"numpy.core.") if name.endswith(".pkl") else data)
     return SimpleNamespace(content=rewritten.getvalue(), weights=weights)
+
+
+@pytest.fixture
+def tiny_resnets(monkeypatch):
+    """Lets every architecture be a ResNet of a few thousand weights. A call gives the file of one, for a seed."""
+    create = build.create
+    monkeypatch.setattr(build, "create", lambda _, *more, **options: create("test_resnet", *more, **options))
+
+    def saved(seed):
+        torch.save({"state": {"model": build.create_untrained("test_resnet", seed).state_dict()}}, file := io.BytesIO())
+        return file.getvalue()
+
+    return saved
 
 
 @pytest.fixture

@@ -1,28 +1,21 @@
 """The public ImageNet runs as one recipe, from a loopback mirror of tiny stand-ins."""
 
-import io
 from pathlib import Path
 
 import pandas as pd
 import pytest
-import torch
 
 import bench
 from bench_checkpoints import public
-from bench_timm import build
 
 
 @pytest.fixture
-def stand_ins(mirror, monkeypatch):
-    """Serve two epochs of each of the three seeds, and let `resnet50` be a ResNet of a few thousand weights."""
-    create = build.create
-    monkeypatch.setattr(build, "create", lambda _, *more, **options: create("test_resnet", *more, **options))
+def stand_ins(mirror, tiny_resnets, monkeypatch):
+    """Serve two epochs of each of the three seeds."""
     monkeypatch.setattr(public, "EPOCHS", (1, 100))
     for seed, run in enumerate(("", "_seed-1", "_seed-2")):
         for epoch in public.EPOCHS:
-            weights = build.create_untrained("test_resnet", epoch + seed).state_dict()
-            torch.save({"state": {"model": weights}}, file := io.BytesIO())
-            mirror.files[f"/m/resnet50_imagenet_full{run}/ep{epoch}.pt"] = file.getvalue()
+            mirror.files[f"/m/resnet50_imagenet_full{run}/ep{epoch}.pt"] = tiny_resnets(epoch + seed)
     return mirror
 
 

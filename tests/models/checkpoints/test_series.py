@@ -96,8 +96,8 @@ def test_the_public_name_means_the_public_run_even_beside_a_folder_of_that_name(
     assert len(names("resnet152@all")) == 28
 
 
-def test_the_signature_command_scores_every_task_from_a_mirror_and_downloads_once(mirror, composer_file, cli):
-    mirror.files[EP45] = composer_file.content
+def test_the_signature_command_scores_every_task_from_a_mirror_and_downloads_once(mirror, tiny_resnets, cli):
+    mirror.files[EP45] = tiny_resnets(seed=0)
     run = cli("run", "--model", "resnet18@ep45", "--task", "all", "--quick", "--size", "32", "--json")
     assert run.status == 0, run.err
     assert [(each["model"], each["task"]) for each in run.json()][:4] == [
