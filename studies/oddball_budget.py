@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bench import Settings
+from bench_oddball.counts import Counts
 from bench_oddball.human import published
 from bench_oddball.matching import match
 
@@ -18,10 +19,10 @@ if __name__ == "__main__":
     for model in MODELS:
         counts = pd.read_csv(next(RESULTS.glob(f"{model}-*/oddball-*.responses.csv")))
         rates = counts["correct"] / counts["trials"]
-        full = match(counts, adults, settings).measures["condition_r"].value
+        full = match(Counts.of(counts), adults, settings).measures["condition_r"].value
         print(f"{model}: r is {full:.2f} on all trials")
         for trials in TRIALS_A_CONDITION:
             forms = (counts.assign(trials=trials, correct=rng.binomial(trials, rates)) for _ in range(RUNS))
-            r = pd.DataFrame(vars(match(form, adults, settings).measures["condition_r"]) for form in forms)
+            r = pd.DataFrame(vars(match(Counts.of(form), adults, settings).measures["condition_r"]) for form in forms)
             held = ((r["low"] <= full) & (full <= r["high"])).mean()
             print(f"  {88 * trials} trials: r {r['value'].mean():.2f} ± {r['value'].std():.2f}, held {held:.0%}")

@@ -134,11 +134,11 @@ class Embedder(Entrant):
         # A model's own decision needs the features themselves, and so does centring them.
         suffice = task.dot_products_suffice and not any(decisions.values()) and distance != "correlation"
         label = f"{self.model.name} on {task.name}"
-        vectors = self.features.of(materials.stimuli, label, layers, dot_products_suffice=suffice) if layers else {}
+        vectors = self.features.each(materials.stimuli, label, layers, dot_products_suffice=suffice) if layers else {}
 
         def subject(layer: str) -> Subject:
             decision = decisions[layer]
-            return Subject(vectors.pop(layer), {task.paradigm or "": decision} if decision else {}, distance)
+            return Subject(vectors[layer](), {task.paradigm or "": decision} if decision else {}, distance)
 
         return {one.setup.layer: partial(subject, layer) for one, layer in zip(wanted, layers, strict=True)}
 

@@ -2,8 +2,9 @@ import ssl
 from functools import cache
 
 import pytest
+from PIL import Image
 
-from bench_chat.questions import Question
+from bench_chat.questions import Question, _data_url
 from stand_in import StandIn
 from toys import Colour
 
@@ -11,19 +12,45 @@ _draw, _drawn = Question.messages, {}
 _certificates = cache(ssl.create_default_context)
 
 
+class ColourDrawnOnce(Colour):
+    """The example's task, whose pictures all tests share."""
+
+    def stimuli(self, settings):
+        return _once(("pool", settings.seed, settings.quick), super().stimuli, settings)
+
+    def easy_trials(self, like, stimuli, count, *, rng):
+        return _once((count, str(rng.bit_generator.state)), super().easy_trials, like, stimuli, count, rng=rng)
+
+
+def _once(key, draw, *arguments, **options):
+    if key not in _drawn:
+        _drawn[key] = draw(*arguments, **options)
+    return _drawn[key]
+
+
 def _messages_drawn_once(question):
     digests = question.stimuli.digests
     sample = None if question.sample is None else digests[question.sample]
     asked = (question.text, sample, *(digests[option] for option in question.options))
-    if asked not in _drawn:
-        _drawn[asked] = _draw(question)
-    return list(_drawn[asked])
+    return list(_once(asked, _draw, question))
+
+
+@pytest.fixture
+def undrawn(serve, monkeypatch):
+    """Sends a few pixels in place of each display, for a model that only needs to tell the trials apart."""
+
+    def messages(question):
+        pixels = _data_url(Image.frombytes("L", (32, 1), question.key.encode()))
+        images = [{"type": "image_url", "image_url": {"url": pixels}}] * (1 if question.sample is None else 2)
+        return [{"role": "user", "content": [*images, {"type": "text", "text": question.text}]}]
+
+    monkeypatch.setattr(Question, "messages", messages)
 
 
 @pytest.fixture
 def serve(monkeypatch, install, tmp_path):
     """Starts a stand-in with a habit, and points the product at it. Its port keeps its replies apart."""
-    install(Colour(), name="colour")
+    install(ColourDrawnOnce(), name="colour")
     started = []
 
     def start(habit):

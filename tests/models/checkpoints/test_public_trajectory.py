@@ -1,28 +1,21 @@
 """The public ImageNet runs as one recipe, from a loopback mirror of tiny stand-ins."""
 
-import io
 from pathlib import Path
 
 import pandas as pd
 import pytest
-import torch
 
 import bench
 from bench_checkpoints import public
-from bench_timm import build
 
 
 @pytest.fixture
-def stand_ins(mirror, monkeypatch):
-    """Serve two epochs of each of the three seeds, and let `resnet50` be a ResNet of a few thousand weights."""
-    create = build.create
-    monkeypatch.setattr(build, "create", lambda _, *more, **options: create("test_resnet", *more, **options))
+def stand_ins(mirror, tiny_resnets, monkeypatch):
+    """Serve two epochs of each of the three seeds."""
     monkeypatch.setattr(public, "EPOCHS", (1, 100))
     for seed, run in enumerate(("", "_seed-1", "_seed-2")):
         for epoch in public.EPOCHS:
-            weights = build.create_untrained("test_resnet", epoch + seed).state_dict()
-            torch.save({"state": {"model": weights}}, file := io.BytesIO())
-            mirror.files[f"/m/resnet50_imagenet_full{run}/ep{epoch}.pt"] = file.getvalue()
+            mirror.files[f"/m/resnet50_imagenet_full{run}/ep{epoch}.pt"] = tiny_resnets(epoch + seed)
     return mirror
 
 
@@ -35,7 +28,8 @@ def test_the_public_runs_give_a_recipes_curves_and_epoch_against_depth(stand_ins
     done, page = follow(cli)
     assert done.status == 0, done.err
     assert sorted(stand_ins.asked) == sorted(stand_ins.files)
-    assert ("the mean of 3 runs" in page, "Note" in page) == (True, False)
+    assert "the mean of 3 runs" in page
+    assert "Note" not in page
     assert {path.name for path in Path("curves").glob("*.png")} == {"bars-measures.png", "bars-epoch-against-depth.png"}
     runs = pd.DataFrame(
         {"layer": r.setup.layer or "output", "epoch": r.subject.epoch, "value": r.headline.value}

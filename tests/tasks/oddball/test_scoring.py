@@ -11,6 +11,7 @@ from bench.api import stats
 from bench.humans.data import Group, Reported
 from bench.humans.matching import error_rates, level_times_pattern
 from bench_oddball import drawing, human, matching, measures
+from bench_oddball.counts import Counts
 from bench_oddball.design import CONDITIONS, SHAPES, VARIANTS
 from bench_oddball.task import Oddball
 from toys import measured, people_in, scored
@@ -162,7 +163,9 @@ def simulated(rng, likeness, count):
     errors = np.clip(0.5 + likeness * (shapes + shared) + own, 0.01, 0.99)
     adults = Group("adults", counted(rng.binomial(117, theirs) / 117, 117), Reported(117, 0.77, 1))
     sampled = counted(rng.binomial(count, errors) / count, count)
-    return matching.match(sampled, adults, SETTINGS), matching.match(counted(errors), adults, SETTINGS)
+    return matching.match(Counts.of(sampled), adults, SETTINGS), matching.match(
+        Counts.of(counted(errors)), adults, SETTINGS
+    )
 
 
 @pytest.mark.parametrize(("likeness", "count"), [(0, 12_500), (0.3, 12_500), (1, 12_500), (1, 10)])
