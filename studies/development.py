@@ -15,7 +15,7 @@ from publishing import command
 app = typer.Typer(help=__doc__, add_completion=False)
 
 ROOT = Path(__file__).parents[1]
-TABLES, IMAGES = ROOT / "studies" / "results" / "development", ROOT / "docs" / "images"
+TABLES, IMAGES = ROOT / "studies" / "results" / "development", ROOT / "studies" / "images"
 LARGE, SMALL = "resnet50-imagenette", "resnet18-imagenette"
 RUNS = {
     LARGE: "resnet50 --epochs=22 --lr-step=11 --warmup=2 --batch=64 --lr=0.05 --zero-init",

@@ -26,7 +26,7 @@ Row = dict[str, Any]
 Finding = tuple[str, str, bench.Measure]
 """A net or a pair of nets, what is measured, and its value."""
 
-TABLES, IMAGES = Path(__file__).parent / "results" / "relational", Path(__file__).parents[1] / "docs" / "images"
+TABLES, IMAGES = Path(__file__).parent / "results" / "relational", Path(__file__).parent / "images"
 RELATIONAL, BASELINE = MATCH_NETS = ("relnet-dmts", "lstm-dmts")
 ENCODER, PROJECTED = "encoder's cosine", "projected cosine"
 ODDBALL_NETS = {

@@ -29,11 +29,11 @@ def test_adding_a_model(follow):
     assert (ROOT / "examples/gabor-model/bench_gabor.py").read_text() in blocks("docs/adding-a-model.md", "python")
 
 
-def test_adding_a_task(follow, monkeypatch):
+def test_adding_a_task(follow, install, monkeypatch):
+    install(*runpy.run_path(str(ROOT / "examples/length-task/bench_length.py"))["bench_tasks"](), name="length")
     monkeypatch.syspath_prepend(ROOT / "examples" / "colour-task")
     assert {("lowlevel", "length"), ("pixels", "colour")} <= follow("docs/adding-a-task.md")
-    for name in ("length", "colour"):
-        assert (ROOT / f"examples/{name}-task/bench_{name}.py").read_text() in blocks("docs/adding-a-task.md", "python")
+    assert (ROOT / "examples/colour-task/bench_colour.py").read_text() in blocks("docs/adding-a-task.md", "python")
 
 
 def test_a_coded_task_ships_its_people_and_takes_a_labs(tmp_path, monkeypatch):

@@ -24,7 +24,7 @@ def published(name):
 
 
 def page(name):
-    return (ROOT / "docs" / f"{name}-study.md").read_text(encoding="utf-8")
+    return (ROOT / "studies" / f"{name}.md").read_text(encoding="utf-8")
 
 
 def printed(value, digits=2):
@@ -92,5 +92,5 @@ def test_every_interval_of_the_relational_study_is_one_that_its_script_gives():
 
 @pytest.mark.parametrize("study", ["development", "relational"])
 def test_a_studys_first_example_runs(study, cli):
-    done = cli(*shlex.split(blocks(f"docs/{study}-study.md", "sh")[0])[1:])
+    done = cli(*shlex.split(blocks(f"studies/{study}.md", "sh")[0])[1:])
     assert done.status == 0, done.err
