@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from bench.api.choice import ChoiceTask
@@ -14,9 +15,17 @@ from bench.api.task import Task
 from bench.api.trials import Trials
 from bench.engine.materials import Materials
 from bench.engine.their_trials import control_trials, their_trials
-from bench.humans.attempts import read_attempts
+from bench.humans import selection
+from bench.humans.attempts import Attempt, read_attempts
 from bench.humans.data import EVERYONE
-from bench.humans.exclusions import fault_of, first_finished, require_one_timing, usable_answers
+from bench.humans.exclusions import (
+    distinct_ids,
+    fault_of,
+    first_finished,
+    merge_copies,
+    require_one_timing,
+    usable_answers,
+)
 from bench.kit.cells import commonest_spellings
 from bench.kit.progress import say
 
@@ -44,13 +53,15 @@ class Participants:
         return pd.concat([first, rest, task_columns], axis=1).dropna(axis=1, how="all")
 
 
-def read_participants(task: Task, files: Path, stimuli: Path | None) -> Participants:
-    """Read the participants' files, and say who is left out and why."""
+def read_participants(
+    task: Task, files: Path, stimuli: Path | None, keep: selection.Keep | None = None
+) -> Participants:
+    """Read the participants' files, and say who is left out and why. `keep` is `--keep`."""
     if not isinstance(task, ChoiceTask):
         raise UsageError(f"The task {task.name} has no browser experiment, so --human must be a table.")
     with wrong_call():
         attempts, left_out = read_attempts(files)
-    finished = first_finished(attempts, task.name, left_out)
+    finished = _candidates(merge_copies(attempts), task.name, keep or {}, left_out)
     kept = []
     if finished:
         materials, dealt = their_trials(task, finished, stimuli)
@@ -68,7 +79,13 @@ def read_participants(task: Task, files: Path, stimuli: Path | None) -> Particip
     say(f"{len(kept)} participant(s) count, and {len(left_out)} file(s) or attempt(s) are left out.")
     kept = [usable_answers(attempt, dealt[attempt.token]) for attempt in kept]
     rows = pd.concat(
-        [attempt.rows.assign(participant=attempt.participant or attempt.token) for attempt in kept], ignore_index=True
+        [
+            attempt.rows.assign(
+                participant=name, group=attempt.group, age=np.nan if attempt.age is None else attempt.age
+            )
+            for attempt, name in zip(kept, distinct_ids(kept), strict=True)
+        ],
+        ignore_index=True,
     )
     asked = Trials.joined([dealt[attempt.token][attempt.rows["trial"].to_numpy()] for attempt in kept])
     responses = Responses.from_choices(
@@ -78,3 +95,19 @@ def read_participants(task: Task, files: Path, stimuli: Path | None) -> Particip
         group=commonest_spellings(list(rows["group"]), EVERYONE), age=rows["age"], sample_ms=rows["sample_ms"]
     )
     return Participants(materials=materials, responses=replace(responses, table=table))
+
+
+def _candidates(
+    attempts: list[Attempt], task: str, keep: selection.Keep, left_out: list[tuple[str, str]]
+) -> list[Attempt]:
+    """Return the attempts whose answers are to be judged, and add the others to `left_out`."""
+    left_out += [(one.who, f"it is of the task {one.study['task']}") for one in attempts if one.study["task"] != task]
+    attempts = [attempt for attempt in attempts if attempt.study["task"] == task]
+    selection.check(keep, attempts)
+    chosen = []
+    for attempt in first_finished(attempts, left_out):
+        if reason := selection.reason_to_leave_out(attempt, keep):
+            left_out.append((attempt.who, reason))
+        else:
+            chosen.append(attempt)
+    return chosen

@@ -13,6 +13,7 @@ from bench.humans.attempts import is_collected
 from bench.humans.data import HumanData
 from bench.humans.options import PeopleOptions
 from bench.humans.reading import from_trials, read_humans
+from bench.humans.selection import is_negated
 from bench.humans.summary import summary
 from bench.kit.cells import label_key
 from bench.kit.declarations import Declarations
@@ -27,11 +28,10 @@ def read_people(
         return None
     declared, notes = people.declared, list[str]()
     is_table = not is_collected(people.human)
-    if (not is_table or task.writes("read_human")) and declared != Declarations(reference=declared.reference):
-        raise UsageError(f"--column, --keep and --ignore do not apply to {people.human}, whose layout is fixed.")
+    _check_declarations(task, people.human, declared, is_table=is_table)
     with wrong_call():
         if not is_table:
-            participants = read_participants(task, people.human, stimuli)
+            participants = read_participants(task, people.human, stimuli, declared.keep)
             pool = participants.materials.protocol.stimuli
             humans = from_trials(participants.trials(), str(people.human), declared.reference, notes, stimuli=pool)
         elif task.writes("read_human"):
@@ -56,3 +56,13 @@ def read_people(
         taken = humans if changed is task else changed.humans() or humans
         say("\n".join([*summary(taken, changed), *notes]))
     return humans
+
+
+def _check_declarations(task: Task, path: Path, declared: Declarations, *, is_table: bool) -> None:
+    if not is_table:
+        if declared.columns or declared.ignore:
+            raise UsageError(f"--column and --ignore do not apply to {path}, whose layout is fixed.")
+    elif task.writes("read_human") and declared != Declarations(reference=declared.reference):
+        raise UsageError(f"--column, --keep and --ignore do not apply to {path}, whose layout is fixed.")
+    elif any(map(is_negated, declared.keep)):
+        raise UsageError("--keep takes != only for participants' files. For a table, name the values to keep.")

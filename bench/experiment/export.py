@@ -16,10 +16,11 @@ from bench.api.stimuli import Stimuli
 from bench.api.trials import Trials
 from bench.engine.materials import Materials
 from bench.engine.their_trials import control_trials, study_of
+from bench.experiment import jzip
 from bench.experiment.jspsych import jspsych_files
 from bench.experiment.shares import divide
 from bench.humans.attempts import COLUMNS
-from bench.humans.exclusions import TOO_FAST_MS
+from bench.humans.exclusions import TOO_FAST_MS, spoiling_marks
 from bench.kit import display
 from bench.kit.progress import progress, say, warn
 from bench.report.pictures import png
@@ -49,8 +50,9 @@ def export(materials: Materials, folder: Path, *, each: int | None, jspsych: Pat
     study = study_of(materials) | {
         "columns": COLUMNS,
         "too_fast_ms": TOO_FAST_MS,
+        "spoiling_marks": spoiling_marks(trials.paradigm),
         "paradigm": trials.paradigm,
-        "layout": vars(pictures.layout),
+        "layouts": [vars(layout) for layout in pictures.layouts],
         "letters": display.LETTERS[: trials.positions],
         "trials": {phase: pictures.listed(*block) for phase, block in blocks.items()},
         "practice_answers": practice[0].answers.tolist(),
@@ -60,14 +62,17 @@ def export(materials: Materials, folder: Path, *, each: int | None, jspsych: Pat
     kept = _edited(folder, task.name)
     page = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     page.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
-    defaults = {name: page.from_string(_site(name)).render(trials=trials) for name in _LABS}
+    defaults = {name: page.from_string(_site(name)).render(trials=trials, easy=practice[0]) for name in _LABS}
     content |= {name: text for name, text in defaults.items() if name not in kept}
     content[_ENGLISH] = _ENGLISH_HEAD + defaults["texts.js"].partition("const TEXTS")[2]
-    write_folder(folder, "experiment", content | pictures.files())
+    content |= pictures.files()
+    content[jzip.FILE] = jzip.jzip(task.name, content | {name: (folder / name).read_bytes() for name in kept})
+    write_folder(folder, "experiment", content)
     sizes = " or ".join(map(str, sorted({len(share) for share in shares})))
     part = f"{sizes} of {len(trials):,} trials, as one of {len(shares)} share(s)"
     say(f"Wrote {folder / 'index.html'}. Each participant gets {part}.")
     say(f"Kept your {' and '.join(kept)}." if kept else f"Put your consent text in {folder / _LABS[0]}.")
+    say(f"For JATOS, import {folder / jzip.FILE}. To renew it after an edit, run this command again.")
     _advise(folder, defaults["texts.js"])
 
 
@@ -109,7 +114,7 @@ def _edited(folder: Path, task: str) -> list[str]:
 
 
 class _Pictures:
-    """This holds every image that is shown, in one layout, under names that say nothing."""
+    """This holds every image that is shown, at one size, under names that say nothing."""
 
     def __init__(self, blocks: list[tuple[Trials, Stimuli]]) -> None:
         self.named: dict[str, tuple[Stimuli, int]] = {}
@@ -118,7 +123,9 @@ class _Pictures:
             for trials, stimuli in blocks
             for index in {*trials.options.ravel().tolist(), *([] if trials.samples is None else trials.samples)}
         }
-        self.layout = display.lay_out(blocks[0][0].positions, list(sizes))
+        positions = blocks[0][0].positions
+        # The first is a chat model's. The page takes one of the others on a screen of another shape.
+        self.layouts = [display.lay_out(positions, list(sizes), across) for across in (None, *range(1, positions + 1))]
 
     def listed(self, trials: Trials, stimuli: Stimuli) -> list[dict[str, Any]]:
         listed = []
@@ -138,6 +145,6 @@ class _Pictures:
         made = {}
         with progress("pictures", len(self.named)) as advance:
             for name, (stimuli, index) in self.named.items():
-                made[f"images/{name}.png"] = png(display.panel(stimuli.image(index), self.layout))
+                made[f"images/{name}.png"] = png(display.panel(stimuli.image(index), self.layouts[0]))
                 advance(1)
         return made

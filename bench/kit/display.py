@@ -30,14 +30,14 @@ class Layout:
     """This is the height of a letter's strip."""
 
 
-def lay_out(positions: int, sizes: Sequence[tuple[int, int]]) -> Layout:
+def lay_out(positions: int, sizes: Sequence[tuple[int, int]], columns: int | None = None) -> Layout:
     """Return a grid for pictures of those sizes. They keep their pixels, unless one is longer than `LONGEST_SIDE`."""
     if positions > len(LETTERS):
         raise BenchError(f"A display holds up to {len(LETTERS)} pictures, and these trials have {positions}.")
     width, height = (max(side) for side in zip(*sizes, strict=True))
     scale = min(1, LONGEST_SIDE / max(width, height))
     width, height = max(1, round(width * scale)), max(1, round(height * scale))
-    columns = positions if positions <= 3 else int(np.ceil(np.sqrt(positions)))
+    columns = columns or (positions if positions <= 3 else int(np.ceil(np.sqrt(positions))))
     gap, caption = max(12, max(width, height) // 18), max(32, max(width, height) // 9)
     across, down = width + gap, caption + height + gap
     corners = [(gap + place % columns * across, caption + place // columns * down) for place in range(positions)]

@@ -3,14 +3,16 @@ import os
 from functools import lru_cache, partial
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from bench.engine.materials import prepare
 from bench.engine.plan import Plan
 from bench.engine.registry import registry
 from bench.engine.their_trials import control_trials
+from bench.humans.attempts import COLUMNS
 from chromium import SCREENS, launched
-from tablet import CLOCK, WATCH, Answers, QuietHandler, Tab, serving
+from tablet import CLOCK, RELEASED, WATCH, Answers, QuietHandler, Tab, serving
 from toys import Colour
 
 UNUSED = (
@@ -34,7 +36,8 @@ def export(cli, install, tmp_path, monkeypatch):
     if not os.environ.get("BENCH_JSPSYCH"):
         monkeypatch.setattr("bench.experiment.export.jspsych_files", lambda _: {})
 
-    def write(task, *options, out="study"):
+    def write(task, *options, out="study", practice=1):
+        monkeypatch.setattr("bench.experiment.export.PRACTICE", practice)
         done = cli("experiment", task, "--out", out, *options)
         assert done.status == 0, done.err
         return json.loads((tmp_path / out / "study.js").read_text().partition("=")[2].strip(";\n"))
@@ -73,6 +76,12 @@ def device(browser, jspsych, tmp_path):
     assert trouble == []
 
 
+@pytest.fixture(scope="session")
+def quick():
+    """Gives a task's materials as `--quick` makes them."""
+    return lambda task: prepare(registry().task(task), Plan(quick=True))
+
+
 @lru_cache
 def right_answers():
     materials = prepare(registry().task("colour"), Plan())
@@ -81,11 +90,26 @@ def right_answers():
 
 
 @pytest.fixture
-def answers(export, monkeypatch):
+def answers(export):
     """Exports a tiny experiment to `study`, with four trials and eight catch trials, and knows how to answer it."""
-    monkeypatch.setattr("bench.experiment.export.PRACTICE", 1)
     study = export("colour", "--budget=4")
     return Answers(study, {"practice": study["practice_answers"], **right_answers()})
+
+
+@pytest.fixture
+def responses(export, tmp_path):
+    """Gives a function that writes a finished file, in which every third row is no catch trial, with some changes."""
+    (tmp_path / "responses").mkdir()
+    table = pd.read_csv(RELEASED / "colour-collected.csv", dtype=str).query("participant == 'ann'")
+    table = table.assign(seen_before=0).reindex(columns=COLUMNS).reset_index(drop=True)
+
+    def write(file=None, rows=None, **columns):
+        changed = table.assign(**columns)[:rows]
+        if file:
+            changed.to_csv(tmp_path / "responses" / file, index=False)
+        return changed
+
+    return write
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
+import json
 import tarfile
 import threading
+import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -8,15 +10,12 @@ import pytest
 from PIL import Image
 
 from bench.api.stimuli import pixel_digest
-from bench.engine.materials import prepare
-from bench.engine.plan import Plan
-from bench.engine.registry import registry
 from bench.experiment.jspsych import ARCHIVE
 
 
 @pytest.mark.parametrize(("task", "each"), [("gt", 90), ("oddball", 176), ("dmts", 68), ("comparison", 160)])
-def test_the_shares_are_balanced_and_hold_a_chat_models_very_trials_and_pixels(task, each, export, tmp_path):
-    study, materials = export(task, "--quick"), prepare(registry().task(task), Plan(quick=True)).instructed
+def test_the_shares_are_balanced_and_hold_a_chat_models_very_trials_and_pixels(task, each, export, quick, tmp_path):
+    study, materials = export(task, "--quick"), quick(task).instructed
     trials, pool = materials.blocks[-1]
     assert [shown["id"] for shown in study["trials"]["main"]] == list(trials.ids)
     assert sorted(place for share in study["shares"] for place in share) == list(range(len(trials)))
@@ -43,10 +42,37 @@ def test_a_second_export_keeps_a_labs_edits_and_its_collected_files(export, cli,
     (folder / "images/ann.csv").write_text("collected")
     for _ in range(2):
         assert len(export("colour", "--budget=12")["trials"]["main"]) == 12
-    assert ((folder / "texts.js").read_text(), (folder / "images/ann.csv").read_text()) == ("// ours", "collected")
+    assert (folder / "texts.js").read_text() == "// ours"
+    assert (folder / "images/ann.csv").read_text() == "collected"
     assert "holds an experiment on colour" in cli("experiment", "comparison", "--quick", "--out=study").err
     (folder / "style.css").write_text("ours")
-    assert (cli("experiment", "colour", "--out=study").status, (folder / "style.css").read_text()) == (1, "ours")
+    assert cli("experiment", "colour", "--out=study").status == 1
+    assert (folder / "style.css").read_text() == "ours"
+
+
+def test_the_archive_for_jatos_has_the_labs_edits_and_allows_a_general_link_but_holds_no_answers(export, tmp_path):
+    def archive():
+        export("colour", "--budget=4")
+        return zipfile.Path(tmp_path / "study/jatos.jzip")
+
+    def properties(root):
+        (file,) = (part for part in root.iterdir() if part.suffix == ".jas")
+        return json.loads(file.read_text())["data"]
+
+    first = properties(archive())
+    (tmp_path / "study/texts.js").write_text("// ours")
+    (tmp_path / "study/ann.csv").write_text("collected")
+    study = properties(root := archive())
+    (folder,) = (part for part in root.iterdir() if part.is_dir())
+    (component,), (batch,) = study["componentList"], study["batchList"]
+    assert folder.name == study["dirName"]
+    assert (folder / component["htmlFilePath"]).read_bytes() == (tmp_path / "study/index.html").read_bytes()
+    assert len(list((folder / "images").iterdir())) == len(list((tmp_path / "study/images").iterdir()))
+    assert (folder / "texts.js").read_text() == "// ours"
+    assert not (folder / "ann.csv").exists()
+    assert component["reloadable"]
+    assert "GeneralMultiple" in batch["allowedWorkerTypes"]
+    assert study["uuid"] != first["uuid"]
 
 
 def test_a_task_without_trials_is_a_wrong_call(cli):

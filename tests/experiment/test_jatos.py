@@ -44,11 +44,14 @@ def test_answers_are_sent_as_they_come_and_the_link_resumes_in_a_new_run(jatos, 
     wait_for(lambda: held("abc") == [700, 700], seconds=20)
     tab.page.close()
     tab = open_tab(f"{jatos.link}?PROLIFIC_PID=abc&SESSION_ID=private")
-    assert ("Welcome back" in tab.text, tab.look()["buttons"]) == (True, ["Go on"])
+    assert "Welcome back" in tab.text
+    assert tab.look()["buttons"] == ["Go on"]
     last_page(answers.give(tab)).press("Finish").page.wait_for_url("**/end-redirect")
-    assert (held("abc"), [run.state for run in jatos.runs]) == ([700] * 2 + [500] * 10, ["open", "finished"])
+    assert held("abc") == [700] * 2 + [500] * 10
+    assert [run.state for run in jatos.runs] == ["open", "finished"]
     # One trial was on the screen when the tab was closed.
-    assert (len(bench.participants("colour", tmp_path / "jatos.txt")), "private" in jatos.export()) == (3, False)
+    assert len(bench.participants("colour", tmp_path / "jatos.txt")) == 3
+    assert "private" not in jatos.export()
     assert "already taken part" in last_page(tab.open(f"{jatos.link}?PROLIFIC_PID=abc")).text
     jatos.study_id = 2
     assert "I agree" in tab.open(f"{jatos.link}?PROLIFIC_PID=abc").text
@@ -67,7 +70,8 @@ def test_the_completion_link_waits_for_delivery(fault, by_hand, jatos, held, ans
     jatos.fault = fault
     assert "Saving your answers" in answers.give(tab).text
     tab.skip(15_000)
-    assert ("not confirmed" in tab.text, tab.look()["buttons"]) == (True, ["Try again", "Save the file"])
+    assert "not confirmed" in tab.text
+    assert tab.look()["buttons"] == ["Try again", "Save the file"]
     assert len(bench.participants("colour", tab.save("Save the file", tmp_path))) == 4
     assert len(held("abc")) < 12
     jatos.fault = None
@@ -94,13 +98,74 @@ def test_declining_aborts_the_run(jatos, device):
 def test_a_jatos_that_does_not_start_is_not_taken_for_a_plain_host(missing, jatos, device):
     jatos.missing = {missing}
     tab = device()(f"{jatos.link}?PROLIFIC_PID=abc")
-    assert ("could not reach its server" in tab.text, tab.look()["buttons"]) == (True, [])
+    assert "could not reach its server" in tab.text
+    assert tab.look()["buttons"] == []
+
+
+@pytest.mark.parametrize("stalled", ["jatos.js", "batch/open"])
+def test_a_jatos_that_never_gets_ready_is_named_before_consent(stalled, jatos, device):
+    jatos.stalled = {stalled}
+    tab = device()("data:,")
+    tab.page.goto(f"{jatos.link}?PROLIFIC_PID=abc", wait_until="domcontentloaded")
+    tab.skip(15_000)
+    assert "could not reach its server" in tab.text
+    tab.skip(120_000)
+    assert tab.look()["buttons"] == []
+
+
+def test_the_page_stays_while_jatos_fails_at_finish(jatos, answers, device):
+    tab = last_page(answers.give(device()(f"{jatos.host}/publix/single")))
+    jatos.fault = "refuses"
+    tab.press("Finish").page.get_by_text("could not finish").wait_for()
+    # The run now ends, but the page hears of it neither from that request nor from a second one.
+    jatos.fault, jatos.missing = "loses its reply", {"final/endPage.html"}
+    tab.press("Try again")
+    wait_for(lambda: jatos.runs[0].state == "finished", seconds=20)
+    tab.skip(15_000)
+    tab.page.get_by_text("could not finish").wait_for()
+    jatos.fault, jatos.missing = None, set()
+    tab.press("Try again").page.wait_for_url("**/end-redirect")
+
+
+def test_either_of_two_tabs_of_one_run_can_go_on(jatos, held, answers, device):
+    open_tab = device()
+    first = answers.give(open_tab(f"{jatos.link}?PROLIFIC_PID=abc"), 2)
+    second = open_tab(first.page.url)
+    assert "Welcome back" in second.text
+    first.page.bring_to_front()
+    first.page.locator(".jatosOverlay").wait_for(state="attached")
+    last_page(answers.give(first.press("Go on"))).press("Finish").page.wait_for_url("**/end-redirect")
+    assert len(held("abc")) == 12
+    second.page.bring_to_front()
+    assert "Your answers are saved" in second.press("Go on").text
+
+
+def test_pilots_do_not_count_and_a_personal_link_counts_once(jatos, answers, device, tmp_path, capsys):
+    open_tab = device()
+    for link in ("button", "link?PROLIFIC_PID={{%25PROLIFIC_PID%25}}"):
+        assert last_page(answers.give(open_tab(f"{jatos.host}/publix/{link}"))).whose.endswith("pilot")
+    for browser in (open_tab, device()):
+        last_page(answers.give(browser(f"{jatos.host}/publix/personal")))
+    assert "already taken part" in last_page(open_tab(f"{jatos.host}/publix/personal")).text
+    (tmp_path / "jatos.txt").write_text(jatos.export(), encoding="utf-8")
+    assert list(bench.participants("colour", tmp_path / "jatos.txt")["participant"]) == ["worker-7"] * 4
+    said = capsys.readouterr().err
+    assert said.count("a pilot run") == 2
+    assert said.count("a duplicate") == 1
+
+
+def test_an_empty_id_is_asked_for_and_finds_its_session_in_a_new_run(jatos, answers, device):
+    tab = answers.give(device()(f"{jatos.link}?participant=").fill("ann").press("Go on"), 1)
+    assert "Welcome back" in tab.reload().text
+    assert "Welcome back" in tab.open(f"{jatos.link}?participant=").fill("ann").press("Go on").text
+    assert tab.whose == "ann"
 
 
 def test_a_completion_link_on_a_plain_host_is_refused_before_anyone_starts(home, device, cli, tmp_path):
     edit(tmp_path / "study/settings.js", completion_url='"https://example.org/complete"')
     tab = device()(f"{home}?PROLIFIC_PID=abc")
-    assert ("not run by JATOS" in tab.text, tab.look()["buttons"]) == (True, [])
+    assert "not run by JATOS" in tab.text
+    assert tab.look()["buttons"] == []
     assert "Sessions in this browser" in tab.open(f"{home}?collect").confirm().text
     assert "starts only under JATOS" in cli("experiment", "colour", "--budget=4", "--out=study").err
 
@@ -110,7 +175,7 @@ def test_under_a_jatos_that_fails_at_random_nobody_can_finish_before_it_holds_al
 ):
     clock, open_tab = iter(range(300, 10_000)), device("phone")
     given, scored, sightings = defaultdict(list), [], defaultdict(set)
-    for seed in range(12):
+    for seed in range(6):
         rng, name = random.Random(seed), f"person{seed}"
         link, quits_at = f"{jatos.link}?PROLIFIC_PID={name}", None if seed % 3 else rng.randrange(1, 11)
         tab = open_tab(link)

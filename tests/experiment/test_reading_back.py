@@ -8,20 +8,17 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 import bench
-from bench.engine.materials import prepare
-from bench.engine.plan import Plan
-from bench.engine.registry import registry
 from bench.engine.their_trials import control_trials
 from bench.humans import consistency
 from toys import Knows
 
 
 @pytest.fixture
-def simulate(export, tmp_path):
+def simulate(export, quick, tmp_path):
     """Exports a task, and gives a function that writes one participant's file."""
 
     def start(task, *options):
-        study, materials = export(task, "--quick", *options), prepare(registry().task(task), Plan(quick=True))
+        study, materials = export(task, "--quick", *options), quick(task)
         dealt = materials.task.deal(materials.stimuli, materials.settings)
         controls, count = control_trials(materials, dealt)[0], iter(range(1000))
         (tmp_path / "responses").mkdir(exist_ok=True)
@@ -84,15 +81,16 @@ def test_who_is_left_out_is_named_with_the_reason_and_costs_nobody_else(simulate
     for line in (
         "careless (careless.csv): failed the control trials, with 0 of 8",
         "ann (ann-again.csv): a duplicate",
-        "bob (bob (1).csv): a duplicate of bob.csv",
+        "Merged 1 further copy",
         "cut (cut.csv): unfinished",
         "last-digit (last-digit.csv): unfinished or cut off, with 47 of 48",
         "elsewhere (elsewhere.csv): it is of the task gt",
         *(f"Left out {file}: it is damaged or no" for file in ("header-only.csv", "empty.csv", "notes.txt")),
-        "4 participant(s) count, and 9",
+        "4 participant(s) count, and 8",
     ):
         assert line in said
-    assert (done.out.count("\n"), bench.participants("colour", folder)["correct"].mean()) == (1 + 4 * 40, 1)
+    assert done.out.count("\n") == 1 + 4 * 40
+    assert bench.participants("colour", folder)["correct"].mean() == 1
 
 
 @pytest.mark.parametrize(
@@ -103,7 +101,10 @@ def test_a_file_from_other_stimuli_or_another_version_is_refused_by_name(head, c
     write("ann")
     write("bob", **head)
     done = cli("run", "-m", "pixels", "-t", "colour", "--quick", "--human=responses")
-    assert (done.status, "bob.csv" in done.err, cause in done.err, "ann" in done.err) == (2, True, True, False)
+    assert done.status == 2
+    assert "bob.csv" in done.err
+    assert cause in done.err
+    assert "ann" not in done.err
 
 
 def test_jatos_exports_give_the_result_that_the_folder_gives(simulate, tmp_path):
@@ -142,11 +143,14 @@ def test_each_model_is_set_against_each_group_and_rescoring_equals_a_fresh_run(s
     shown = cli("rescore", "-t", "gt", "--human=responses", "--no-published", "--out=again")
     (again,) = bench.load_results("again")
     (fresh,) = bench.run("pixels", "gt", quick=True, human="responses")
-    assert (again.key, again.breakdowns) == (fresh.key, fresh.breakdowns)
+    assert again.key == fresh.key
+    assert again.breakdowns == fresh.breakdowns
     assert values(fresh, "error_consistency_by_group") == pytest.approx({"copies": 1, "Kids": 0}, abs=0.1)
     assert values(fresh, "condition_r_by_group")["copies"] > 0.8
     by_concept = values(fresh, "people_accuracy_by_condition")
-    assert (by_concept["Kids: holes"], by_concept["Kids: square"], len(by_concept)) == (0, 1, 2 * 43)
+    assert by_concept["Kids: holes"] == 0
+    assert by_concept["Kids: square"] == 1
+    assert len(by_concept) == 2 * 43
     assert values(fresh, "ceiling_by_group")["Kids"] == pytest.approx(1)
     assert all(words in shown.out for words in ("your people", "split-half ceiling", "error_consistency"))
     assert not any("Secret" in path.read_text() for path in (tmp_path / "again").rglob("*.*"))
@@ -185,7 +189,8 @@ def test_a_trajectory_sets_children_beside_the_epochs(task, simulate, cli, insta
     for age in (6, 7, 8):
         write(f"child {age}", lambda trials, age=age: trials.ids % 10 < age, age=age, group="children")
     done = cli("trajectory", "toy@all", "-t", task, "--quick", "--human=responses", "--out=curves")
-    assert (done.status, "Beside people, by age" in (tmp_path / "curves/README.md").read_text()) == (0, True), done.err
+    assert done.status == 0, done.err
+    assert "Beside people, by age" in (tmp_path / "curves/README.md").read_text(), done.err
 
 
 def test_kappa_is_cohens_and_its_interval_covers_what_a_simulation_was_built_with():
@@ -231,7 +236,8 @@ def test_nobody_is_lost_to_a_files_suffix_or_to_ids_that_a_spreadsheet_rounded(s
     write("1.23457E+11", file="one.csv")
     write("1.23457E+11", file="two.csv")
     said = cli("participants", "colour", "responses").err
-    assert ("3 participant(s) count" in said, "Left out bob.numbers" in said) == (True, True)
+    assert "3 participant(s) count" in said
+    assert "Left out bob.numbers" in said
 
 
 def test_displays_that_were_timed_differently_are_not_pooled_in_one_group(simulate, cli):
@@ -242,7 +248,8 @@ def test_displays_that_were_timed_differently_are_not_pooled_in_one_group(simula
     assert cli("participants", "colour", "responses").status == 0
     write("dee", group="adults", timing="display_ms=100")
     done = cli("participants", "colour", "responses")
-    assert (done.status, "dee.csv with display_ms=100" in done.err) == (2, True)
+    assert done.status == 2
+    assert "dee.csv with display_ms=100" in done.err
 
 
 def test_each_layer_has_its_own_row_of_error_consistency(simulate, cli):

@@ -5,7 +5,7 @@ import random
 import re
 import shutil
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -13,10 +13,10 @@ import pandas as pd
 import pytest
 
 import bench
-from tablet import CLOCK, edit
-from toys import ROOT
+from bench.humans.attempts import read_attempts
+from bench.humans.exclusions import same_participant
+from tablet import CLOCK, RELEASED, edit
 
-RELEASED = ROOT / "tests" / "released" / "participants"
 SOMEONE_ELSE = "Start again with someone else"
 
 
@@ -39,15 +39,18 @@ def test_back_leads_to_a_page_that_says_it_is_stale_and_records_nothing(second, 
     tab = answers.give(open_tab(f"{home}?participant=ann"), 3)
     option = tab.look()["boxes"][0]
     answers.give(tab.open(f"{home}?{second}"), 2).back()
-    assert ("out of date" in tab.text, tab.page.evaluate("fromCache")) == (True, True)
+    assert "out of date" in tab.text
+    assert tab.page.evaluate("fromCache")
     tab.tap(option)
     tab.page.keyboard.press("a")
-    assert ("out of date" in tab.reload().text, tab.look()["buttons"]) == (True, [])
+    assert "out of date" in tab.reload().text
+    assert tab.look()["buttons"] == []
     tab.page.evaluate("history.forward()")
     tab.page.wait_for_url(f"**{second}", wait_until="commit")
     answers.give(tab)
     kept = counts(collect(open_tab, home, tmp_path))
-    assert (kept.pop("ann"), list(kept.values())) == (3, [12])
+    assert kept.pop("ann") == 3
+    assert list(kept.values()) == [12]
 
 
 @pytest.mark.parametrize("is_told", [True, False])
@@ -74,7 +77,8 @@ def test_a_session_says_whose_it_is_and_another_id_age_or_group_starts_a_new_one
     answers.give(tab.open(f"{home}?participant=ann&age=7&group=children"), 1)
     for other in ("participant=ann&age=30", "participant=ann&group=adults", "participant=anne", "age=7&group=children"):
         assert "I agree" in tab.open(f"{home}?{other}").text
-    assert ("Welcome back" in tab.open(f"{home}?participant=ann").text, tab.whose) == (True, "ann · 7 · children")
+    assert "Welcome back" in tab.open(f"{home}?participant=ann").text
+    assert tab.whose == "ann · 7 · children"
 
 
 def test_the_researcher_can_stop_a_session_and_take_it_up_again(answers, home, device, tmp_path, capsys):
@@ -84,10 +88,12 @@ def test_the_researcher_can_stop_a_session_and_take_it_up_again(answers, home, d
     answers.give(tab.open(f"{home}?participant=late"), 5)
     assert tab.hold_corner(ms=1000).look()["kind"] == "display"
     tab.hold_corner().press("Confirm", stays=True)
-    assert ("That is another number" in tab.text, "Sessions" in tab.text) == (True, False)
+    assert "That is another number" in tab.text
+    assert "Sessions" not in tab.text
     path = tab.confirm().save("Stop", tmp_path / "responses")
     assert re.search(r"(?s)late.*5 / 12 · stopped.*early.*0 / 12 · stopped", tab.text)
-    assert (path.name.endswith("-unfinished.csv"), "was stopped" in tab.press("Go back").text) == (True, True)
+    assert path.name.endswith("-unfinished.csv")
+    assert "was stopped" in tab.press("Go back").text
     with pytest.raises(bench.BenchError, match="no participant who finished"):
         bench.participants("colour", tmp_path / "responses")
     said = capsys.readouterr().err
@@ -120,8 +126,79 @@ def test_starting_again_asks_first_and_the_next_person_gets_the_next_share(answe
     tab.page.fill("input", "bob")
     tab.press("Go on").press("I agree").page.fill("input", "4")
     answers.give(tab)
-    assert (tab.whose, tab.page.url.endswith("share=4")) == ("bob · 4", True)
+    assert tab.whose == "bob · 4"
+    assert tab.page.url.endswith("share=4")
     assert "To confirm, type" in tab.press(SOMEONE_ELSE).text
+
+
+def test_the_next_participant_gets_the_open_addresss_group_which_is_shown_first(answers, home, device):
+    tab = answers.give(device()(f"{home}?group=adults"), 1)
+    tab.open(f"{home}?group=children").press("I do not agree").hold_corner().confirm().press(SOMEONE_ELSE)
+    assert re.search(r"Group\s+children", tab.text)
+    assert "Sessions in this browser" in tab.press("Go back").text
+    answers.give(tab.press(SOMEONE_ELSE).press("Go on"), 1)
+    assert tab.page.evaluate("Record.all().map((record) => record.fields.head.group)") == ["children", "adults"]
+    assert SOMEONE_ELSE not in tab.open(f"{home}?collect").confirm().look()["buttons"]
+
+
+def test_going_on_with_an_earlier_child_or_declining_neither_repeats_nor_skips_a_share(answers, home, device):
+    def next_child(name):
+        tab.hold_corner().confirm().press(SOMEONE_ELSE).fill(name).press("Go on")
+        return tab
+
+    tab = device()(f"{home}?participant=ann&share=1").press("I agree")
+    next_child("bob").press("I agree").hold_corner().confirm().press("Go on", row="ann")
+    next_child("cy").press("I do not agree")
+    next_child("dee").press("I agree").look()
+    shares = tab.page.evaluate("Record.all().map(({fields}) => [fields.head.participant, fields.address.share])")
+    assert dict(shares) == {"ann": "1", "bob": "2", "dee": "3"}
+
+
+@pytest.mark.parametrize("screen", ["tablet", "phone"])
+def test_a_double_tap_on_stop_does_not_undo_it(screen, answers, home, device):
+    tab = device(screen)(f"{home}?participant=ann").press("I agree").hold_corner().confirm()
+    stop = tab.look()["boxes"][tab.look()["buttons"].index("Stop")]
+    tab.press("Stop", stays=True)
+    for ms in (100, 400):
+        tab.skip(ms)
+        tab.tap(stop)
+    assert "0 / 12 · stopped" in tab.text
+
+
+def test_opening_ones_own_link_in_a_stale_tab_goes_on_and_ends_with_thanks(answers, home, device):
+    open_tab = device()
+    tab = answers.give(open_tab(f"{home}?participant=ann"), 9)
+    open_tab(f"{home}?participant=bob").look()
+    tab.page.bring_to_front()
+    assert "open your own link again" in tab.text
+    assert "Welcome back" in tab.open(f"{home}?participant=ann").text
+    assert answers.give(tab).text.startswith("That was all")
+
+
+def test_a_namesake_of_another_age_takes_the_test_and_counts(answers, home, device, tmp_path):
+    def arrive(age):
+        return tab.open(f"{home}?participant=&age=").fill("ann").press("Go on").fill(age).press("Go on")
+
+    open_tab = device()
+    tab = answers.give(open_tab(f"{home}?participant=ann&age=5"))
+    assert "already taken part" in arrive("5").text
+    answers.give(arrive("7"))
+    counted = bench.participants("colour", collect(open_tab, home, tmp_path))
+    assert list(counted["participant"]) == ["ann (age 5)"] * 4 + ["ann (age 7)"] * 4
+
+
+def test_the_page_and_the_reader_tell_people_apart_alike(home, device):
+    groups = ["", "Year 1", "year_1.0", "year  1.", "year 1,000", "<6", ">6", "Straße", "STRASSE", "\uff39ear 1"]
+    people = [
+        {"participant": name, "group": group, "age": age}
+        for name, group, age in itertools.product(["ann", "Ann"], groups, ["", "6", "6.5"])
+    ]
+    on_the_page = device()(home).page.evaluate(
+        "(people) => people.flatMap((one) => people.map((other) => sameParticipant(one, other)))", people
+    )
+    model = read_attempts(RELEASED / "colour-collected.csv")[0][0]
+    attempts = [replace(model, **person | {"age": float(person["age"] or 0) or None}) for person in people]
+    assert on_the_page == [same_participant(*pair) for pair in itertools.product(attempts, repeat=2)]
 
 
 def test_space_scrolls_a_long_consent_text_and_never_gives_consent(answers, home, device, tmp_path):
@@ -145,7 +222,8 @@ def test_a_repeated_id_is_told_so_and_studies_on_one_host_are_apart(answers, hom
     assert "That was all" in tab.reload().text
     answers.give(tab.open(f"{home.replace('study', 'second')}?participant=ann"), 2)
     text = tab.open(f"{home}?participant=ann").text
-    assert ("already taken part" in text, "That was all" in text) == (True, False)
+    assert "already taken part" in text
+    assert "That was all" not in text
     assert counts(collect(open_tab, home, tmp_path)) == {"ann": 12}
 
 
@@ -155,7 +233,8 @@ def test_an_age_is_read_in_any_scripts_digits_and_refused_in_the_labs_words(answ
     ages = {"\u0666": "6", "\uff16": "6", "6 ": "6", "\u06f1\u06f0\u066b\u06f5": "10.5", "\u096f": "9"}
     for count, (typed, age) in enumerate(ages.items()):
         tab.open(f"{home}?participant={count}&age=").press("I agree").page.fill("input", typed)
-        assert ("some pictures" in tab.press("Go on").text, tab.whose) == (True, f"{count} · {age}")
+        assert "some pictures" in tab.press("Go on").text
+        assert tab.whose == f"{count} · {age}"
     tab.open(f"{home}?age=").press("I agree")
     for typed in ("", "six", "6\u00b2", "130", "-1"):
         tab.page.fill("input", typed)
@@ -183,7 +262,8 @@ def test_steady_tapping_is_flagged_in_the_file_and_the_list_and_counted_in_the_r
 )
 def test_a_browser_that_cannot_keep_answers_says_so_before_anyone_starts(refusal, home, device):
     tab = device(clock=CLOCK + refusal)(home)
-    assert ("cannot keep answers" in tab.text, tab.look()["buttons"]) == (True, [])
+    assert "cannot keep answers" in tab.text
+    assert tab.look()["buttons"] == []
     assert "There are none" in tab.hold_corner().confirm().text
 
 
@@ -198,7 +278,8 @@ def test_storage_that_is_erased_or_fails_halfway_costs_no_answer(answers, home, 
 
 def test_the_page_never_claims_that_a_download_worked(answers, home, device):
     tab = answers.give(device(accept_downloads=False)(home))
-    assert ("was asked to save" in tab.text, "saved" in tab.text) == (True, False)
+    assert "was asked to save" in tab.text
+    assert "saved" not in tab.text
     assert re.search(r"(?s)Safari does after seven days.*12 / 12 · finished", tab.hold_corner().confirm().text)
 
 
@@ -208,7 +289,9 @@ def test_a_file_says_plainly_whose_it_is_and_when_it_began(answers, home, device
     ((name, started),) = set(rows_in(path)[["participant", "started"]].itertuples(index=False))
     began = datetime.fromisoformat(started).replace(tzinfo=ZoneInfo("Asia/Tokyo"))
     assert timedelta(0) <= datetime.now(began.tzinfo) - began < timedelta(minutes=10)
-    assert (tab.whose, path.name, path.name in tab.text) == (name, f"colour-{name}-{began:%Y-%m-%d_%H%M%S}.csv", True)
+    assert tab.whose == name
+    assert path.name == f"colour-{name}-{began:%Y-%m-%d_%H%M%S}.csv"
+    assert path.name in tab.text
     path = answers.give(tab.open(f"{home}?participant=-5")).save("Save the file again", tmp_path)
     assert set(rows_in(path)["participant"]) == set(bench.participants("colour", path)["participant"]) == {"-5"}
 
@@ -225,8 +308,29 @@ def test_a_labs_files_and_sessions_from_release_0_2_0_work_with_this_page(answer
     assert re.search(r"(?s)cy.*another folder.*bob.*3 / 12.*ann.*12 / 12", tab.hold_corner().confirm().text)
     assert counts(tab.save("Save the file", tmp_path, row="ann ·")) == {"ann": 12}
     rows = rows_in(answers.give(tab.press("Go on", row="bob ·")).save("Save the file again", tmp_path))
-    assert (list(rows["rt_ms"][:4]), list(rows["seen_before"])) == ([283, 284, 283, 500], [*[""] * 3, "1", *"0" * 8])
+    assert list(rows["rt_ms"][:4]) == [283, 284, 283, 500]
+    assert list(rows["seen_before"]) == [*[""] * 3, "1", *"0" * 8]
     assert tab.hold_corner().confirm().text.count("bob") == 1
+
+
+def test_sessions_of_the_release_with_a_list_go_on_and_are_saved_as_they_were(answers, home, device, tmp_path):
+    released = RELEASED / "with-session-list"
+    shutil.copy(released / "texts.js", tmp_path / "study")
+    tab = device()(f"{home}?collect")
+    tab.page.evaluate(
+        "(text) => { Object.assign(localStorage, JSON.parse(text)); }", (released / "storage.json").read_text()
+    )
+    then, now = (
+        rows_in(released / "colour-collected.csv"),
+        rows_in(tab.confirm().save("Save all in one file", tmp_path)),
+    )
+    # A file says when its session began in the time zone of the device that saves it.
+    columns = then.columns.drop("started")
+    assert now[columns].equals(then[columns])
+    assert "already taken part" in tab.open(f"{home}?participant=ann&age=6&group=children").text
+    assert "Welcome back" in tab.open(f"{home}?participant=bob&age=7&group=children").text
+    path = answers.give(tab).save("Save the file again", tmp_path)
+    assert list(bench.participants("colour", path)["rt_ms"]) == [700, 500, 500, 500]
 
 
 @dataclass

@@ -1,7 +1,9 @@
-"""A stand-in for JATOS, after the source of its version 3.11, whose requests can fail in every way.
+"""A stand-in for JATOS 3.10, whose requests can fail in every way.
 
+The server follows JATOS's source, and the script does what JATOS's own jatos.js was seen to do against this server.
 Each opening of the study's link starts a run, and each load of the page a new result within that run. Data go to the
-run's newest result. jatos.js sends one request at a time, and gives up on each after `httpTimeout`.
+run's newest result. jatos.js sends one request at a time, and gives up on each after `httpTimeout`. It is ready only
+once its channel to the server has opened or failed, and a second tab of the same run closes that channel for good.
 """
 
 import json
@@ -12,13 +14,15 @@ from urllib.parse import parse_qsl, urlsplit
 from tablet import QuietHandler
 
 FAULTS = ("refuses", "hangs", "loses its reply", "is late")
+LINKS = {"link": "GeneralMultiple", "personal": "PersonalMultiple", "single": "GeneralSingle", "button": "Jatos"}
 SCRIPT = """{
-  let queue = Promise.resolve(), ending = false;
+  let queue = Promise.resolve(), isUsable = false;
   const request = (method, path, body) => {
-    const {httpTimeout, httpRetry} = jatos;
+    if (!isUsable) return Promise.reject();
+    const {httpTimeout, httpRetry} = jatos, headers = {'X-Requested-With': 'XMLHttpRequest'};
     const attempt = (left) => {
       const timeout = new AbortController(), timer = setTimeout(() => timeout.abort(), httpTimeout);
-      return fetch(path, {method, body, signal: timeout.signal})
+      return fetch(path, {method, body, headers, signal: timeout.signal})
         .then((reply) => reply.ok || Promise.reject(reply.status))
         .finally(() => clearTimeout(timer)).catch((error) => left ? attempt(left - 1) : Promise.reject(error));
     };
@@ -26,17 +30,24 @@ SCRIPT = """{
     queue = sent.catch(() => {});
     return sent;
   };
-  const once = (action) => (...values) => ending || (ending = true, action(...values));
-  const loaded = fetch('initData').then((reply) => reply.json()).then((data) => Object.assign(jatos, data), () => {});
+  const otherTabs = new BroadcastChannel(location.pathname);
+  otherTabs.postMessage('opened');
+  otherTabs.onmessage = () => {
+    isUsable = false;
+    document.body.append(Object.assign(document.createElement('div'), {
+      className: 'jatosOverlay', textContent: 'This study run is invalid.',
+      style: 'position: absolute; inset: 0; z-index: 9999; display: flex',
+    }));
+  };
+  const loaded = fetch('initData').then((reply) => reply.json()).then((data) => Object.assign(jatos, data))
+    .then(() => fetch('../batch/open')).catch(() => {}).then(() => { isUsable = true; });
   window.jatos = {
     httpTimeout: 30000, httpRetry: 5,
     onLoad: (ready) => loaded.then(() => ready()),
+    showBeforeUnloadWarning: () => {},
     appendResultData: (data) => request('POST', 'resultData', data),
     submitResultData: (data) => request('PUT', 'resultData', data),
-    endStudy: once(() => queue.then(() => location.assign('end'))),
-    endStudyAndRedirect: once((url, successful, message, onSuccess, onError) =>
-      request('POST', 'end').then(() => location.assign(url), onError)),
-    abortStudy: once((message, endPage = true) => endPage ? location.assign('abort') : request('POST', 'abort')),
+    abortStudy: (message, endPage = true) => endPage ? location.assign('../abort') : request('GET', '../abort'),
   };
 }"""
 
@@ -44,6 +55,7 @@ SCRIPT = """{
 @dataclass
 class Run:
     query: dict[str, str]
+    worker_type: str
     results: list[str] = field(default_factory=list)
     state: str = "open"
 
@@ -52,9 +64,9 @@ class Jatos:
     def __init__(self, folder):
         self.folder, self.runs, self.study_id = folder, [], 1
         self.fault = None
-        """One of FAULTS, which every request with data meets while it is set."""
-        self.missing = set()
-        """The files that it answers with 503."""
+        """One of FAULTS, which every request to store data or to end a run meets while it is set."""
+        self.missing, self.stalled = set(), set()
+        """The addresses within a run that it answers with 503, and those that it never answers."""
         self.late, self.closed, self.lock = [], threading.Event(), threading.Lock()
 
     def export(self, name=None):
@@ -97,39 +109,52 @@ class _Handler(QuietHandler):
         self.wfile.write(body.encode())
 
     def target(self):
-        _, _, number, _, name = urlsplit(self.path).path.split("/", 4)
-        return int(number), self.jatos.runs[int(number)], name
+        _, _, number, name = urlsplit(self.path).path.split("/", 3)
+        return int(number), self.jatos.runs[int(number)], name.removeprefix("component/")
+
+    def ids(self):
+        """Return what JATOS keeps in a cookie, and therefore as text."""
+        number, run, _ = self.target()
+        worker = 7 if run.worker_type.startswith("Personal") else 100 + number
+        ids = {"studyId": self.jatos.study_id, "batchId": 1, "studyResultId": number, "workerId": worker}
+        return {name: str(value) for name, value in ids.items()} | {"workerType": run.worker_type}
 
     def do_GET(self):
         jatos, address = self.jatos, urlsplit(self.path)
-        if address.path == "/publix/link":
-            jatos.runs.append(Run(dict(parse_qsl(address.query))))
+        if worker_type := LINKS.get(address.path.removeprefix("/publix/")):
+            jatos.runs.append(Run(dict(parse_qsl(address.query, keep_blank_values=True)), worker_type))
             return self.reply(303, Location=f"/publix/{len(jatos.runs) - 1}/component/start")
         if not address.path.startswith("/publix/"):
             return self.reply(200, "<link rel=icon href=data:,>Paid", Content_Type="text/html")
-        number, run, name = self.target()
+        _, run, name = self.target()
         if name in jatos.missing:
             return self.reply(503)
+        if name in jatos.stalled:
+            return jatos.closed.wait()
         if name == "start":
+            if run.state != "open":
+                return self.reply(403, "This run has ended.")
             run.results.append("")
             page = (jatos.folder / "index.html").read_text()
             return self.reply(200, page, Content_Type="text/html", Cache_Control="no-cache, no-store")
         if name == "jatos.js":
             return self.reply(200, SCRIPT, Content_Type="text/javascript")
         if name == "initData":
-            ids = {"studyId": jatos.study_id, "batchId": 1, "studyResultId": number}
-            return self.reply(200, json.dumps({"urlQueryParameters": run.query, **ids}))
-        if name == "end":
-            jatos.store(run, "GET", name, "")
-            return self.reply(303, Location="/end-redirect")
+            return self.reply(200, json.dumps({"urlQueryParameters": run.query, **self.ids()}))
+        if name in ("end", "abort"):
+            return self.do_POST()
+        if name == "final/endPage.html":
+            return self.reply(400) if run.state == "open" else self.reply(303, Location="/end-redirect")
         self.path = f"/{name}"
         return super().do_GET()
 
     def do_POST(self):
         jatos, (_, run, name), fault = self.jatos, self.target(), self.jatos.fault
-        request = (run, self.command, name, self.rfile.read(int(self.headers["Content-Length"])).decode())
+        request = (run, self.command, name, self.rfile.read(int(self.headers["Content-Length"] or 0)).decode())
         if fault is None:
-            return self.reply(200 if jatos.store(*request) else 403)
+            # Only a link for a single run refuses to end that run again.
+            is_accepted = jatos.store(*request) or (name == "end" and not run.worker_type.endswith("Single"))
+            return self.reply(200 if is_accepted else 403)
         if fault == "refuses":
             return self.reply(503)
         if fault == "loses its reply":

@@ -4,14 +4,16 @@ import re
 import threading
 from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
+RELEASED = Path(__file__).parents[1] / "released" / "participants"
+"""The page of release 0.2.0 wrote these, and its successor those in `with-session-list`. Each texts.js was edited."""
 CLOCK = """{
   let time = 0, timers = new Map(), ids = 1e6;
   const frames = [], channel = new MessageChannel(), [set, clear] = [setTimeout, clearTimeout];
   performance.now = () => time;
   Object.defineProperty(Event.prototype, 'timeStamp', {get: () => time});
-  channel.port1.onmessage = () => frames.shift()(time += 500);
+  channel.port1.onmessage = () => frames.shift()(time += window.frameMs ?? 100);
   window.requestAnimationFrame = (action) => { frames.push(action); channel.port2.postMessage(0); };
   window.setTimeout = (action, ms) => ms >= 1000 ? (timers.set(++ids, {action, ms}), ids) : set(action, ms);
   window.clearTimeout = (id) => timers.delete(id) || clear(id);
@@ -38,7 +40,7 @@ LOOK = """async () => {
   const sources = (scene) => [...scene.querySelectorAll('img')].map((image) => image.src);
   for (let tries = 0; tries < 2000; tries++, await pause(10)) {
     const screen = document.querySelector('.page, .scene.on:not(.cross)');
-    if (!screen || screen.used || window.left || screen.innerText === 'Loading the pictures') continue;
+    if (!screen || screen.used || window.left || screen.textContent === 'Loading the pictures') continue;
     if (screen.matches('.picture') && !document.querySelector('.question .on')) continue;
     const isPage = screen.matches('.page'), parts = [...isPage ? screen.querySelectorAll('button') : screen.children];
     window.screenInView = screen;
@@ -139,10 +141,13 @@ class Tab:
         protocol.detach()
         return self
 
+    def fill(self, text):
+        self.look()
+        self.page.fill("input", text)
+        return self
+
     def confirm(self):
-        code = re.search(r"type (\d+)", self.text)[1]
-        self.page.fill("input", code)
-        return self.press("Confirm")
+        return self.fill(re.search(r"type (\d+)", self.text)[1]).press("Confirm")
 
 
 class Answers:

@@ -26,13 +26,16 @@ class Experiment {
     const options = { show_progress_bar: true, auto_update_progress_bar: false, message_progress_bar: "", override_safe_mode: true };
     this.jsPsych = initJsPsych({ display_element: screen, ...options });
     const step = (show) => ({ type: Screen, show });
-    const practice = STUDY.trials.practice.map((pictures, index) => step((root) => trial(root, pictures, { answer: STUDY.practice_answers[index] })));
+    const practice = STUDY.trials.practice.map((pictures, index) => step((root) => trial(root, pictures, { isEasy: true, answer: STUDY.practice_answers[index] })));
+    // Where the practice had a question of its own, the real one has to be put again.
+    const begin = "easy_question" in TEXTS ? [TEXTS.begin, TEXTS.question] : TEXTS.begin;
     const unfinished = () => this.record.state === "unfinished";
     return this.jsPsych.run([
+      { timeline: [step((root) => this.askId(root))], conditional_function: () => !this.record && this.visit.address.participant === "" },
       step((root) => (this.record ? this.welcomeBack(root) : this.admit(root))),
       { timeline: [step((root) => this.preload(root))], conditional_function: unfinished },
       {
-        timeline: [step((root) => this.read(root, TEXTS.instruction)), ...practice, step((root) => this.read(root, TEXTS.begin))],
+        timeline: [step((root) => this.read(root, TEXTS.instruction)), ...practice, step((root) => this.read(root, begin))],
         conditional_function: () => unfinished() && this.record.done === 0,
       },
       { timeline: [step((root) => this.nextTrial(root))], conditional_function: unfinished, loop_function: unfinished },
@@ -46,22 +49,27 @@ class Experiment {
 
   async admit(root) {
     const { visit } = this;
-    showWhose(visit.address);
-    if (visit.address.participant === "" && !visit.run) await this.askId(root);
     if ((await page(root, TEXTS.consent, [TEXTS.agree, TEXTS.decline])) !== TEXTS.agree) {
       if (visit.run) jatos.abortStudy("declined", false);
       await page(root, visit.run ? TEXTS.declined_in_jatos : TEXTS.declined);
     }
-    this.record = Record.begin(await this.askAgeAndGroup(root), visit, (items) => this.jsPsych.randomization.shuffle(items));
+    this.record = Record.begin(this.person ?? (await this.askAgeAndGroup(root)), visit, (items) => this.jsPsych.randomization.shuffle(items));
     await visit.keep(this.record);
     this.open();
   }
 
-  /** The id goes into the address, so that one which was used before is recognised. */
   async askId(root) {
+    const { visit } = this;
     const input = element("input", { autocapitalize: "none", spellcheck: false });
     await page(root, [], [TEXTS.next], [field(TEXTS.participant, input, () => oneLine(input.value), TEXTS.missing)]);
-    await turn.passTo({ ...this.visit.address, participant: oneLine(input.value) });
+    await visit.amendAddress({ participant: oneLine(input.value) });
+    if (!visit.recordOf(visit.address)) return;
+    // Only the age and the group can tell whether this is someone who has been here, or a namesake.
+    this.person = await this.askAgeAndGroup(root);
+    if (this.person.age) await visit.amendAddress({ age: this.person.age });
+    this.record = visit.recordOf(this.person);
+    visit.isRepeat = this.record?.state === "finished";
+    if (this.record) await visit.keep(this.record);
   }
 
   async askAgeAndGroup(root) {
@@ -85,19 +93,13 @@ class Experiment {
     this.open();
     if (this.record.state !== "unfinished") return;
     const labels = [TEXTS.next, ...(this.visit.run ? [] : [TEXTS.someone_else])];
-    while ((await page(root, [TEXTS.resume, this.nameCard()], labels)) !== TEXTS.next) {
-      if (!(await confirmed(root, [TEXTS.sure_to_stop, this.nameCard()]))) continue;
+    const card = nameCard({ ...this.record.fields.head, started: this.record.started });
+    while ((await page(root, [TEXTS.resume, card], labels)) !== TEXTS.next) {
+      if (!(await confirmed(root, [TEXTS.sure_to_stop, card]))) continue;
       await this.visit.keep(this.record, { stopped: true });
       this.isConfirmed = true;
       return;
     }
-  }
-
-  nameCard() {
-    const { participant, age, group } = this.record.fields.head;
-    const facts = [[TEXTS.participant, participant], [TEXTS.age, age], [TEXTS.group, group], [TEXTS.started, this.record.started.slice(0, 16)]];
-    const cells = facts.filter(([, value]) => value).flatMap(([name, value]) => [element("dt", {}, name), element("dd", { dir: "auto" }, value)]);
-    return element("dl", { dir: "auto" }, ...cells);
   }
 
   async preload(root) {
@@ -105,9 +107,10 @@ class Experiment {
     const left = this.record.fields.order.slice(this.record.done).map(([phase, index]) => STUDY.trials[phase][index]);
     const names = new Set([...STUDY.trials.practice, ...left].flatMap(({ options, sample }) => (sample ? [sample, ...options] : options)));
     let loaded = 0;
-    const advance = () => (this.jsPsych.progressBar.progress = ++loaded / names.size);
-    const whole = await new Promise((done) => this.jsPsych.pluginAPI.preloadImages([...names].map(imagePath), () => done(true), advance, () => done(false)));
-    if (!whole) await page(root, TEXTS.loading_failed);
+    await loadPictures(names, {
+      onLoaded: () => (this.jsPsych.progressBar.progress = ++loaded / names.size),
+      onTrouble: () => page(root, TEXTS.loading_failed),
+    });
     this.showProgress();
   }
 
@@ -120,9 +123,10 @@ class Experiment {
     const [phase, index] = record.fields.order[record.done];
     const seen_before = Number(record.fields.seen > record.done);
     await trial(root, STUDY.trials[phase][index], {
+      isEasy: phase === "control",
       onSeen: () => visit.keep(record, { seen: record.done + 1 }),
       onAnswer: async (answer) => {
-        await visit.keep(record, { rows: record.rowsWith({ ...answer, seen_before, too_fast: Number(answer.rt_ms < STUDY.too_fast_ms) }) });
+        await visit.keep(record, { rows: record.rowsWith({ ...answer, seen_before, too_fast: Number(tooFast(answer)) }) });
         this.delivery?.now();
       },
     });
@@ -133,14 +137,23 @@ class Experiment {
   async endInJatos(root) {
     const { delivery } = this;
     page(root, TEXTS.saving);
-    while (!(await Promise.race([delivery.complete, wait(REQUEST_MS)]))) {
+    while (!(await within(REQUEST_MS, delivery.complete))) {
       const ask = () => Promise.race([delivery.complete, page(root, TEXTS.not_sent, [TEXTS.try_again, TEXTS.save_file])]);
       while ((await ask()) === TEXTS.save_file) this.record.download();
       page(root, TEXTS.saving);
       delivery.now();
     }
     await page(root, this.visit.isRepeat ? [TEXTS.repeated, TEXTS.sent] : TEXTS.sent, [TEXTS.finish]);
-    endRun();
+    for (;;) {
+      page(root, TEXTS.saving);
+      const address = await endRun();
+      if (address) {
+        await this.visit.keep(this.record, { endedRun: this.visit.run });
+        location.assign(address);
+        break;
+      }
+      await page(root, TEXTS.not_ended, [TEXTS.try_again]);
+    }
     await forEver();
   }
 
@@ -155,7 +168,7 @@ class Experiment {
     const labels = [TEXTS.download_again, ...(visit.run ? [] : [TEXTS.someone_else])];
     for (;;) {
       if ((await page(root, texts, labels)) === TEXTS.download_again) record.download();
-      else if (this.isConfirmed || (await confirmed(root, TEXTS.sure_to_start))) await turn.passTo(nextAddress(visit.address));
+      else if (this.isConfirmed || (await confirmed(root, TEXTS.sure_to_start))) await startNext(root, visit);
     }
   }
 }

@@ -11,7 +11,7 @@ class Record {
   }
 
   /** `place` is the study's folder, or its ids in JATOS. `run` is the id of JATOS's run. */
-  static begin({ participant, group = "", age = "" }, { address, place, run }, shuffle) {
+  static begin({ participant, group = "", age = "" }, { address, place, run, isPilot }, shuffle) {
     const share = STUDY.shares[(Number(address.share) - 1) % STUDY.shares.length] ?? shuffle(STUDY.shares)[0];
     const order = shuffle(share).map((index) => ["main", index]);
     // The catch trials are spread evenly, so that they test attention to the end.
@@ -23,7 +23,7 @@ class Record {
     const timing = Object.entries(SETTINGS).filter(([name]) => name.endsWith("_ms")).map((pair) => pair.join("=")).join(" ");
     // It begins with a letter, so that no spreadsheet takes it for a number, and it sorts by time.
     const attempt = `t${Date.now().toString(36)}${randomWord()}`;
-    const head = { participant: participant || `p${randomWord()}`, group, age, task, task_version, stimuli, protocol, timing, attempt };
+    const head = { participant: participant || `p${randomWord()}`, group, age, task, task_version, stimuli, protocol, timing, attempt, pilot: Number(isPilot) };
     return new Record({ head, order, rows: [], seen: 0, design: Record.design, address, place, run });
   }
 

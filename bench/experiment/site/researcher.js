@@ -22,8 +22,12 @@ async function confirmed(root, texts, otherLabels = [TEXTS.back]) {
   return (await page(root, texts, [TEXTS.confirm, ...otherLabels], [label])) === TEXTS.confirm;
 }
 
-function button(textContent, onclick) {
-  return element("button", { textContent, onclick });
+/** Starts the next participant from the address that is open. It returns if its group is not the one that the researcher wants. */
+async function startNext(root, { address, place }) {
+  const { group } = address;
+  if (group && (await page(root, [TEXTS.next_group, nameCard({ group })], [TEXTS.next, TEXTS.back])) === TEXTS.back) return;
+  const earlier = Record.all().filter((record) => record.isOf(place));
+  await turn.passTo(nextAddress(address, earlier.map(({ fields }) => fields.address)));
 }
 
 class SessionList {
@@ -31,13 +35,18 @@ class SessionList {
     Object.assign(this, { root, visit });
   }
 
+  button(textContent, action, disabled = false) {
+    const drawn = performance.now();
+    return element("button", { textContent, disabled, dir: "auto", onclick: () => performance.now() - drawn < SETTLING_MS || action() });
+  }
+
   draw() {
-    const { place, address, run, collecting } = this.visit;
+    const { place, run, collecting } = this.visit;
     const records = Record.all();
     const ours = records.filter((record) => record.isOf(place));
-    const actions = collecting ? [] : [button(TEXTS.back, () => location.reload())];
-    // In JATOS each participant needs a run of their own, which only the study's link starts.
-    if (!run) actions.unshift(button(TEXTS.someone_else, () => turn.passTo(nextAddress(ours[0]?.fields.address ?? address))));
+    const actions = collecting ? [] : [this.button(TEXTS.back, () => location.reload())];
+    // In JATOS each participant needs a run of their own, and the list's own address says nothing of who is next.
+    if (!run && !collecting) actions.unshift(this.button(TEXTS.someone_else, () => startNext(this.root, this.visit).then(() => this.draw())));
     const others = new Map();
     for (const record of records.filter((record) => !record.isOf(place))) {
       const study = `${record.fields.place} ${record.fields.head.stimuli}`;
@@ -66,19 +75,23 @@ class SessionList {
       {},
       element("h2", { textContent: heading, dir: "auto" }),
       ...paragraphs(note),
-      element("div", { className: "buttons" }, ...(records.length ? [button(TEXTS.save_all, saveAll)] : [])),
+      element("div", { className: "buttons" }, ...(records.length ? [this.button(TEXTS.save_all, saveAll)] : [])),
       element("ul", {}, ...records.map((record) => this.row(record))),
     );
   }
 
   row(record) {
     const { head, rows, design } = record.fields;
-    const fast = rows.filter((row) => row.too_fast).length;
-    const facts = [record.started.slice(0, 16), `${record.done} / ${record.total}`, TEXTS[record.state], fast && `${TEXTS.too_fast} ${fast}`];
-    const actions = [button(TEXTS.save_file, () => this.fresh(record).download())];
-    if (record.state === "unfinished" && record.isOf(this.visit.place)) actions.push(button(TEXTS.stop, () => this.stop(this.fresh(record))));
+    const fast = rows.filter(tooFast).length;
+    const lost = rows.filter((row) => row.phase === "main" && !answerCounts(row)).length;
+    const counts = [fast && `${TEXTS.too_fast} ${fast}`, lost && `${TEXTS.not_counted} ${lost}`];
+    const facts = [record.started.slice(0, 16), `${record.done} / ${record.total}`, TEXTS[record.state], ...counts];
+    const actions = [this.button(TEXTS.save_file, () => this.fresh(record).download())];
+    // Stop keeps its place once it is pressed, or Go on would slide under a finger that taps twice.
+    const canStop = record.state !== "finished" && record.isOf(this.visit.place);
+    if (canStop) actions.push(this.button(TEXTS.stop, () => this.stop(this.fresh(record)), record.state === "stopped"));
     const inThisRun = !this.visit.run || record.attempt === turn.attempt;
-    if (record.state !== "finished" && design === Record.design && inThisRun) actions.push(button(TEXTS.next, () => this.resume(this.fresh(record))));
+    if (record.state !== "finished" && design === Record.design && inThisRun) actions.push(this.button(TEXTS.next, () => this.resume(this.fresh(record))));
     const text = element("div", {}, element("b", {}, whose(head)), element("div", {}, dotted(facts)));
     return element("li", { className: record.state }, text, element("div", { className: "buttons" }, ...actions));
   }

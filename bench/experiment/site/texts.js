@@ -1,6 +1,7 @@
 // Every sentence that the page shows. Change only what stands between the double quotes, and save as UTF-8.
 // Write \" for a quote mark. A list in square brackets has one entry for each paragraph. HTML is shown as text.
 const TEXTS = {
+  // With a language such as "ar" or "he", the page reads from right to left.
   language: "en",
   title: "Picture puzzles",
 
@@ -19,7 +20,7 @@ const TEXTS = {
   missing: "Please fill this in.",
   next: "Go on",
   loading: "Loading the pictures",
-  loading_failed: ["Some pictures could not be loaded. Please check your connection, and load this page again."],
+  loading_failed: ["Some pictures have not arrived yet. We keep trying, so please check your connection and keep this page open."],
 
   instruction: [
 {% if trials.paradigm == "match_to_sample" %}
@@ -32,6 +33,9 @@ const TEXTS = {
     "You will see some pictures.",
 {% endif %}
     {{ trials.instruction | quoted }},
+{% if easy.instruction != trials.instruction %}
+    "The practice and a few easy puzzles have another question. The question always stands above the pictures.",
+{% endif %}
 {% if trials.paradigm == "which_has_more" %}
     "Touch or click the button with its number and colour, or press that number's key. If you are not sure, guess. Let us practise first.",
 {% else %}
@@ -39,6 +43,9 @@ const TEXTS = {
 {% endif %}
   ],
   question: {{ trials.instruction | quoted }},
+{% if easy.instruction != trials.instruction %}
+  easy_question: {{ easy.instruction | quoted }},
+{% endif %}
 {% if trials.paradigm == "match_to_sample" %}
   remember: "Remember this picture. Then touch it, or press the space bar.",
 {% endif %}
@@ -66,6 +73,7 @@ const TEXTS = {
   save_file: "Save the file",
   sent: ["That was all. Thank you!", "Your answers are saved."],
   finish: "Finish",
+  not_ended: ["Your answers are saved, but the server could not finish the study. Please try again in a moment."],
 
   // When the page cannot go on.
   interrupted: ["This page was left, or opened again in another tab. It records nothing until you go on."],
@@ -76,6 +84,7 @@ const TEXTS = {
   // For the researcher.
   someone_else: "Start again with someone else",
   sure_to_start: ["Start again with someone else?"],
+  next_group: ["The next participant will be in this group. For another group, open its address."],
   sure_to_stop: ["Stop this session, and save it as unfinished?"],
   for_researcher: ["This page is for the researcher."],
   type_code: "To confirm, type",
@@ -91,5 +100,7 @@ const TEXTS = {
   finished: "finished",
   unfinished: "unfinished",
   stopped: "stopped",
+  pilot: "pilot",
   too_fast: "very fast answers:",
+  not_counted: "answers that do not count:",
 };

@@ -2,7 +2,6 @@
 "use strict";
 
 const randomWord = () => Array.from(crypto.getRandomValues(new Uint8Array(5)), (n) => n.toString(16).padStart(2, "0")).join("");
-const forEver = () => new Promise(() => {});
 
 /** Returns what the browser keeps under the key, or null if that cannot be read. */
 function stored(key) {
@@ -49,13 +48,22 @@ const turn = {
   /** Makes all other pages stale. Before consent there is no attempt, and a random word stands in for one. */
   take(address, attempt = randomWord()) {
     localStorage.setItem(this.key, JSON.stringify({ page: this.page, attempt, address }));
-    history.replaceState({ attempt }, "");
+    history.replaceState({ attempt }, "", location.href.split("#")[0]);
+  },
+
+  /** A browser takes the opening of the address that it shows for a reload, which would lead to this stale page again. */
+  leaveAddress() {
+    history.replaceState(history.state, "", "#out-of-date");
+  },
+
+  showAddress(address) {
+    history.replaceState(history.state, "", `?${new URLSearchParams(address)}`);
   },
 
   /** Loads the page again for an attempt or a new participant, and leaves nothing for Back to return to. */
   passTo(address, attempt) {
     this.take(address, attempt);
-    history.replaceState(history.state, "", `?${new URLSearchParams(address)}`);
+    this.showAddress(address);
     location.reload();
     return forEver();
   },

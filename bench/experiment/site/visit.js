@@ -5,6 +5,9 @@ class Visit {
   constructor(jatos) {
     const query = jatos?.urlQueryParameters ?? Object.fromEntries(new URLSearchParams(location.search));
     this.address = readAddress(query);
+    this.isPilot = jatos?.workerType === "Jatos" || isPreview(query);
+    // A personal link stands for one person, however often it is opened.
+    if (jatos?.workerType?.startsWith("Personal") && !this.isPilot) this.address.participant ??= `worker-${jatos.workerId}`;
     this.collecting = "collect" in query;
     this.run = jatos && `run ${jatos.studyResultId}`;
     // Each run in JATOS has another path.
@@ -22,23 +25,43 @@ class Visit {
     const record = this.findRecord();
     try {
       if (!record && !Record.hasRoom()) throw new Error("The storage is full or blocked.");
-      this.isRepeat = Boolean(record) && record.attempt !== turn.attempt;
+      this.isRepeat = record?.state === "finished" && record.attempt !== turn.attempt;
       turn.take(this.address, record?.attempt);
     } catch {
       return page(newScreen(), TEXTS.no_storage);
     }
+    this.showWhose();
     return new Experiment(this, record).run(newScreen());
   }
 
-  /** Returns the record that this visit goes on with, if there is one. */
+  showWhose() {
+    showWhose({ ...this.address, pilot: this.isPilot });
+  }
+
+  get records() {
+    return Record.all().filter((record) => record.isOf(this.place));
+  }
+
+  /** Returns the record that this visit goes on with, if there is one. Without an id, only the latest can be meant. */
   findRecord() {
-    const { address } = this;
-    const records = Record.all().filter((record) => record.isOf(this.place));
-    const isSamePerson = ({ attempt, state, fields }) =>
-      address.participant
-        ? ["participant", "age", "group"].every((name) => !address[name] || address[name] === fields.head[name])
-        : attempt === turn.latest?.attempt && state === "unfinished" && sameAddress(address, fields.address) && this.run === fields.run;
-    return records.find((record) => record.attempt === turn.attempt) ?? records.find(isSamePerson);
+    const { address, records } = this;
+    const isLatest = ({ attempt, state, fields }) =>
+      attempt === turn.latest?.attempt && state === "unfinished" && sameAddress(address, fields.address) && this.run === fields.run;
+    return records.find((record) => record.attempt === turn.attempt) ?? (address.participant ? this.recordOf(address) : records.find(isLatest));
+  }
+
+  /** Returns the person's newest record. An address that names no group finds them in any. */
+  recordOf(person) {
+    return this.records.find(({ fields: { head } }) => sameParticipant({ ...person, group: person.group || head.group }, head));
+  }
+
+  /** Adds what was typed to the address, which under JATOS is not the page's to change. */
+  async amendAddress(typed) {
+    if (!turn.isThisPages) return this.showStale();
+    this.address = { ...this.address, ...typed };
+    turn.take(this.address);
+    if (!this.run) turn.showAddress(this.address);
+    this.showWhose();
   }
 
   /** Keeps changes to the record. If this page may not or cannot, it says so, and the promise never settles. */
@@ -54,7 +77,10 @@ class Visit {
 
   async showStale() {
     const isStillTheirs = turn.attempt && !turn.hasPassed(this.address);
+    if (!isStillTheirs) turn.leaveAddress();
     await page(newScreen(), ...(isStillTheirs ? [TEXTS.interrupted, [TEXTS.next]] : [TEXTS.stale]));
+    // JATOS refuses to load a run that another tab has ended.
+    if (this.run && this.records.some(({ fields }) => fields.endedRun === this.run)) await page(newScreen(), TEXTS.sent);
     location.reload();
     return forEver();
   }
@@ -72,7 +98,11 @@ class Visit {
   Object.assign(TEXTS, { ...ENGLISH, ...TEXTS });
   document.title = TEXTS.title;
   document.documentElement.lang = TEXTS.language;
+  document.documentElement.dir = RIGHT_TO_LEFT.test(TEXTS.language) ? "rtl" : "ltr";
   page(newScreen(), TEXTS.loading);
-  const jatos = await findJatos().catch(() => page(newScreen(), TEXTS.not_connected));
+  const notConnected = () => page(newScreen(), TEXTS.not_connected);
+  const slow = setTimeout(notConnected, REQUEST_MS);
+  const jatos = await findJatos().catch(notConnected);
+  clearTimeout(slow);
   await new Visit(jatos).start();
 })();
