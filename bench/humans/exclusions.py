@@ -136,9 +136,11 @@ def fault_of(attempt: Attempt, dealt: Trials, controls: Trials) -> str | None:
         return "it is damaged: it names trials or choices that the experiment does not have"
     # A catch trial is judged however fast the answer, but not if its display may have been missed.
     easy = easy[~easy["interrupted"]]
+    if easy.empty:
+        return "every control trial was interrupted"
     right = int((controls.answers[easy["trial"]] == easy["choice"] - 1).sum())
     chance = 1 / dealt.positions
-    if easy.empty or right / len(easy) < chance + PASS_LEVEL * (1 - chance):
+    if right / len(easy) < chance + PASS_LEVEL * (1 - chance):
         return f"failed the control trials, with {right} of {len(easy)} right"
     if not _counts(_main(attempt), dealt).any():
         return f"every answer came in under {TOO_FAST_MS} ms, or was to a trial that was interrupted or seen before"

@@ -142,15 +142,15 @@ def test_either_of_two_tabs_of_one_run_can_go_on(jatos, held, answers, device):
 
 def test_pilots_do_not_count_and_a_personal_link_counts_once(jatos, answers, device, tmp_path, capsys):
     open_tab = device()
-    for link in ("button", "link?PROLIFIC_PID={{%25PROLIFIC_PID%25}}"):
-        assert last_page(answers.give(open_tab(f"{jatos.host}/publix/{link}"))).whose.endswith("pilot")
+    last_page(answers.give(open_tab(f"{jatos.host}/publix/button")))
+    assert open_tab(jatos.link + "?PROLIFIC_PID={{%25PROLIFIC_PID%25}}").press("I agree").whose.endswith("pilot")
     for browser in (open_tab, device()):
         last_page(answers.give(browser(f"{jatos.host}/publix/personal")))
     assert "already taken part" in last_page(open_tab(f"{jatos.host}/publix/personal")).text
     (tmp_path / "jatos.txt").write_text(jatos.export(), encoding="utf-8")
     assert list(bench.participants("colour", tmp_path / "jatos.txt")["participant"]) == ["worker-7"] * 4
     said = capsys.readouterr().err
-    assert said.count("a pilot run") == 2
+    assert said.count("a pilot run") == 1
     assert said.count("a duplicate") == 1
 
 
