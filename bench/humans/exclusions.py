@@ -84,7 +84,7 @@ def _difference(one: Attempt, other: Attempt) -> str | None:
 def first_finished(attempts: Sequence[Attempt], left_out: list[tuple[str, str]]) -> list[Attempt]:
     """Return each person's first finished attempt, since a later one has had practice. A pilot run is nobody's."""
     finished: list[Attempt] = []
-    namesakes = defaultdict(list)
+    namesakes: dict[tuple[tuple[str, str], bool], list[Attempt]] = defaultdict(list)
     for attempt in attempts:
         others = namesakes[_id_and_group(attempt), attempt.is_pilot]
         earlier = [other for other in others if same_participant(attempt, other)]

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -22,6 +23,10 @@ UNUSED = (
 """Parts of Chromium that no test needs. Drawing its own toolbar costs more than half a second in each new window."""
 
 
+def study_in(folder):
+    return json.loads((folder / "study.js").read_text().partition("=")[2].strip(";\n"))
+
+
 @pytest.fixture
 def jspsych():
     if not Path(os.environ.get("BENCH_JSPSYCH", "none")).exists():
@@ -40,7 +45,7 @@ def export(cli, install, tmp_path, monkeypatch):
         monkeypatch.setattr("bench.experiment.export.PRACTICE", practice)
         done = cli("experiment", task, "--out", out, *options)
         assert done.status == 0, done.err
-        return json.loads((tmp_path / out / "study.js").read_text().partition("=")[2].strip(";\n"))
+        return study_in(tmp_path / out)
 
     return write
 
@@ -90,9 +95,11 @@ def right_answers():
 
 
 @pytest.fixture
-def answers(export):
+def answers(export, tmp_path, tmp_path_factory):
     """Exports a tiny experiment to `study`, with four trials and eight catch trials, and knows how to answer it."""
-    study = export("colour", "--budget=4")
+    if not (exported := tmp_path_factory.getbasetemp() / "tiny-study").exists():
+        export("colour", "--budget=4", out=exported)
+    study = study_in(shutil.copytree(exported, tmp_path / "study"))
     return Answers(study, {"practice": study["practice_answers"], **right_answers()})
 
 

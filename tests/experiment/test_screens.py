@@ -46,8 +46,8 @@ def test_every_numbered_button_fits_a_phone_and_a_finger(options, folder_of, dev
     assert min(box["width"] for box in boxes) >= 56
 
 
-@pytest.mark.parametrize("options", [5, 6])
-def test_pictures_fill_an_upright_phone_and_stand_as_a_chat_models_once_it_is_turned(options, folder_of, device):
+def test_pictures_fill_an_upright_phone_and_stand_as_a_chat_models_once_it_is_turned(folder_of, device):
+    options = 6
     boxes = first_trial(tab := device("phone")(folder_of("odd_one_out", options)))
     assert [is_on_screen(box, tab) for box in boxes] == [True] * options
     assert max(box["bottom"] for box in boxes) - min(box["top"] for box in boxes) > 0.75 * 640

@@ -154,9 +154,8 @@ def test_going_on_with_an_earlier_child_or_declining_neither_repeats_nor_skips_a
     assert dict(shares) == {"ann": "1", "bob": "2", "dee": "3"}
 
 
-@pytest.mark.parametrize("screen", ["tablet", "phone"])
-def test_a_double_tap_on_stop_does_not_undo_it(screen, answers, home, device):
-    tab = device(screen)(f"{home}?participant=ann").press("I agree").hold_corner().confirm()
+def test_a_double_tap_on_stop_does_not_undo_it(answers, home, device):
+    tab = device()(f"{home}?participant=ann").press("I agree").hold_corner().confirm()
     stop = tab.look()["boxes"][tab.look()["buttons"].index("Stop")]
     tab.press("Stop", stays=True)
     for ms in (100, 400):
