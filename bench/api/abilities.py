@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from bench.api.responses import Responses
     from bench.api.stimuli import Stimuli
     from bench.api.subject import Subject
-    from bench.api.task import Score, Settings, StoredResult
+    from bench.api.task import Settings, StoredResult
     from bench.humans.data import HumanData
 
 
@@ -30,14 +30,6 @@ class ReadsHuman(Protocol):
 
     def read_human(self, path: Path) -> pd.DataFrame:
         """Return the table for `settings.human`. A `group` column names its people."""
-
-
-@runtime_checkable
-class Rescores(Protocol):
-    """The task can bring a result of an earlier version up to date, or knows more than `recompute` may claim."""
-
-    def rescore(self, stored: StoredResult, settings: Settings) -> Score:
-        """Return what `bench rescore` makes of a stored result. The engine adds the stored measures that still hold."""
 
 
 @runtime_checkable

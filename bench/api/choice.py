@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from PIL import Image
 
-    from bench.api.arrays import Flags, Floats
+    from bench.api.arrays import Floats
     from bench.api.measures import Measure
     from bench.api.stimuli import Stimuli
     from bench.api.subject import Subject
@@ -42,6 +42,11 @@ class ChoiceTask(Task):
     """A chat model takes this many trials without `--budget`, which should be enough for the headline."""
     trials_a_person: int = 100
     """A participant answers about this many trials in ten minutes."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "score" in vars(cls):
+            raise TypeError(f"The engine scores a ChoiceTask, so {cls.__name__} must put its `score` into `measure`.")
 
     @abstractmethod
     def deal(self, stimuli: Stimuli, settings: Settings) -> Trials:
@@ -95,14 +100,6 @@ class ChoiceTask(Task):
 
         return accuracy_by_age(human) if human is not None and "accuracy" in self.measures else ()
 
-    def trial_columns(self, responses: Responses, stimuli: Stimuli) -> pd.DataFrame:
-        """Return the columns that a lab's table needs beside the conditions and `correct`, for `bench participants`."""
-        return responses.table[[]]
-
-    def scored(self, table: pd.DataFrame) -> Flags:
-        """Return which rows of a table of responses count in the measures."""
-        return np.ones(len(table), dtype=bool)
-
     # Trials
 
     def balanced_over(self) -> Sequence[str]:
@@ -129,3 +126,7 @@ class ChoiceTask(Task):
 
     def recompute(self, stored: StoredResult, settings: Settings) -> Score:
         return self.measure(Responses.from_frame(stored.responses), settings)
+
+    def rescore(self, stored: StoredResult, settings: Settings) -> Score:
+        """Measure the responses again, whatever their version. The engine has checked that the trials are the same."""
+        return self.recompute(stored, settings)

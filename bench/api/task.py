@@ -6,12 +6,11 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bench.api.errors import BenchError, UsageError
+from bench.api.errors import BenchError
 from bench.api.measures import Measure, MeasureInfo, Range
 
 if TYPE_CHECKING:
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from bench.api.stimuli import Stimuli
     from bench.api.subject import Subject
     from bench.humans.data import Group, HumanData
+    from bench.humans.kinds import TableKind
 
 
 @dataclass(frozen=True)
@@ -183,8 +183,6 @@ class Task(ABC):
     """Set this if the stimuli and the measures depend only on the settings, on the files of the task's own package,
     and on the libraries that MathSense Bench installs. Only then are the pool cached and a stored result reused.
     A subclass must say so again."""
-    usual_reference: str | None = None
-    """A task from a folder may name a group here, which is the reference of any `--human` table that has it."""
 
     @abstractmethod
     def stimuli(self, settings: Settings) -> Stimuli:
@@ -201,25 +199,22 @@ class Task(ABC):
         """
         return Score({})
 
+    def rescore(self, stored: StoredResult, settings: Settings) -> Score:
+        """Return what `bench rescore` makes of a stored result. The engine adds the stored measures that still hold.
+
+        Override this if you can bring a result of an earlier version up to date.
+        """
+        if (version := stored.result.protocol.task_version) != str(self.version):
+            raise BenchError(f"It is of version {version} of the task. Run the model again.")
+        return self.recompute(stored, settings)
+
     def humans(self) -> HumanData | None:
         """Return the trials of the people that ship with the task. `--human` replaces them."""
         return None
 
-    def against(self, humans: HumanData) -> Task:
-        """Return the task to use with the people of `--human`: itself, unless they decide which measures it has."""
-        return self
-
-    def human_tables(self) -> Sequence[Any]:
+    def human_tables(self) -> Sequence[TableKind]:
         """Return the kinds of table that `--human` may be, as `bench.TableKind`. The first that fits is read."""
         return ()
-
-    def reference_obstacle(self, rows: pd.DataFrame) -> str | None:
-        """Return why the headline cannot be measured against a lab's group with these rows, if it cannot."""
-        return None
-
-    def read_human(self, path: Path) -> pd.DataFrame:
-        """Read a `--human` file of any other kind, for `settings.human`. A `group` column names its people."""
-        raise UsageError(f"The task {self.name} does not take --human.")
 
     def example(self) -> Image.Image | None:
         """Return a picture of one trial, for the board."""
@@ -240,10 +235,6 @@ class Task(ABC):
     def age_curves(self, human: pd.DataFrame | None) -> Sequence[AgeCurve]:
         """Return people's curves over age: from the table of `--human`, or those that ship with the task."""
         return ()
-
-    def writes(self, method: str) -> bool:
-        """Return whether the task has its own version of an optional method."""
-        return getattr(type(self), method) is not getattr(Task, method)
 
     def settings(
         self,

@@ -77,8 +77,10 @@ def participants(
     files: Annotated[Path, Argument(metavar="DIR", help="The participants' files, or JATOS's export.")],
     *,
     stimuli: o.TheirStimuli = None,
+    keep: o.Keep = None,
 ) -> None:
     """Print one CSV of the participants who count, with each trial's conditions and right answer."""
     from bench.api.tables import to_csv
 
-    sys.stdout.buffer.write(to_csv(bench.participants(task, files, stimuli=stimuli)).encode())
+    table = bench.participants(task, files, stimuli=stimuli, keep=o.value_lists(keep, "--keep"))
+    sys.stdout.buffer.write(to_csv(table).encode())

@@ -47,7 +47,7 @@ Keep = Annotated[
     list[str] | None,
     Option(
         metavar="COLUMN=VALUE",
-        help="Use only the rows of people with this value. May be repeated.",
+        help="Use only the rows of people with this value, or with != all others. May be repeated.",
         rich_help_panel=PEOPLE,
     ),
 ]

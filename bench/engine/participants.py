@@ -8,12 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bench.api.abilities import NamesItsTrials
 from bench.api.choice import ChoiceTask
 from bench.api.errors import UsageError, wrong_call
 from bench.api.responses import Responses
 from bench.api.task import Task
 from bench.api.trials import Trials
 from bench.engine.materials import Materials
+from bench.engine.scoring import counted
 from bench.engine.their_trials import control_trials, their_trials
 from bench.humans import selection
 from bench.humans.attempts import Attempt, read_attempts
@@ -39,7 +41,7 @@ class Participants:
 
     def trials(self) -> pd.DataFrame:
         """Return the trials that count in the measures, in the layout of `HumanData.trials`."""
-        frame = self.responses[self.materials.choice_task.scored(self.responses.table)].to_frame()
+        frame = self.responses[counted(self.materials.task, self.responses.table)].to_frame()
         frame = frame.astype({"choice": object}).astype({"choice": int})
         return frame.astype(dict.fromkeys(frame.select_dtypes("category"), object))
 
@@ -48,7 +50,11 @@ class Participants:
         task, table = self.materials.choice_task, self.responses.table
         first = table[["participant", "group", "age"]]
         rest = table.drop(columns=[*first, "trials", "unanswered", "chance"]).astype({"correct": int})
-        task_columns = task.trial_columns(self.responses, self.materials.stimuli)
+        task_columns = (
+            task.trial_columns(self.responses, self.materials.stimuli)
+            if isinstance(task, NamesItsTrials)
+            else table[[]]
+        )
         rest = rest.drop(columns=task_columns.columns, errors="ignore")
         return pd.concat([first, rest, task_columns], axis=1).dropna(axis=1, how="all")
 

@@ -5,15 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from bench.api.abilities import ChecksReference, ReadsHuman
 from bench.api.errors import UsageError, wrong_call
 from bench.api.task import Task
 from bench.engine.participants import read_participants
+from bench.engine.published_people import chosen_people
 from bench.folder.study import Study
 from bench.humans.attempts import is_collected
 from bench.humans.data import HumanData
 from bench.humans.options import PeopleOptions
 from bench.humans.reading import from_trials, read_humans
-from bench.humans.selection import is_negated
 from bench.humans.summary import summary
 from bench.kit.cells import label_key
 from bench.kit.declarations import Declarations
@@ -23,46 +24,49 @@ from bench.kit.progress import say
 def read_people(
     task: Task, people: PeopleOptions, stimuli: Path | None = None, *, quietly: bool = False
 ) -> HumanData | None:
-    """Return the people of `--human`, if it was given, and say what was read. `stimuli` is `--stimuli`."""
+    """Return the people that the options name, and say what was read. None stands for the task's own."""
     if people.human is None:
-        return None
-    declared, notes = people.declared, list[str]()
-    is_table = not is_collected(people.human)
-    _check_declarations(task, people.human, declared, is_table=is_table)
+        # A folder has applied the options to its own table already.
+        return chosen_people(task, people.declared, quietly=quietly) if people and not isinstance(task, Study) else None
     with wrong_call():
-        if not is_table:
-            participants = read_participants(task, people.human, stimuli, declared.keep)
-            pool = participants.materials.protocol.stimuli
-            humans = from_trials(participants.trials(), str(people.human), declared.reference, notes, stimuli=pool)
-        elif task.writes("read_human"):
-            humans = HumanData(pd.DataFrame(), None, str(people.human), tables={"data": task.read_human(people.human)})
-        else:
-            if isinstance(task, Study):
-                declared = declared.over(task.declared_of(people.human))
-            humans, notes = read_humans(people.human, task.human_tables(), declared)
-    groups = {label_key(name): name for name in humans.groups}
-    if not declared.reference and (usual := groups.get(label_key(task.usual_reference or ""))):
-        humans = replace(humans, reference=usual)
-    if humans.reference and (
-        obstacle := task.reference_obstacle(humans.table[humans.table["group"] == humans.reference])
-    ):
-        notes.append(f"The group {humans.reference} cannot be the reference: {obstacle}.")
-        if declared.reference:
-            raise UsageError(notes[-1])
-        humans = replace(humans, reference=None)
-    with wrong_call():
-        changed = task.against(humans)
+        humans, notes = _read(task, people.human, people.declared, stimuli)
+        humans = _with_reference(task, humans, people.declared, notes)
+        if isinstance(task, Study):
+            task = task.against(humans)
     if not quietly:
-        taken = humans if changed is task else changed.humans() or humans
-        say("\n".join([*summary(taken, changed), *notes]))
+        taken = task.humans() if isinstance(task, Study) else None
+        say("\n".join([*summary(taken or humans, task), *notes]))
     return humans
 
 
-def _check_declarations(task: Task, path: Path, declared: Declarations, *, is_table: bool) -> None:
-    if not is_table:
+def _read(task: Task, path: Path, declared: Declarations, stimuli: Path | None) -> tuple[HumanData, list[str]]:
+    """Return the people in participants' files or in a table, with sentences about what was left out."""
+    if is_collected(path):
         if declared.columns or declared.ignore:
             raise UsageError(f"--column and --ignore do not apply to {path}, whose layout is fixed.")
-    elif task.writes("read_human") and declared != Declarations(reference=declared.reference):
-        raise UsageError(f"--column, --keep and --ignore do not apply to {path}, whose layout is fixed.")
-    elif any(map(is_negated, declared.keep)):
-        raise UsageError("--keep takes != only for participants' files. For a table, name the values to keep.")
+        participants, notes = read_participants(task, path, stimuli, declared.keep), list[str]()
+        materials = participants.materials
+        humans = from_trials(participants.trials(), str(path), declared.reference, notes, stimuli=materials.pool_hash)
+        return replace(humans, took_chosen_trials=materials.only is not None), notes
+    if isinstance(task, ReadsHuman):
+        if declared != Declarations(reference=declared.reference):
+            raise UsageError(f"--column, --keep and --ignore do not apply to {path}, whose layout is fixed.")
+        return HumanData(pd.DataFrame(), None, str(path), tables={"data": task.read_human(path)}), []
+    if isinstance(task, Study):
+        declared = declared.over(task.declared_of(path))
+    return read_humans(path, task.human_tables(), declared)
+
+
+def _with_reference(task: Task, humans: HumanData, declared: Declarations, notes: list[str]) -> HumanData:
+    """Return the people with the reference that a folder names, and with none that the task cannot use."""
+    if isinstance(task, Study) and not declared.reference:
+        groups = {label_key(name): name for name in humans.groups}
+        humans = replace(humans, reference=groups.get(label_key(task.usual_reference or ""), humans.reference))
+    if not (humans.reference and isinstance(task, ChecksReference)):
+        return humans
+    if obstacle := task.reference_obstacle(humans.table[humans.table["group"] == humans.reference]):
+        notes.append(f"The group {humans.reference} cannot be the reference: {obstacle}.")
+        if declared.reference:
+            raise UsageError(notes[-1])
+        return replace(humans, reference=None)
+    return humans

@@ -11,6 +11,7 @@ from bench.api.errors import UsageError, nearest
 from bench.api.task import Task
 from bench.humans.data import HumanData
 from bench.humans.matching import FEWEST_CONDITIONS
+from bench.humans.selection import is_negated
 from bench.kit.cells import label_key, listing
 from bench.kit.declarations import Declarations, fold
 from bench.kit.progress import say
@@ -33,7 +34,10 @@ def chosen_people(task: Task, declared: Declarations, *, quietly: bool) -> Human
         return None
     _require_enough(task, rows[rows["group"] == reference], reference)
     sizes, before = rows["group"].value_counts(), shipped.table["group"].value_counts()
-    kept = [f"only {column} {' or '.join(values)}" for column, values in declared.keep.items()]
+    kept = [
+        f"{'without' if is_negated(column) else 'only'} {fold(column)} {' or '.join(values)}"
+        for column, values in declared.keep.items()
+    ]
     chosen = replace(
         shipped,
         trials=shipped.trials if shipped.tables else rows,
@@ -66,7 +70,8 @@ def _kept(rows: pd.DataFrame, whole: pd.DataFrame, column: str, values: Sequence
                 f"The people of {task} have no row whose {column} is '{value}'.{nearest(value, known)} "
                 f"They have {listing(known, 15)}."
             )
-    kept = rows[cells.map(label_key).isin(set(map(label_key, values))).loc[rows.index]]
+    is_named = cells.map(label_key).isin(set(map(label_key, values))).loc[rows.index]
+    kept = rows[is_named != is_negated(column)]
     if kept.empty:
         raise UsageError(f"No row of the people of {task} has all the values of --keep.")
     return kept

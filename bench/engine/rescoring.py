@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bench.api.abilities import Rescores
 from bench.api.choice import ChoiceTask
 from bench.api.compliance import CONTROL_ACCURACY
 from bench.api.errors import PLUGIN_FAULTS, BenchError, OtherTrials, UsageError
@@ -93,8 +92,6 @@ class Rescoring:
             raise BenchError(f"It is of version {old.protocol.task_version}, which is newer than the installed task.")
         if isinstance(task, Study) and not materials.has_its_pool():
             raise OtherTrials("The folder's pictures have changed since.")
-        if old.protocol.task_version != protocol.task_version and not isinstance(task, ChoiceTask | Study | Rescores):
-            raise BenchError(f"It is of version {old.protocol.task_version} of the task. Run the model again.")
         stored = attachments.read(path, old)
         if isinstance(task, Study) and task.is_by_names(old):
             # The restated responses are to today's trials, so they take those trials' hash.
@@ -103,7 +100,7 @@ class Rescoring:
             old = old.model_copy(update={"provenance": old.provenance.model_copy(update={"trials": dealt})})
             stored = replace(stored, result=old, responses=responses)
         try:
-            score = measure_stored(stored, materials, task.rescore if isinstance(task, Rescores) else task.recompute)
+            score = measure_stored(stored, materials, task.recompute if isinstance(task, Study) else task.rescore)
         except BenchError:
             if old.protocol == protocol and protocol.human:  # It was run against these very people.
                 return self._with_files(old, stored.as_score())

@@ -24,6 +24,7 @@ from bench.kit.devices import gpu_count, pick_device
 from bench.kit.progress import cause, console, progress
 from bench.store.results import Outcome
 
+SHUTDOWN_SECONDS = 5
 _run: Run
 
 
@@ -59,7 +60,7 @@ def run_in_processes(plan: Plan, jobs: Sequence[Job], workers: int) -> Iterator[
         pool, context = None, multiprocessing.get_context("spawn")
         for job, task in ((taken, task) for taken in waiting for task in taken.tasks):
             if stopped.is_set():
-                return
+                break
             try:
                 pool = pool or ProcessPoolExecutor(1, context, _start, (plan, threads, gpu))
                 finished.put(pool.submit(_score, job, task).result())
@@ -68,9 +69,13 @@ def run_in_processes(plan: Plan, jobs: Sequence[Job], workers: int) -> Iterator[
                 finished.put([job.failure(task, "Its worker died: it was killed, or ran out of memory.")])
             except PLUGIN_FAULTS as error:
                 finished.put([job.failure(task, cause(error))])
+        if pool:
+            pool.shutdown()  # Left to Python's own exit, a pool may be woken while it closes, and print a traceback.
 
-    for share in shares(min(workers, len(jobs)), available_cores(), gpus):
-        threading.Thread(target=feed, args=share, daemon=True).start()
+    slots = shares(min(workers, len(jobs)), available_cores(), gpus)
+    feeders = [threading.Thread(target=feed, args=share, daemon=True) for share in slots]
+    for feeder in feeders:
+        feeder.start()
     total = sum(len(job.tasks) for job in jobs)
     try:
         with progress("pairings", total) as advance:
@@ -81,6 +86,8 @@ def run_in_processes(plan: Plan, jobs: Sequence[Job], workers: int) -> Iterator[
         stopped.set()
         for child in multiprocessing.active_children():
             child.terminate()
+        for feeder in feeders:
+            feeder.join(SHUTDOWN_SECONDS)
 
 
 def _start(plan: Plan, threads: int, gpu: str | None) -> None:

@@ -35,9 +35,9 @@ def sweep(
         entrants, failures = enter(wanted, tasks, run.plan)
         failures += confirm_cost(run, entrants, yes=yes)
         if jobs == 1 or len(entrants) < 2:
-            return [*failures, *_gather(entrants, [], run.score_all(entrants))]
+            return [*failures, *_reported(entrants, [], run.score_all(entrants))]
         done, missing = split(run, entrants)
-        return [*failures, *_gather(entrants, done, run_in_processes(run.plan, missing, jobs))]
+        return [*failures, *_in_order(entrants, _reported(entrants, done, run_in_processes(run.plan, missing, jobs)))]
 
 
 def _sweep_on_slurm(
@@ -50,7 +50,7 @@ def _sweep_on_slurm(
     failures += confirm_cost(run, entrants, yes=yes)
     done, missing = split(run, entrants)
     missing += [Job(one, tuple(map(address_of, tasks))) for one in untrained]
-    return [*failures, *_gather(entrants, done, run_on_slurm(run.plan, missing, slurm, at_once))]
+    return [*failures, *_in_order(entrants, _reported(entrants, done, run_on_slurm(run.plan, missing, slurm, at_once)))]
 
 
 def _begin(run: Run, tasks: Sequence[Task]) -> None:
@@ -72,17 +72,21 @@ def _require_specs(run: Run, wanted: Sequence[Wanted], tasks: Sequence[Task]) ->
         raise UsageError(f"`jobs` and `slurm` take models and tasks by name, and {live[0]} is an object.")
 
 
-def _gather(entrants: Sequence[Entrant], done: Sequence[Outcome], coming: Iterable[Outcome]) -> list[Outcome]:
-    """Report each outcome as it comes, and return each once, in the order of the entrants."""
-    asked = [(entrant.model.name, task.name) for entrant in entrants for task in entrant.tasks]
+def _reported(entrants: Sequence[Entrant], done: Sequence[Outcome], coming: Iterable[Outcome]) -> list[Outcome]:
+    """Report each outcome as it comes, and return each once, where two specs named the same model."""
+    asked = sum(len(entrant.tasks) for entrant in entrants)
     outcomes, met = list(done), {(outcome.model, outcome.task) for outcome in done}
     for outcome in coming:
         outcomes.append(outcome)
         if len(entrants) > 1 and ((outcome.model, outcome.task) not in met or isinstance(outcome, Failure)):
             met.add((outcome.model, outcome.task))
             state = "scored" if isinstance(outcome, Result) else "FAILED"
-            say(f"[{len(met)}/{max(len(asked), len(met))}] {outcome.model} on {outcome.task}: {state}", "dim")
-    # Two specs may have named the same model.
-    distinct = {outcome.key if isinstance(outcome, Result) else outcome: outcome for outcome in outcomes}
-    order = {names: place for place, names in enumerate(dict.fromkeys(asked))}
-    return sorted(distinct.values(), key=lambda outcome: order.get((outcome.model, outcome.task), len(order)))
+            say(f"[{len(met)}/{max(asked, len(met))}] {outcome.model} on {outcome.task}: {state}", "dim")
+    return list({outcome.key if isinstance(outcome, Result) else outcome: outcome for outcome in outcomes}.values())
+
+
+def _in_order(entrants: Sequence[Entrant], outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """Return the outcomes of other processes in the order in which they were asked for."""
+    asked = dict.fromkeys((entrant.model.name, task.name) for entrant in entrants for task in entrant.tasks)
+    order = {names: place for place, names in enumerate(asked)}
+    return sorted(outcomes, key=lambda outcome: order.get((outcome.model, outcome.task), len(order)))

@@ -20,6 +20,7 @@ from bench.engine.rescoring import Rescoring
 from bench.engine.tasks import find_task
 from bench.engine.trial_table import Origins, trial_tables
 from bench.humans.options import PeopleOptions
+from bench.kit.declarations import Declarations
 from bench.python_api.arguments import Tasks, listed_names, listed_tasks, path_of, task_names
 from bench.results import Results, results_of
 from bench.store.choosing import results_on
@@ -54,11 +55,18 @@ def rescore(
     )
 
 
-def participants(task: str | Path | Task, files: str | Path, *, stimuli: str | Path | None = None) -> pd.DataFrame:
+def participants(
+    task: str | Path | Task,
+    files: str | Path,
+    *,
+    stimuli: str | Path | None = None,
+    keep: Mapping[str, object] | None = None,
+) -> pd.DataFrame:
     """Return a row for each trial of the participants who count, with their ids, as `bench participants` does."""
-    plan = Plan(people=PeopleOptions(Path(files)), protocol=ProtocolOptions(stimuli=path_of(stimuli)))
+    people = PeopleOptions(Path(files), Declarations.of(keep=keep))
+    plan = Plan(people=people, protocol=ProtocolOptions(stimuli=path_of(stimuli)))
     plan.check([chosen := find_task(listed_tasks(task)[0])])
-    return read_participants(chosen, Path(files), plan.protocol.stimuli).table()
+    return read_participants(chosen, Path(files), plan.protocol.stimuli, people.declared.keep).table()
 
 
 def compare(

@@ -208,7 +208,7 @@ def compare_models(
 def _at_best(named: Sequence[Named], *, required: bool) -> list[Row | None]:
     try:
         for one in named:
-            if (row := one.network) and row.layers and not row.at_best_layer() and row.runs:
+            if (row := one.network) and _has_uneven_runs([other for other in one.rows if other.viewing == row.viewing]):
                 raise UsageError(
                     f"Only some runs of {one.name} have every layer, so it has no best one. "
                     "Score the others with `bench run --layer all --layer default`."
@@ -218,6 +218,12 @@ def _at_best(named: Sequence[Named], *, required: bool) -> list[Row | None]:
         if required:
             raise
         return [None, None]
+
+
+def _has_uneven_runs(layers: Sequence[Row]) -> bool:
+    """Return whether, on some task, a recipe's layers rest on different runs."""
+    by_task = grouped((result for row in layers for result in row.results.values()), lambda result: result.task)
+    return any(len({tuple(entries.run_names(result)) for result in alike}) > 1 for alike in by_task.values())
 
 
 def _pairs(rows: Sequence[Row | None], suite: Sequence[str]) -> dict[str, _Pair]:

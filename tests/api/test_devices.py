@@ -77,6 +77,9 @@ def test_the_parent_of_a_sweep_touches_no_gpu_and_each_worker_sees_only_its_own(
         def submit(self, *_):
             raise RuntimeError("a stand-in for a worker")
 
+        def shutdown(self):
+            pass
+
     both = threading.Barrier(2, timeout=20)
     monkeypatch.setattr("bench.executors.processes.ProcessPoolExecutor", Pool)
     monkeypatch.setattr("bench.executors.processes.available_cores", lambda: 2)

@@ -29,7 +29,7 @@ def test_they_give_what_the_same_table_gives_as_a_labs(keep, stored, tmp_path):
 
 def test_the_match_without_the_easiest_shapes_is_the_match_once_they_are_dropped(stored):
     (whole,) = bench.rescore("oddball", **stored)
-    (dropped,) = bench.rescore("oddball", keep={"shape": HARDER}, **stored)
+    (dropped,) = bench.rescore("oddball", keep={"shape!": ["square", "rectangle"]}, **stored)
     for name, group in whole.people.groups.items():
         assert group.measures[whole.people.without.measure].value == pytest.approx(dropped.people.matches[name].value)
     assert whole.people.matches != dropped.people.matches

@@ -69,7 +69,8 @@ def test_a_published_inner_layer_is_small_and_its_headline_is_still_checked(cli,
     publish(tmp_path / "whole", tmp_path / "new")
     assert sum(path.stat().st_size for path in (tmp_path / "new").rglob("*.*")) < 30_000
     assert cli("verify", "new").status == 0
-    forge(tmp_path / "new", "dmts", raised("human_match"))
+    forge(tmp_path / "whole", "dmts", raised("human_match"))
+    publish(tmp_path / "whole", tmp_path / "new")
     assert "human_match is" in cli("verify", "new").out
 
 

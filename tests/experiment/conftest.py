@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from bench.engine.materials import prepare
-from bench.engine.plan import Plan
+from bench.engine.plan import ProtocolOptions
 from bench.engine.registry import registry
 from bench.engine.their_trials import control_trials
 from bench.humans.attempts import COLUMNS
@@ -84,12 +84,12 @@ def device(browser, jspsych, tmp_path):
 @pytest.fixture(scope="session")
 def quick():
     """Gives a task's materials as `--quick` makes them."""
-    return lambda task: prepare(registry().task(task), Plan(quick=True))
+    return lambda task: prepare(registry().task(task), ProtocolOptions(quick=True))
 
 
 @lru_cache
 def right_answers():
-    materials = prepare(registry().task("colour"), Plan())
+    materials = prepare(registry().task("colour"))
     dealt = materials.task.deal(materials.stimuli, materials.settings)
     return {"control": control_trials(materials, dealt)[0].answers, "main": dealt.answers}
 

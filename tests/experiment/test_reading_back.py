@@ -265,3 +265,47 @@ def test_ids_that_differ_in_case_are_two_people_and_a_negative_id_is_printed_pla
         write(name, file=f"{place}.csv", group="NA")
     rows = cli("participants", "colour", "responses").out.splitlines()[1:]
     assert {tuple(row.split(",")[:2]) for row in rows} == {("aB3", "NA"), ("Ab3", "NA"), ("-5", "NA")}
+
+
+def chosen_table(task, tmp_path, count=30):
+    """Stores two models, and writes the trials on which just the first is right."""
+    results = bench.run(["lowlevel", "pixels"], task, quick=True, out="results")
+    table = results.trials()
+    right = table.pivot(index="trial", columns="model", values="correct")
+    apart = right.index[(right["lowlevel"] == 1) & (right["pixels"] == 0)][::2][:count]
+    table[table["trial"].isin(apart)].to_csv(tmp_path / "chosen.csv", index=False)
+    return apart
+
+
+def test_an_experiment_of_chosen_trials_holds_just_those_and_sets_stored_models_on_just_those(simulate, tmp_path):
+    apart = chosen_table("gt", tmp_path)
+    write = simulate("gt", "--only=chosen.csv")
+    for number in range(5):
+        write(f"p{number}", right=lambda trials, number=number: (trials.ids + number) % 3 > 0)
+    assert set(bench.participants("gt", "responses")["trial"]) == set(apart)
+    rescored = {result.model: result for result in bench.rescore("gt", human="responses")}
+    assert rescored["lowlevel"].measures["accuracy"].value == 1
+    assert rescored["pixels"].measures["accuracy"].value == 0
+    fresh = bench.run("lowlevel", "gt", quick=True, human="responses")
+    assert fresh[0].key == rescored["lowlevel"].key
+    assert fresh[0].measures["accuracy"] == rescored["lowlevel"].measures["accuracy"]
+    assert fresh.trials()["trial"].tolist() == sorted(apart)
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "cause"),
+    [
+        ("trial\n3\n99999", [], "has no trial 99999 for people. Its 720 trials have numbers from 0 to 719"),
+        ("trial\n2.5", [], "has no trial 2.5"),
+        ("task,trial\ngt,3", [], "task is gt, and not colour"),
+        ("number\n3", [], "no column called trial"),
+        ("trial,option_1\n3,99.png", [], "Give the --seed"),
+        ("trial\n3", ["--budget=5"], "Give one of them"),
+    ],
+)
+def test_a_table_of_trials_that_are_not_the_tasks_is_refused(rows, options, cause, export, cli, tmp_path):
+    (tmp_path / "chosen.csv").write_text(rows)
+    done = cli("experiment", "colour", "--only=chosen.csv", "--out=study", *options)
+    assert done.status == 2
+    assert cause in " ".join(done.err.split())
+    assert not (tmp_path / "study").exists()

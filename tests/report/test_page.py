@@ -75,7 +75,7 @@ def is_in_view(page, part):
 
 def load_pictures(page):
     load = "image => { image.loading = 'eager'; return image.decode().then(() => [image.currentSrc, image.width]) }"
-    return page.locator("main figure img").evaluate_all(f"images => Promise.all(images.map({load}))")
+    return page.locator("main picture img").evaluate_all(f"images => Promise.all(images.map({load}))")
 
 
 @pytest.mark.parametrize("screen", SIZES)

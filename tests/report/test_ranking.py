@@ -108,9 +108,10 @@ def test_a_retrained_model_is_not_averaged_with_its_namesake():
     assert [row.name for row in ranking.order()] == ["net (weights bbbbbb)", "net (weights aaaaaa)"]
 
 
-def test_the_board_says_why_runs_that_took_different_tasks_have_no_mean():
+def test_runs_that_took_different_tasks_stay_one_row_and_the_board_says_how_many_took_each():
     ranking = main(both("net", 0.1, 0.1), both("net#seed=1", 0.2, 0.2), [result("net", "mine", 0.3)])
-    assert "The runs of net#seed=all have a row each, and no mean, since some have no result on mine." in ranking.gaps
+    assert [row.name for row in ranking.order()] == ["net#seed=all"]
+    assert "In net#seed=all, only 1 of its 2 runs took mine." in ranking.gaps
 
 
 def test_equal_models_tie_about_as_often_as_claimed_over_eleven_shapes():

@@ -9,7 +9,7 @@ from itertools import chain
 from bench.report.text import latex
 
 PACKAGE, AUTHORS, YEAR = "mathsense-bench", "The MathSense Bench maintainers", "2026"
-_STUDY = re.compile(r"(?P<author>[^()]+) \((?P<year>\d{4})\)\. (?P<title>.+?)\. (?P<venue>.+)")
+_STUDY = re.compile(r"(?P<author>[^()]+) \((?P<year>\d{4}|n\.d\.)\)\. (?P<title>.+?\??)(?:\.|(?<=\?)) (?P<venue>.+)")
 _JOURNAL = re.compile(r"(?P<journal>\D+) (?P<volume>\d+)(\((?P<number>\d+)\))?, (?P<pages>[\w-]+)")
 
 
@@ -39,7 +39,7 @@ def bibtex(sources: Mapping[str, Sequence[str]]) -> str:
             fields |= journal.groupdict() if journal else {"howpublished": venue}
             fields["author"] = re.sub(r", | & ", " and ", study["author"])
             surname = unicodedata.normalize("NFKD", fields["author"].split(" and ")[0].rpartition(" ")[2])
-            key = re.sub(r"[^a-z]", "", surname.lower()) + study["year"]
+            key = re.sub(r"[^a-z]", "", surname.lower()) + study["year"].replace(".", "")
         entries[f"{key}-{len(entries)}" if key in entries else key] = {**fields}
     return "\n".join(_entry(key, fields) for key, fields in entries.items())
 

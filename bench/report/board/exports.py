@@ -85,7 +85,7 @@ def _ranks(table: Table, row: Row) -> Ranks:
 
 
 def _lines(board: Board, row: Row, ranks: Ranks, names: set[str]) -> Iterator[dict[str, Any]]:
-    added = {"name": row.title} | facts_of(row.first, board.facts) | _ADDED | ({"run": "mean"} if row.runs else {})
+    added = facts_of(row.first, board.facts) | {"name": row.title} | _ADDED | ({"run": "mean"} if row.runs else {})
     if chosen_layer(row.first):
         added |= {"layer": "best", "features": ""}
     for line in overall_rows(row, board.suite, names, breakdowns=True):

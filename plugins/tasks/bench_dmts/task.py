@@ -94,8 +94,8 @@ class MatchToSample(bench.ChoiceTask, NamesItsTrials, RebuildsSubject):
         "mental representation of geometric shapes. Cognitive Psychology 139, 101527",
         "Declan Campbell, Sreejan Kumar, Tyler Giallanza, Jonathan D. Cohen & Thomas L. Griffiths (2023). Relational "
         "constraints on neural networks reproduce human biases towards abstract geometric regularity. arXiv:2309.17363",
-        "Maxence Pajot et al., Can neural networks model the human perception of geometric shapes? A preprint, "
-        "doi:10.31234/osf.io/sfb8e_v1",
+        "Maxence Pajot & others (n.d.). Can neural networks model the human perception of geometric shapes? "
+        "Preprint, doi:10.31234/osf.io/sfb8e_v1",
     )
     headline = "human_match"
     measures = MEASURES

@@ -92,7 +92,7 @@ class Numerosity(bench.Task, ReadsStimuli):
         "The headline is fit to an ideal logarithmic number line, not to people's responses to these images. The "
         "other measures can be had without number: convex hull alone gives the distance, size and ratio effects, and "
         "the Weber fraction's read-out is trained on labelled images and may use any cue. Children's Weber fractions "
-        "come from other displays."
+        "come from other displays, and are from Binz & Endres (2019) and Barner et al. (2016)."
     )
     resampled = "the pictures"
     gist = "Are counts told apart by their ratio?"
@@ -104,11 +104,11 @@ class Numerosity(bench.Task, ReadsStimuli):
         "Esther F. Kutter, Gert Dehnen, Valeri Borger, Rainer Surges, Florian Mormann & Andreas Nieder (2023). "
         "Distinct neuronal representation of small and large numbers in the human medial temporal lobe. "
         "Nature Human Behaviour 7, 1998",
-        "For Weber fractions by age: the human curve in Emulating human developmental stages with Bayesian neural "
-        "networks, in Marcel Binz's repository marcelbinz/Developmental-Stages-of-BNNs",
-        "For children's Weber fractions by year: Barner et al., Learning mathematics in a visuospatial format: "
-        "A randomized, controlled trial of mental abacus instruction, with its data in the repository "
-        "langcog/mentalabacus",
+        "Marcel Binz & Dominik Endres (2019). Emulating human developmental stages with Bayesian neural networks. "
+        "arXiv:1902.07579",
+        "D. Barner, G. Alvarez, J. Sullivan, N. Brooks, M. Srinivasan & M. C. Frank (2016). Learning mathematics in a "
+        "visuospatial format: A randomized, controlled trial of mental abacus instruction. "
+        "Child Development 87(4), 1146-1158",
     )
     headline = "number_sense"
     measures = MEASURES

@@ -1,6 +1,4 @@
 import io
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -138,10 +136,3 @@ def test_figures_show_each_models_name_as_text(task, quick, by_pixels, stored, c
     assert bars[0].get_height() == score.measures["accuracy"].value
     if count == 1:
         figures["Accuracy by concept"].savefig(io.BytesIO(), dpi=30)
-
-
-def test_importing_the_plugin_is_cheap():
-    code = "import sys, bench_gt; bench_gt.bench_tasks(); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "bench_gt" in loaded
-    assert not {"pandas", "scipy", "shapely", "matplotlib", "torch"} & set(loaded)

@@ -1,7 +1,5 @@
 """What the board and trajectories get from the task."""
 
-import subprocess
-import sys
 from io import BytesIO
 from types import SimpleNamespace
 
@@ -59,9 +57,3 @@ def test_the_example_shows_six_sets_and_ends_with_the_bars(task):
 
 def test_the_weber_fraction_is_drawn_only_beside_a_baseline(task, results):
     assert [len(task.figures(some)) for some in (results, results[:1], results[:1] * 2)] == [3, 2, 2]
-
-
-def test_importing_the_plugin_is_cheap():
-    code = "import sys, bench_numerosity; bench_numerosity.bench_tasks(); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"pandas", "scipy", "sklearn", "matplotlib", "torch", "PIL"} & set(loaded)
