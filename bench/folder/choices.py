@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from bench.api.arrays import Floats, Indices
 from bench.api.choice import ChoiceTask
@@ -23,13 +24,14 @@ from bench.folder import measures
 from bench.folder.design import Design
 from bench.folder.earlier import AS_WRITTEN, WrittenTrials, rearranged
 from bench.folder.manifest import FILE, Manifest
+from bench.folder.positions import Positions
 from bench.folder.study import Study
 from bench.humans.data import Group, HumanData
 from bench.humans.kinds import ABOUT_A_TRIAL, TRIALS, TableKind
-from bench.kit.cells import listing
+from bench.humans.reading import read_counts
+from bench.kit.cells import is_flag, listing
 from bench.kit.declarations import Declarations
-from bench.kit.display import LETTERS
-from bench.kit.headers import option
+from bench.kit.display import LETTERS, after_sample, display
 
 OPTIONS = [f"option_{place}" for place in range(1, len(LETTERS) + 1)]
 INSTRUCTIONS = {
@@ -53,9 +55,10 @@ class Choices(Study, ChoiceTask):
                 f'{FILE}: conditions = ["my_{taken[0]}"], and under [columns], my_{taken[0]} = "{taken[0]}".'
             )
         self._sample = ["sample"] if self.paradigm == MATCH_TO_SAMPLE else []
-        layout = [*OPTIONS[:2], *self._sample, *names], [*OPTIONS[2:], "answer", "choice", "correct"]
+        layout = [*OPTIONS[:2], *self._sample, *names], [*OPTIONS[2:], "answer", "choice", "correct", "trials"]
         table = self.read_table(layout, [*OPTIONS, *self._sample])
         self._options, self.has_answers = [name for name in OPTIONS if name in table], "answer" in table
+        self._positions = Positions(self._options, self.pictures, manifest)
         self._read_trials(table, names)
         conditions = self.design.trials.conditions
         self.default_budget = min(self.default_budget, len(conditions))
@@ -64,12 +67,20 @@ class Choices(Study, ChoiceTask):
             table, self.design.trials.digest(), digest(conditions.to_dict("list")), self.design.trials.instruction
         )
         self.notes += [f"The levels of {name} are {listing(levels, 12)}." for name, levels in self.conditions.items()]
+        if manifest.positions:
+            called = (f"{name} is {option}" for name, option in zip(manifest.positions, self._options, strict=True))
+            self.notes.append(f"Among the positions, {listing(called)}.")
 
     def check_columns(self, table: Table) -> None:
         options = [name for name in OPTIONS if name in table]
         if options != OPTIONS[: len(options)] or (self.paradigm == ODD_ONE_OUT and len(options) < 3):
             raise BenchError(
                 f"{table.path} needs option_1, option_2 and so on with no gap, and three for an odd one out."
+            )
+        if (positions := self.manifest.positions) is not None and len(positions) != len(options):
+            raise BenchError(
+                f"{self.folder / FILE}: positions has {len(positions)} name(s), and needs one for each of "
+                f"{listing(options)}. A cell that means no answer belongs under missing."
             )
         for title in table.unread:
             if re.fullmatch(r"option_?\d+", fold(title)):
@@ -79,11 +90,13 @@ class Choices(Study, ChoiceTask):
             names_an_option = table.cells[options].eq(table.unread[title], axis=0).any(axis=1).all()
             is_like_an_answer = _ANSWER.search(fold(title)) or names_an_option
             if "answer" not in table and is_like_an_answer:
-                choice = "" if "choice" in table else f" If people chose it, add {option('--column', 'choice', title)}."
+                choice = (
+                    "" if "choice" in table else f" If people chose it, add {table.advice.column('choice', title)}."
+                )
                 raise BenchError(
                     f"{table.path} has no column answer, but one called '{title}'. Is that the answer? "
-                    f"Then add {option('--column', 'answer', title)}.{choice} "
-                    f"Otherwise add {option('--ignore', title)}."
+                    f"Then add {table.advice.column('answer', title)}.{choice} "
+                    f"Otherwise add {table.advice.ignore(title)}."
                 )
 
     def _read_trials(self, table: Table, conditions: list[str]) -> None:
@@ -119,9 +132,9 @@ class Choices(Study, ChoiceTask):
         )
         self.design = Design(trials, self.has_answers)
         files = np.column_stack(
-            [self.pictures.file_numbers(table.cells[name]) for name in (*self._options, *self._sample)]
+            [self.pictures.file_numbers(table, table.cells[name]) for name in (*self._options, *self._sample)]
         )
-        answers = self._positions(table, "answer") if self.has_answers else None
+        answers = self._positions.read(table, "answer") if self.has_answers else None
         self.written = WrittenTrials.of(files, answers, trials[self._trial_of(keys)], self.pictures.row_of_file)
 
     def _keys(self, table: Table, columns: Sequence[str]) -> pd.DataFrame:
@@ -132,7 +145,7 @@ class Choices(Study, ChoiceTask):
         for name in columns:
             if name == "answer":
                 table.refuse(table.is_blank(name), "answer is empty. Give it on every row, or on none.")
-                keys[name] = displays[np.arange(len(table)), self._positions(table, name)]
+                keys[name] = displays[np.arange(len(table)), self._positions.read(table, name)]
             else:
                 keys[name] = np.array(table.levels(name), dtype=object)
         return keys
@@ -143,45 +156,21 @@ class Choices(Study, ChoiceTask):
         return trial
 
     def _pictures_of(self, table: Table) -> Indices:
-        return np.column_stack([self.pictures.rows(table.cells[name]) for name in (*self._options, *self._sample)])
-
-    def _positions(self, table: Table, column: str) -> Indices:
-        """Return a column of positions or files as positions from 0, with -1 for an empty cell."""
-        cells, count = table.cells[column], len(self._options)
-        is_number = cells.isin([cell for cell in cells.unique() if re.fullmatch(r"-?[0-9]+(\.0*)?", cell)])
-        by_number = cells.where(is_number, "0").astype(float).clip(-1, count + 1).to_numpy(np.intp) - 1
-        # Pictures may be called by bare numbers too.
-        are_names = table.cells[self._options].eq(cells, axis=0).any(axis=1)[is_number].all()
-        is_position = is_number & (not are_names)
-        positions: Indices = np.where(is_position, by_number, self._named_option(table, cells.mask(is_position, "")))
-        if ((by_number >= 0) & (by_number < count))[is_number].all():
-            table.refuse(
-                is_number & (positions != by_number),
-                f"{column} could be a position, or a picture's name. Give the pictures' names with their extensions.",
-            )
-        advice = f" If it means no answer, list it under missing in {FILE}." if column == "choice" else ""
-        is_zero = is_position & cells.str.fullmatch(r"0+(\.0*)?")
-        table.refuse(is_zero, f"{column} is 0, but positions count from 1. Add 1 to each.{advice}")
-        if (unknown := ((positions < 0) | (positions >= count)) & ~table.is_blank(column)).any():
-            cell = cells.iloc[int(unknown.argmax())]
-            table.refuse(
-                unknown, f"{column} is '{cell}', which is neither one of this row's options nor 1 to {count}.{advice}"
-            )
-        return positions
-
-    def _named_option(self, table: Table, cells: pd.Series) -> Indices:
-        """Return the position of the option that each cell names, or -1. The very file comes before a copy of it."""
-        files = np.column_stack([self.pictures.file_numbers(table.cells[name]) for name in self._options])
-        named, picture = self.pictures.file_numbers(cells)[:, None], self.pictures.row_of_file
-        fit = ((files == named).astype(int) + (picture[files] == picture[named])) * (named >= 0)
-        return np.where(fit.any(axis=1), fit.argmax(axis=1), -1)
+        return np.column_stack([self.pictures.rows(table, name) for name in (*self._options, *self._sample)])
 
     # People
 
     def human_tables(self) -> list[TableKind]:
         shown, answers, codes = [*self._options, *self._sample], ["choice", "correct"], self.manifest.codes
-        optional = [*answers, *["answer"] * (self.has_answers and "answer" not in self._telling)]
+        optional = [*answers, "trials", *["answer"] * (self.has_answers and "answer" not in self._telling)]
         return [TableKind(TRIALS, [*shown, *self._telling], optional, self._answers, answers, shown, codes)]
+
+    def _humans_in(self, table: Table, declared: Declarations) -> tuple[HumanData, list[str]]:
+        """Read `trials` only beside a `correct` that holds counts. Elsewhere it may just number the rows."""
+        if "trials" in table and not _holds_counts(table, self.manifest.codes):
+            unread = table.unread.assign(trials=table.cells["trials"])
+            table = replace(table, cells=table.cells.drop(columns="trials"), unread=unread)
+        return super()._humans_in(table, declared)
 
     def _answers(self, table: Table) -> pd.DataFrame:
         """Return each row's trial and choice, and whether that was right, as a table of responses has them."""
@@ -191,7 +180,16 @@ class Choices(Study, ChoiceTask):
         table.refuse(trial < 0, f"{self.name} has no trial with these pictures{beside}.")
         if "choice" not in table and not (self.has_answers and "correct" in table):
             raise BenchError(f"{table.path} needs a column choice, or else both answer and correct.")
-        written = self._positions(table, "choice") if "choice" in table else np.full(len(table), -1)
+        if "trials" in table:
+            if "choice" in table:
+                raise BenchError(
+                    f"{table.path} has counts in trials and correct, and a single choice beside them. "
+                    f"To read the counts, add {table.advice.ignore('choice')}."
+                )
+            count, correct = read_counts(table)
+            counted = pd.DataFrame({"trial": trial, "choice": 0, "correct": correct})
+            return counted.join(trials.conditions, on="trial").assign(trials=count)
+        written = self._positions.read(table, "choice") if "choice" in table else np.full(len(table), -1)
         chosen = self.design.position_of(self._pictures_of(table)[np.arange(len(table)), written], trial)
         correct = table.flags("correct", blank=True) if "correct" in table else np.full(len(table), np.nan)
         if self.has_answers:
@@ -239,6 +237,12 @@ class Choices(Study, ChoiceTask):
         # A folder that is renamed keeps its positions, and so its paid replies.
         return self.design.dealt(replace(settings, task="").rng("positions"))
 
+    def example(self) -> Image.Image:
+        trials, stimuli = self.deal(self.pictures.pool, self.settings()), self.pictures.pool
+        answer = trials.answers[0] if self.has_answers else None
+        options = display([stimuli.image(place) for place in trials.options[0]], answer=answer)
+        return options if trials.samples is None else after_sample(stimuli.image(trials.samples[0]), options)
+
     def measure(self, responses: Responses, settings: Settings) -> Score:
         score = measures.of_answers(self.design, responses, settings) if self.has_answers else Score({})
         if settings.reference is None:
@@ -265,6 +269,13 @@ class Choices(Study, ChoiceTask):
         if self.restated_protocol(result).options:
             return restated
         return rearranged(restated, self.deal(self.pictures.pool, self.settings(result.protocol.seed)))
+
+
+def _holds_counts(table: Table, codes: Sequence[str]) -> bool:
+    if "correct" not in table:
+        return False
+    table = table.without("correct", codes)
+    return not all(map(is_flag, table.cells["correct"][~table.is_blank("correct")].unique()))
 
 
 def _refuse_stray_level(table: Table, levels: pd.Series, is_repeated: pd.Series) -> None:

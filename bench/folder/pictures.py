@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 
 import numpy as np
 import pandas as pd
@@ -22,12 +22,12 @@ MOST_PICTURES = 50_000
 class Pictures:
     """This is the pool of all pictures that some columns name. Files with the same pixels are one picture."""
 
-    def __init__(self, folder: Path, table: Table, columns: Sequence[str], manifest: Manifest) -> None:
+    def __init__(self, in_folder: PictureNames, table: Table, columns: Sequence[str], manifest: Manifest) -> None:
         cells = {cell: column for column in columns for cell in table.cells[column].unique()}
         if len(cells) > MOST_PICTURES:
             raise BenchError(f"{table.path} names {len(cells):,} pictures, and a task holds up to {MOST_PICTURES:,}.")
-        self._names = PictureNames(folder)
-        names = {cell: self._names.file(cell) for cell in cells}
+        self._names, folder = in_folder, in_folder.folder
+        names = {cell: self._file(table, table.cells[column], cell) for cell, column in cells.items()}
         root = folder.resolve()
         for cell, name in names.items():
             if PureWindowsPath(cell).anchor or not (root / name).resolve().is_relative_to(root):
@@ -36,15 +36,21 @@ class Pictures:
                 )
         files = sorted(set(names.values()))
         self._rows = {name: row for row, name in enumerate(files)}
-        self.files = Stimuli.from_files({"file": files}, [folder / name for name in files], manifest.grey)
-        """These are the files as they are, in the order of their names."""
+        try:
+            self.files = Stimuli.from_files({"file": files}, [folder / name for name in files], manifest.grey)
+            """These are the files as they are, in the order of their names."""
+        except BenchError as error:
+            if (lost := next((cell for cell, name in names.items() if not (folder / name).exists()), None)) is None:
+                raise
+            line = table.cells[cells[lost]].eq(lost).idxmax()
+            raise BenchError(f"{table.path}, line {line}: '{lost}' is no picture in the folder.\n{error}") from error
         sides = {longest_side(folder / name): name for name in files}
         if len(sides) > 1 and manifest.sizes is None:
             small, large = min(sides), max(sides)
             raise BenchError(
                 f"The pictures differ in size: {sides[small]} is {small} pixels long, and {sides[large]} is {large}. "
-                f'If people saw that difference, add sizes = "keep" to {FILE}, which sets all on one canvas. '
-                'To scale each so that it fills a model\'s input, add sizes = "fit".'
+                f'If people saw that difference, add sizes = "keep" at the top of {FILE}, which sets all on one '
+                'canvas. To scale each so that it fills a model\'s input, add sizes = "fit".'
             )
         self.is_on_canvas = len(sides) > 1 and manifest.sizes == "keep"
         seen = _on_one_canvas(self.files, manifest) if self.is_on_canvas else self.files
@@ -55,17 +61,23 @@ class Pictures:
         )
         self.digest, self.files_digest = self.pool.digest(), self.files.digest()
 
-    def rows(self, cells: pd.Series) -> Indices:
-        """Return the row in the pool of the picture that each cell names, or -1."""
-        files = self.file_numbers(cells)
+    def rows(self, table: Table, column: str) -> Indices:
+        """Return the row in the pool of the picture that each cell of a column names, or -1."""
+        files = self.file_numbers(table, table.cells[column])
         return np.where(files >= 0, self.row_of_file[files], -1)
 
-    def file_numbers(self, cells: pd.Series) -> Indices:
-        """Return the row among the files of the one that each cell names, or -1."""
+    def file_numbers(self, table: Table, cells: pd.Series) -> Indices:
+        """Return the row among the files of the one that each of those cells of a table names, or -1."""
         codes, distinct = pd.factorize(cells)
-        files = map(self._names.file, distinct)
+        files = (self._file(table, cells, cell) for cell in distinct)
         rows: Indices = np.array([self._rows.get(file, -1) for file in files], dtype=np.intp)[codes]
         return rows
+
+    def _file(self, table: Table, cells: pd.Series, cell: str) -> str:
+        try:
+            return self._names.file(cell)
+        except BenchError as error:
+            raise BenchError(f"{table.path}, line {(cells == cell).idxmax()}: {error}") from error
 
 
 def _on_one_canvas(files: Stimuli, manifest: Manifest) -> Stimuli:

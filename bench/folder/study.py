@@ -15,16 +15,19 @@ from bench.api.result import Protocol, Result
 from bench.api.stimuli import Stimuli
 from bench.api.tables import Layout, Table, read_any
 from bench.api.task import Settings, Task
-from bench.folder.manifest import FILE, Manifest
+from bench.folder.files import find_tables
+from bench.folder.manifest import Manifest, line
 from bench.folder.pictures import Pictures
 from bench.humans.data import HumanData
 from bench.humans.kinds import ABOUT_A_TRIAL
-from bench.humans.reading import humans_in, showing
+from bench.humans.reading import humans_in, read_tables, showing
 from bench.humans.summary import summary
 from bench.kit.cells import listing
 from bench.kit.declarations import Declarations
 from bench.kit.headers import possible_titles
-from bench.kit.spreadsheets import WORKBOOKS, read_sheets
+from bench.kit.picture_names import PictureNames
+from bench.kit.spreadsheets import read_sheets
+from bench.kit.table_files import FILE_NAME, TableFiles, names_people_by_file, read_files
 
 
 class Study(Task):
@@ -43,23 +46,25 @@ class Study(Task):
         self.title, self.gist = manifest.title or self.name, manifest.instruction
         self.summary = f"A lab's own task. {manifest.instruction}".strip()
         self.notes: list[str] = []
+        self.files, self.names = find_tables(folder, manifest), PictureNames(folder)
 
     def read_table(self, layout: Layout, pictures: Sequence[str]) -> Table:
         """Return the rows that show pictures, and read all of those. `pictures` are the columns that may name them."""
-        kinds = (".csv", ".tsv", ".txt", *WORKBOOKS)
-        paths = [
-            p for p in sorted(self.folder.iterdir()) if p.stem.casefold() == "trials" and p.suffix.lower() in kinds
-        ]
-        if len(paths) != 1:
-            raise BenchError(f"{self.folder} needs one table, called trials.csv or trials.xlsx, and has {len(paths)}.")
-        table = read_any(paths[0], [(layout[0], [*layout[1], *ABOUT_A_TRIAL])], self.declared)[1]
+        table = self._read(layout)
         self.check_columns(table)
         columns = [name for name in pictures if name in table]
         table = showing(table, columns, notes := list(table.notes))
         for name in columns:
             table.refuse(table.is_blank(name), f"{name} is empty. Every trial needs the same number of pictures.")
-        self.pictures = Pictures(self.folder, table, columns, self.manifest)
+        self.pictures = Pictures(self.names, table, columns, self.manifest)
         return replace(table, notes=tuple(notes))
+
+    def _read(self, layout: Layout) -> Table:
+        layouts, first = [(layout[0], [*layout[1], *ABOUT_A_TRIAL])], self.files.first
+        # A single table may have a column called file, which then holds the ids.
+        if len(self.files.paths) > 1 or (names_people_by_file(self.declared) and FILE_NAME not in _titles(first)):
+            return read_files(self.files, layouts, self.declared)[1]
+        return read_any(first, layouts, self.declared)[1]
 
     @abstractmethod
     def check_columns(self, table: Table) -> None:
@@ -69,7 +74,8 @@ class Study(Task):
         """Read the table's people, if it has any. `design` is whatever else of the table a result depends on."""
         (kind,), humans, notes = self.human_tables(), None, list(table.notes)
         if any(name in table for name in kind.answers):
-            humans, notes = humans_in(table, kind, self.declared)
+            self.files.require_ids(table, self.declared)
+            humans, notes = self._humans_in(table, self.declared)
         elif len(table.unread.columns):
             notes.append(f"Columns not used: {listing(table.unread)}.")
         self._take(humans)
@@ -77,10 +83,19 @@ class Study(Task):
         read = [f"{self.name} has {len(self.pictures.pool):,} pictures. The hash of its table is {self.data[:6]}."]
         self.notes = [*read, *(summary(self._humans, self) if self._humans else ()), *notes]
 
+    def read_later(self, path: Path, options: Declarations) -> tuple[HumanData, list[str]]:
+        """Return the people in a file or folder of `--human`, and sentences about what was left out."""
+        declared = options.over(self.declared_of(path))
+        return self._humans_in(read_tables(path, self.human_tables(), declared)[1], declared)
+
+    def _humans_in(self, table: Table, declared: Declarations) -> tuple[HumanData, list[str]]:
+        return humans_in(table, self.human_tables()[0], declared)
+
     def declared_of(self, later: Path) -> Declarations:
         """Return what the folder declares about its own table, as far as a later table has the same columns."""
         ((required, optional),) = (kind.layout for kind in self.human_tables())
-        return self.declared.within(possible_titles(read_sheets(later)), [*required, *optional])
+        titles = {*_titles(TableFiles.below(later).first), FILE_NAME} if later.is_dir() else _titles(later)
+        return self.declared.within(titles, [*required, *optional])
 
     def _take(self, humans: HumanData | None) -> None:
         """Make these the task's people. No published ones can stand in, so several groups need a reference."""
@@ -88,7 +103,7 @@ class Study(Task):
             if len(humans.groups) > 1:
                 raise BenchError(
                     f"{humans.source} has the groups {listing(humans.groups)}, and none is called adults. Name the one "
-                    f'for the headline: add --reference GROUP, or reference = "GROUP" in {FILE}.'
+                    f"for the headline, as in {line('reference', next(iter(humans.groups)))}, or with --reference."
                 )
             humans = replace(humans, reference=next(iter(humans.groups)))
         self._humans, self.reference = humans, humans.reference if humans else None
@@ -120,3 +135,7 @@ class Study(Task):
     @abstractmethod
     def restated_responses(self, result: Result, responses: pd.DataFrame) -> pd.DataFrame:
         """Return such a result's responses with today's numbers for the pictures and trials."""
+
+
+def _titles(path: Path) -> set[str]:
+    return possible_titles(read_sheets(path))

@@ -23,6 +23,7 @@ from bench.humans.data import Group
 from bench.humans.matching import ceiling
 from bench.humans.records import with_match
 from bench.humans.resampling import Items, correlation_influence, resampled_correlation
+from bench.kit.advice import toml_text
 from bench.kit.cells import listing
 
 if TYPE_CHECKING:
@@ -37,22 +38,25 @@ Pairs = Callable[[], pd.DataFrame]
 MEANING = "The headline, human_match, measured against each group's own ratings"
 
 
-def read_ratings(table: Table, first: Indices, second: Indices, *, may_hold_codes: bool = True) -> pd.DataFrame:
+def read_ratings(
+    table: Table, first: Indices, second: Indices, *, missing: Sequence[str] | None = None
+) -> pd.DataFrame:
     """Return each row's pair and `rating`, which is higher for pictures that are less alike.
 
     `first` and `second` are the pictures' rows in the pool. A picture that was rated against itself is left out.
+    `missing` are the declared codes for no answer. An empty list says that every value is a rating.
     """
     if len(given := [name for name in RATINGS if name in table]) != 1:
         raise BenchError(f"{table.path} needs either a column dissimilarity or a column similarity.")
     values = table.numbers(given[0])
-    if may_hold_codes:
-        _refuse_codes(table[first != second], given[0], values[first != second])
+    if missing is None or missing:
+        _refuse_codes(table[first != second], given[0], values[first != second], missing or ())
     rating = values * (1 if given[0] == "dissimilarity" else -1)
     rows = pd.DataFrame({"first": np.minimum(first, second), "second": np.maximum(first, second), "rating": rating})
     return rows.assign(correct=np.nan)[first != second]
 
 
-def _refuse_codes(table: Table, column: str, values: Floats) -> None:
+def _refuse_codes(table: Table, column: str, values: Floats, missing: Sequence[str]) -> None:
     """Refuse a few values that lie further from all the other ratings than those lie from each other."""
     steps = np.unique(values)
     for below, above in sorted(product(range(_MOST_CODES + 1), repeat=2), key=sum, reverse=True):
@@ -61,11 +65,12 @@ def _refuse_codes(table: Table, column: str, values: Floats) -> None:
             continue
         codes = np.setdiff1d(steps, scale)
         if (np.maximum(scale[0] - codes, codes - scale[-1]) > np.ptp(scale)).all():
-            quoted = listing(f'"{code:.15g}"' for code in codes)
+            texts = [f"{code:.15g}" for code in codes]
             table.refuse(
                 np.isin(values, codes),
-                f"{column} has {quoted}, and all other ratings are from {scale[0]:g} to {scale[-1]:g}. If that means "
-                f"no answer, empty those cells, or add it to a folder's task.toml: missing = [{quoted}]. "
+                f"{column} has {listing(map(toml_text, texts))}, and all other ratings are from {scale[0]:g} to "
+                f"{scale[-1]:g}. If that means no answer, empty those cells, or add it at the top of a folder's "
+                f"task.toml: missing = {toml_text([*missing, *texts])}. "
                 "If every value there is a rating, write missing = [].",
             )
 

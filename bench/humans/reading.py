@@ -8,11 +8,13 @@ import pandas as pd
 
 from bench.api.errors import BenchError, nearest
 from bench.api.tables import Table, read_any
+from bench.humans.attempts import is_collected
 from bench.humans.data import EVERYONE, HumanData
 from bench.humans.kinds import KEPT, TRIALS, TableKind
 from bench.humans.unread import refuse_hidden_groups
 from bench.kit.cells import is_flag, label_key, listing
 from bench.kit.declarations import Declarations
+from bench.kit.table_files import SUFFIXES, TableFiles, read_files
 
 ADULTS = "adults"
 LONGEST_MS = 20_000
@@ -21,8 +23,29 @@ LONGEST_MS = 20_000
 
 def read_humans(path: Path, kinds: Sequence[TableKind], declared: Declarations) -> tuple[HumanData, list[str]]:
     """Return the people in a table of any of those kinds, and sentences about what was left out."""
-    place, table = read_any(path, [kind.layout for kind in kinds], declared)
-    return humans_in(table, kinds[place], declared)
+    kind, table = read_tables(path, kinds, declared)
+    return humans_in(table, kind, declared)
+
+
+def is_a_labs_own(path: Path) -> bool:
+    """Return whether `--human` names a lab's table or a folder of those, and not the browser experiment's files."""
+    if not path.is_dir():
+        return not is_collected(path)
+    below = (file for file in path.rglob("*") if file.suffix.lower() in {*SUFFIXES, ".zip", ".jrzip"})
+    files = TableFiles.of(path, path, below).paths.values()
+    return bool(files) and not any(map(is_collected, files))
+
+
+def read_tables(path: Path, kinds: Sequence[TableKind], declared: Declarations) -> tuple[TableKind, Table]:
+    """Return the table in a file, or the one that all the files in a folder make, and its kind."""
+    layouts = [kind.layout for kind in kinds]
+    if not path.is_dir():
+        place, table = read_any(path, layouts, declared)
+        return kinds[place], table
+    place, table = read_files(files := TableFiles.below(path), layouts, declared)
+    if kinds[place].answers:
+        files.require_ids(table, declared)
+    return kinds[place], table
 
 
 def humans_in(table: Table, kind: TableKind, declared: Declarations) -> tuple[HumanData, list[str]]:
@@ -92,7 +115,7 @@ def with_people(displays: pd.DataFrame, table: Table, notes: list[str]) -> pd.Da
     who = pd.DataFrame({"group": table.labels("group", EVERYONE), "participant": ids, "age": read_ages(table)})
     rows = pd.concat([who, displays], axis=1)
     if "correct" not in rows:
-        rows["trials"], rows["correct"] = _counts(table)
+        rows["trials"], rows["correct"] = read_counts(table)
     kept = np.all([np.ones(len(table), dtype=bool), *(table.flags(name) for name in KEPT if name in table)], axis=0)
     if not kept.any():
         raise BenchError(f"{table.path} has no row that is kept.")
@@ -129,7 +152,8 @@ def _answered(table: Table, kind: TableKind, notes: list[str]) -> Table:
     return table[~unanswered]
 
 
-def _counts(table: Table) -> tuple[np.ndarray, np.ndarray]:
+def read_counts(table: Table) -> tuple[np.ndarray, np.ndarray]:
+    """Return how many answers each row stands for, and how many of them were right."""
     if "trials" not in table:
         return np.ones(len(table)), table.flags("correct").astype(np.float64)
     column = "correct" if "correct" in table else "errors"
@@ -139,7 +163,7 @@ def _counts(table: Table) -> tuple[np.ndarray, np.ndarray]:
         raise table.error(
             int(trials.argmax()),
             f"beside trials, {column} must be a count, but it is never above 1. "
-            "If trials numbers them, add --ignore trials.",
+            f"If trials numbers them, add {table.advice.ignore('trials')}.",
         )
     return trials, counted if column == "correct" else trials - counted
 

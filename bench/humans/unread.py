@@ -8,7 +8,6 @@ from bench.api.arrays import Floats, Indices
 from bench.api.errors import BenchError
 from bench.api.tables import Table
 from bench.humans.data import has_ratings
-from bench.kit.headers import option
 
 MOST_VALUES, SMALLEST_PART, STANDARD_ERRORS = 8, 0.05, 4
 ACCURACY_GAP, LOG_TIME_GAP = 0.15, 0.25
@@ -94,7 +93,8 @@ def _advice(table: Table, title: str, outcome: str, accuracies: pd.Series) -> st
     best = str(accuracies.fillna(0).idxmax())
     return (
         f"{table.path}: the column '{title}' is not read, but its rows differ much in {outcome} ({parts}), "
-        f"and would be pooled. If it names the groups, add {option('--column', 'group', title)}. "
-        f"If only some of the rows count, name them, as in {option('--keep', title, best)}. "
-        f"If pooling them is right, add {option('--ignore', title)}."
+        f"and would be pooled. If it names the groups, add {table.advice.column('group', title)}."
+        f"{table.advice.on_factor(title)} "
+        f"If only some of the rows count, name them, as in {table.advice.keep(title, best)}. "
+        f"If pooling them is right, add {table.advice.ignore(title)}."
     )

@@ -12,6 +12,7 @@ import pandas as pd
 
 from bench.api.arrays import Flags, Floats
 from bench.api.errors import BenchError, nearest
+from bench.kit.advice import Advice
 from bench.kit.declarations import fold
 
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
@@ -20,6 +21,7 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,' ])\d{3}((?P=mark)\d{3})*(?!(?P=mark))(?P<fraction>[.,]\d+)?")
 _FLAGS = dict.fromkeys(("1", "true", "t", "yes", "y"), 1.0) | dict.fromkeys(("0", "false", "f", "no", "n"), 0.0)
 _MOST_LISTED = 70
+_FORMULA = ("=", "+", "-", "@")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Table:
     """These are the file's other columns, under their own titles."""
     notes: tuple[str, ...] = ()
     """These sentences say which sheets and rows were left out."""
+    advice: Advice = field(default_factory=Advice)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -87,8 +90,8 @@ class Table:
 
     def without(self, column: str, codes: Iterable[str]) -> "Table":
         """Return the table with those codes for a missing value taken out of a column."""
-        keys, cells = {_code_key(code) for code in codes}, self.cells[column]
-        coded = [cell for cell in cells.unique() if _code_key(cell) in keys]
+        keys, cells = {code_key(code) for code in codes}, self.cells[column]
+        coded = [cell for cell in cells.unique() if code_key(cell) in keys] if keys else []
         return replace(self, cells=self.cells.assign(**{column: cells.mask(cells.isin(coded), "")}))
 
     def flags(self, column: str, blank: bool = False) -> Flags | Floats:
@@ -96,9 +99,9 @@ class Table:
         meanings = _FLAGS | dict.fromkeys(BLANKS if blank else (), np.nan)
         codes, cells = self._distinct(column)
         for cell in cells:
-            if _code_key(cell) not in meanings:
+            if code_key(cell) not in meanings:
                 raise self._error_at(column, cell, f"{column} must be 1 or 0, not '{cell}'.")
-        values: Floats = np.array([meanings[_code_key(cell)] for cell in cells])[codes]
+        values: Floats = np.array([meanings[code_key(cell)] for cell in cells])[codes]
         return values if blank else values.astype(bool)
 
     def numbers(self, column: str, low: float = -np.inf, high: float = np.inf, blank: bool = False) -> Floats:
@@ -131,6 +134,8 @@ class Table:
 
     def _parse(self, column: str, blank: bool, *, grouping: bool = True) -> Floats:
         codes, cells = self._distinct(column)
+        if (plain := _plain_numbers(cells, self.delimiter)) is not None:
+            return plain[codes]
         texts = [re.sub(r"\s", " ", cell).replace("\N{MINUS SIGN}", "-") for cell in cells]
         decimal = _decimal_marks(texts, grouping)
         if len(decimal) > 1:
@@ -191,13 +196,42 @@ def level_key(cell: str, delimiter: str) -> str:
     return f"{decimal[1]}{decimal[2] or 0}.{decimal[4]}".removesuffix(".")
 
 
+def needs_guard(cell: str) -> bool:
+    """Return whether a spreadsheet might run the text. Text that only looks guarded needs a guard to read back."""
+    return cell.startswith(("\t", "\r")) or cell.lstrip("'").lstrip().startswith(_FORMULA)
+
+
+def unguarded(cells: pd.Series) -> pd.Series:
+    guarded = [cell for cell in cells.dropna().unique() if cell.startswith("'") and needs_guard(cell[1:])]
+    return cells.replace({cell: cell[1:] for cell in guarded}) if guarded else cells
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell.replace("\N{MINUS SIGN}", "-")) or _GROUPED.fullmatch(cell))
+
+
 def is_flag(cell: str) -> bool:
-    return _code_key(cell) in _FLAGS
+    return code_key(cell) in _FLAGS
 
 
-def _code_key(cell: str) -> str:
+def code_key(cell: str) -> str:
     """Return what all spellings of a code share, such as 99 and 99.000, which no table means as a thousand times it."""
     return re.sub(r"(?<=\d)[.,]0+$", "", label_key(cell).replace("\N{MINUS SIGN}", "-"))
+
+
+def _plain_numbers(cells: list[str], delimiter: str) -> Floats | None:
+    """Return the numbers at once if no cell leaves any doubt, since a matrix may have millions."""
+    signs = set("".join(cells))
+    marks = signs & {".", ","}
+    if len(marks) > 1 or not signs <= set("0123456789+-eE.,"):
+        return None
+    if marks and (marks, delimiter) != ({"."}, ",") and all(_GROUPED.fullmatch(c) for c in cells if marks & set(c)):
+        return None
+    try:
+        values = np.array([float(cell.replace(",", ".")) for cell in cells])
+    except ValueError:
+        return None
+    return values if np.isfinite(values).all() else None
 
 
 def _decimal_marks(cells: list[str], grouping: bool) -> set[str]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bench.api.errors import UsageError
+from bench.kit.advice import Advice
 
 
 def fold(name: str) -> str:
@@ -26,6 +27,8 @@ class Declarations:
     """The headline is measured against this group."""
     conditions: Sequence[str] = ()
     """These columns hold a lab's own levels, which `keep` must match letter for letter."""
+    advice: Advice = field(default_factory=Advice, compare=False)
+    """This words a message's advice for the place where the user declares things."""
 
     @classmethod
     def of(
@@ -56,6 +59,7 @@ class Declarations:
             (*usual.ignore, *self.ignore),
             self.reference or usual.reference,
             (*usual.conditions, *self.conditions),
+            self.advice,
         )
 
     def within(self, titles: Collection[str], ours: Collection[str]) -> "Declarations":

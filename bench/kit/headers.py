@@ -1,7 +1,6 @@
 """This module finds a table's header, and matches its names with the columns that are asked for."""
 
 import difflib
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -11,7 +10,7 @@ from bench.kit.declarations import Declarations
 from bench.kit.declarations import fold as fold
 from bench.kit.spreadsheets import Sheet
 
-_HEADER_WITHIN = 30
+HEADER_WITHIN = 30
 _SYNONYMS = (
     {"age", "age_years", "age_in_years", "age_yrs", "age_y"},
     {"age_months", "age_in_months"},
@@ -20,13 +19,18 @@ _SYNONYMS = (
     {"trials", "n_trials"},
 )
 """Every task reads these spellings alike."""
-_NEVER_A_MISS = {"trial", "trial_id", "trial_no", "trial_type", "trial_index", "response_ms", "response_rt", "error"}
+_NEVER_A_MISS = {
+    "trial",
+    "trial_id",
+    "trial_no",
+    "trialn",
+    "trial_type",
+    "trial_index",
+    "response_ms",
+    "response_rt",
+    "error",
+}
 """These usual columns only look like one of ours."""
-
-
-def option(flag: str, *parts: str) -> str:
-    """Return an option as it can be pasted into a shell, such as `--keep 'Zone Type=response'`."""
-    return f"{flag} {shlex.quote('='.join(parts))}"
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Header:
 
     sheet: Sheet
     place: int
+    line: int
     titles: list[str]
     """The titles are as the file has them."""
     read: list[tuple[str, int]]
@@ -58,19 +63,19 @@ class Header:
         named = {fold(title) for title in (*declared.ignore, *declared.keep, "")}
         return {title: place for title, place in self.others.items() if fold(title) not in named}
 
-    def advice(self, missing: Sequence[str]) -> str:
+    def advice(self, missing: Sequence[str], declared: Declarations) -> str:
         """Return how to go on when those columns were not found."""
         others = list(self.others)
         alike = (title for title in others if _is_near(fold(title), missing[0]) or missing[0][:4] in fold(title))
-        hint = f" If it has another name, add {option('--column', missing[0], next(alike, 'NAME'))}."
+        hint = f" If it has another name, add {declared.advice.column(missing[0], next(alike, 'NAME'))}."
         return f"{hint} The other columns are {', '.join(others[:40])}." if others else ""
 
 
 def find_header(sheet: Sheet, required: Sequence[str], optional: Sequence[str], declared: Declarations) -> Header:
     """Return the first row that has the required columns or, where none has, the row that comes closest."""
-    closest = Header(sheet, 0, [], [])
-    for place, (_, titles) in enumerate(islice(sheet.rows(), _HEADER_WITHIN)):
-        header = Header(sheet, place, titles, _our_names(titles, [*required, *optional], declared))
+    closest = Header(sheet, 0, 1, [], [])
+    for place, (line, titles) in enumerate(islice(sheet.rows(), HEADER_WITHIN)):
+        header = Header(sheet, place, line, titles, _our_names(titles, [*required, *optional], declared))
         if not header.lacks(required):
             return header
         closest = max(closest, header, key=closeness)
@@ -79,7 +84,7 @@ def find_header(sheet: Sheet, required: Sequence[str], optional: Sequence[str], 
 
 def possible_titles(sheets: Sequence[Sheet]) -> set[str]:
     """Return the folded cells of all rows that may be a header."""
-    return {fold(cell) for sheet in sheets for _, row in islice(sheet.rows(), _HEADER_WITHIN) for cell in row}
+    return {fold(cell) for sheet in sheets for _, row in islice(sheet.rows(), HEADER_WITHIN) for cell in row}
 
 
 def closeness(header: Header) -> tuple[int, int]:
@@ -101,11 +106,11 @@ def _our_names(titles: Sequence[str], wanted: Sequence[str], declared: Declarati
 def refuse_near_misses(header: Header, wanted: Sequence[str], declared: Declarations) -> None:
     """Refuse an optional column under a slightly other name, since a default would be used in its place."""
     for title in header.unread(declared):
-        for name in header.lacks(wanted):
+        for name in header.lacks([name for name in wanted if name not in declared.columns]):
             if fold(title) not in _NEVER_A_MISS and _is_near(fold(title), name):
                 raise BenchError(
                     f"{header.sheet.path} has a column '{title}'. Did you mean {name}? "
-                    f"Then add {option('--column', name, title)}, and otherwise {option('--ignore', title)}."
+                    f"Then add {declared.advice.column(name, title)}, and otherwise {declared.advice.ignore(title)}."
                 )
 
 

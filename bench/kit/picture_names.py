@@ -25,6 +25,10 @@ class PictureNames:
             for name in {file, posixpath.basename(file)}:
                 self._by_stem[stem(name)].append(file)
 
+    def has(self, name: str) -> bool:
+        """Return whether any picture fits the name."""
+        return stem(name) in self._by_stem or _folded(_posix(name)) in self._by_path
+
     def file(self, name: str) -> str:
         """Return the path, as the disk spells it, of the one picture that fits. If none does, return the name."""
         path = _posix(name)
