@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from bench.api.files import digest
@@ -17,6 +19,16 @@ EVERYONE = "people"
 def has_ratings(rows: pd.DataFrame) -> bool:
     """Return whether the rows are ratings. A lab's condition may have that name too, but holds text."""
     return "rating" in rows and pd.api.types.is_numeric_dtype(rows["rating"])
+
+
+def _as_text(table: pd.DataFrame) -> str:
+    """Return a table as CSV with twelve digits. Each distinct number is spelt once, which is far quicker."""
+    spelt = table.copy()
+    for name in table.select_dtypes(np.float64):
+        codes, bits = pd.factorize(table[name].to_numpy().view(np.int64))  # The bits keep -0 apart from 0.
+        texts = ["" if math.isnan(value) else f"{value:.12g}" for value in bits.view(np.float64).tolist()]
+        spelt[name] = pd.Series(np.array(texts, dtype=object)[codes], table.index, dtype=object)
+    return str(spelt.to_csv(index=False, float_format="%.12g", lineterminator="\n"))
 
 
 @dataclass(frozen=True)
@@ -92,10 +104,7 @@ class HumanData:
     @cached_property
     def digest(self) -> str:
         """Return a hash of all that a result depends on, whichever file the data came from."""
-        tables = (
-            table.to_csv(index=False, float_format="%.12g", lineterminator="\n")
-            for table in (self.trials, *self.tables.values())
-        )
+        tables = map(_as_text, (self.trials, *self.tables.values()))
         return digest(*tables, self.reference, self.stimuli, *["only"] * self.took_chosen_trials)
 
     @property

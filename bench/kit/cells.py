@@ -5,6 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +19,8 @@ from bench.kit.declarations import fold
 
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 """Programs write these for a missing number or answer."""
+_BLANKS_IN_ANY_CASE = {"".join(letters) for blank in BLANKS for letters in product(*({c, c.upper()} for c in blank))}
+_DIGITS = re.compile(r"[-.,0-9]*[1-9]")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,' ])\d{3}((?P=mark)\d{3})*(?!(?P=mark))(?P<fraction>[.,]\d+)?")
 _FLAGS = dict.fromkeys(("1", "true", "t", "yes", "y"), 1.0) | dict.fromkeys(("0", "false", "f", "no", "n"), 0.0)
@@ -59,8 +63,8 @@ class Table:
         return list(self.cells[column].to_numpy())
 
     def is_blank(self, column: str) -> Flags:
-        codes, cells = self._distinct(column)
-        return np.isin(codes, [code for code, cell in enumerate(cells) if cell.casefold() in BLANKS])
+        blank: Flags = self.cells[column].isin(_BLANKS_IN_ANY_CASE).to_numpy(copy=True)
+        return blank
 
     def names(self, column: str, known: Iterable[str], blank: bool = False) -> list[str]:
         """Return a column of names from a known list, in their proper spelling. With `blank`, a cell may be empty."""
@@ -127,7 +131,7 @@ class Table:
     def _distinct(self, column: str) -> tuple[np.ndarray, list[str]]:
         """Return each row's place among the column's distinct cells, and those, so that each is read only once."""
         codes, cells = pd.factorize(self.cells[column])
-        return codes, list(cells)
+        return codes, cells.tolist()
 
     def _error_at(self, column: str, cell: str, message: str) -> BenchError:
         return self.error(self.text(column).index(cell), message)
@@ -189,6 +193,11 @@ def label_key(cell: str) -> str:
 
 def level_key(cell: str, delimiter: str) -> str:
     """Return a level's text, in which 1.50 and 1.5 are one number. What may have a thousands mark stays as it is."""
+    # A spreadsheet rewrites True as TRUE and 1e-05 as 1.00E-05, perhaps in only some of a study's files.
+    if cell in ("True", "TRUE", "False", "FALSE"):
+        return cell.lower()
+    if re.fullmatch(r"-?\d([.,]\d+)?[eE][+-]\d\d", cell):
+        return f"{Decimal(cell.replace(',', '.')).normalize():f}"
     decimal = re.fullmatch(r"(-?)(?=.?\d)(\d*)([.,])(\d*?)0*", cell)
     # Among commas, a point is the decimal mark, and 1,10 may be a pair of numbers.
     if not decimal or (decimal[3] == "," if delimiter == "," else _GROUPED.fullmatch(cell)):
@@ -216,6 +225,8 @@ def is_flag(cell: str) -> bool:
 
 def code_key(cell: str) -> str:
     """Return what all spellings of a code share, such as 99 and 99.000, which no table means as a thousand times it."""
+    if _DIGITS.fullmatch(cell):  # A matrix has millions of these, which need no change.
+        return cell
     return re.sub(r"(?<=\d)[.,]0+$", "", label_key(cell).replace("\N{MINUS SIGN}", "-"))
 
 

@@ -114,4 +114,6 @@ def _cells(sheet: CalamineSheet, merges: bool) -> Iterator[Row]:
 
 def _tidy(cell: str) -> str:
     """Return the text in one form of those that look the same: an accent has two, and some signs take no room."""
+    if cell.isascii():
+        return cell.replace("\0", "").strip()
     return unicodedata.normalize("NFC", cell.translate(_INVISIBLE)).strip()

@@ -48,7 +48,7 @@ def find_layout(
     if unknown := [name for name in declared.columns if fold(name) not in ours]:
         given = declared.advice.column(unknown[0], declared.columns[unknown[0]])
         raise BenchError(
-            f"{given} must start with one of our names, {listing(ours)}, and not with '{unknown[0]}'."
+            f"Mend {given}. A column's declaration starts with one of our names: {listing(ours)}."
             f"{declared.advice.on_unknown(unknown[0])}"
         )
     sheets, misses = read_sheets(path, content), []

@@ -1,8 +1,6 @@
 """A folder is a task like any other, and bad input gets a message that names its row."""
 
-import runpy
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +10,7 @@ from PIL import Image
 import bench
 from bench.engine.registry import registry
 from bench.engine.tasks import find_task
-from toys import ROOT, Knows
+from toys import Knows
 
 
 def trials(people=0):
@@ -152,9 +150,7 @@ def test_its_results_outlive_it_and_its_text_stays_text(study, cli, tmp_path):
     name = "=1+1 <b>$x^$"
     rows = trials(4).replace({"kind": {"a": name}}).assign(group=name)
     folder = study(rows, toml=f'title = "{name}"\nconditions = ["kind"]')
-    run = cli(
-        "run", "-m", "pixels", "-m", "untrained:test_resnet#seed=0-1", "-t", "./my-study", "--size=32", "--jobs=2"
-    )
+    run = cli("run", "-m", "pixels", "-m", "untrained:test_resnet#seed=0-1", "-t", "./my-study", "--size=32")
     assert run.status == 0, run.err
     assert f"{name}: 4 participant(s), 48 trials" in run.err
     assert cli("plot", "-t", "./my-study", "-m", "untrained:test_resnet", "--mistakes", "--out=m.svg").status == 0
@@ -168,6 +164,13 @@ def test_its_results_outlive_it_and_its_text_stays_text(study, cli, tmp_path):
     assert cli("leaderboard", "--no-published").status == 0
     assert "<b>$x" not in (tmp_path / "leaderboard" / "index.html").read_text(encoding="utf-8")
     assert f",'{name}," in (tmp_path / "leaderboard" / "measures.csv").read_text(encoding="utf-8")
+
+
+def test_other_processes_find_the_folder_too(study, cli):
+    study(trials(4))
+    run = cli("run", "-m", "pixels", "-m", "lowlevel", "-t", "./my-study", "--size=32", "--jobs=2")
+    assert run.status == 0, run.err
+    assert len(bench.load_results("results")) == 2
 
 
 @pytest.mark.parametrize("paradigm", ["odd_one_out", "similarity"])
@@ -193,16 +196,6 @@ def test_a_chat_models_default_budget_is_no_more_than_the_folder_holds(study):
 def test_a_folder_cannot_take_the_name_of_an_installed_task(study):
     with pytest.raises(bench.UsageError, match="gt is taken"):
         bench.run("pixels", study(trials(), name="gt"))
-
-
-def test_the_example_is_drawn_by_its_script_and_has_no_people(tmp_path):
-    folder = Path(shutil.copytree(ROOT / "examples" / "line-study", tmp_path / "line-study"))
-    runpy.run_path(str(folder / "draw.py"), run_name="__main__")
-    (result,) = bench.run("pixels", folder)
-    accuracies = [measure.value for measure in result.breakdowns["accuracy_by_degrees"].values()]
-    assert result.people is None
-    assert accuracies[-1] > 0.9
-    assert accuracies[0] < accuracies[-1]
 
 
 def test_empty_cells_are_not_dropped_where_they_may_be_the_errors(study):

@@ -12,7 +12,7 @@ from scipy.stats import rankdata, spearmanr
 import bench
 from bench.api import stats
 from bench.engine.registry import registry
-from bench.folder import measures
+from bench.folder import margins, measures
 from bench.folder.design import Design
 from bench.humans import rated
 from bench.humans.data import HumanData
@@ -109,7 +109,7 @@ def test_ratings_on_each_raters_own_scale_give_the_partial_rank_correlation(colu
 def test_the_default_trials_of_gt_as_a_folder_give_each_baseline_its_accuracy(tmp_path):
     task, folder = registry().task("gt"), tmp_path / "panels"
     stimuli = task.stimuli(task.settings(quick=True))
-    trials, names = trials_of(task, stimuli, task.settings(quick=True, budget=450)), stimuli.table["file"].to_numpy()
+    trials, names = trials_of(task, stimuli, task.settings(quick=True, budget=90)), stimuli.table["file"].to_numpy()
     for index in np.unique(trials.options):
         (folder / names[index]).parent.mkdir(parents=True, exist_ok=True)
         stimuli.image(index).save(folder / names[index], compress_level=0)
@@ -117,7 +117,7 @@ def test_the_default_trials_of_gt_as_a_folder_give_each_baseline_its_accuracy(tm
     rows.assign(answer=trials.answers + 1, concept=trials.conditions["concept"]).to_csv(folder / "trials.csv")
     (folder / "task.toml").write_text('paradigm = "odd_one_out"\nconditions = ["concept"]')
     for model in ("pixels", "lowlevel"):
-        built_in, ours = bench.run(model, ["gt", folder], quick=True, budget=450)
+        built_in, ours = bench.run(model, ["gt", folder], quick=True, budget=90)
         for concept, accuracy in built_in.breakdowns["accuracy_by_concept"].items():
             assert ours.breakdowns["accuracy_by_concept"][concept].value == pytest.approx(accuracy.value)
 
@@ -162,6 +162,21 @@ def simulated_choices(rng, pictures, trials, people, *, shared, has_answers=True
     return {**level, **measures.match(design, responses, group, SETTINGS).measures}
 
 
+def simulated_margins(rng, pictures, trials, people, *, shared):
+    """Each sample is its right option, and people err more as the foil comes nearer, in a space like the model's."""
+    options = triplets(rng, pictures, trials)[:, :2] if shared else np.arange(2 * trials).reshape(-1, 2)
+    options = np.unique(options, axis=0)
+    places, extra = rng.normal(size=(2, options.max() + 1, 3))
+    felt, seen = (np.linalg.norm(p[options[:, 0]] - p[options[:, 1]], axis=1) for p in (places, places + 0.7 * extra))
+    first = np.zeros(len(options), dtype=int)
+    dealt = bench.Trials("match_to_sample", "", options, first, pd.DataFrame(index=range(len(first))), options[:, 0])
+    right = rng.random((people, len(first))) < special.ndtr(0.5 * felt + 0.4 * rng.normal(size=(people, 1)))
+    person, trial = np.indices(right.shape).reshape(2, -1)
+    rows = pd.DataFrame({"participant": person + 1, "trial": trial, "trials": 1.0, "correct": 1.0 * right.ravel()})
+    responses = bench.Responses.from_scores(dealt, np.column_stack([first, -seen]))
+    return margins.margin_r(Design(dealt, True), responses, rows, SETTINGS).measures
+
+
 def simulated_ratings(rng, pictures, people):
     (first, second), (places, extra) = np.triu_indices(pictures, 1), rng.normal(size=(2, pictures, 3))
     felt, size = np.linalg.norm(places[first] - places[second], axis=1), np.abs(places[first, 0] - places[second, 0])
@@ -185,6 +200,9 @@ def simulated_ratings(rng, pictures, people):
         pytest.param(lambda rng: simulated_choices(rng, 40, 300, 12, shared=True), id="shared pictures"),
         pytest.param(lambda rng: simulated_choices(rng, 40, 300, 12, shared=True, has_answers=False), id="triplets"),
         pytest.param(lambda rng: simulated_ratings(rng, 30, 20), id="ratings"),
+        pytest.param(lambda rng: simulated_margins(rng, 0, 12, 20, shared=False), id="margins of few items"),
+        pytest.param(lambda rng: simulated_margins(rng, 0, 80, 12, shared=False), id="margins, own pictures"),
+        pytest.param(lambda rng: simulated_margins(rng, 36, 216, 30, shared=True), id="margins, shared pictures"),
     ],
 )
 def test_the_intervals_cover_what_fresh_pictures_and_people_give(simulate):

@@ -50,7 +50,7 @@ def test_a_code_among_ratings_stops_until_it_is_declared_and_is_then_left_out(co
 def test_a_choice_that_is_declared_missing_is_counted_but_a_correct_of_0_stays_an_error(study):
     rows = matches()
     rows.loc[:2, "choice"] = 0
-    with pytest.raises(bench.UsageError, match="list it under missing"):
+    with pytest.raises(bench.UsageError, match=r'add missing = \["0"\]'):
         read(study(rows, "match_to_sample"))
     assert "3 row(s) have no answer, and are left out." in read(study(rows, "match_to_sample", "missing = [0]")).notes
     rows = matches().eval("correct = 2 - choice").drop(columns="choice")
@@ -74,7 +74,7 @@ def test_an_unread_column_stops_only_if_its_raters_disagree(differs, study):
     others = ratings(APART[::-1] if differs else APART, seed=1).eval("participant = participant + 4")
     folder = study(pd.concat([ratings().assign(site="north"), others.assign(site="south")]), "similarity")
     if differs:
-        with pytest.raises(bench.UsageError, match=r"'site' is not read.*--column group=site"):
+        with pytest.raises(bench.UsageError, match=r'.site. is not read.*group = "site" under \[columns\]'):
             read(folder)
     else:
         assert "Columns not used: site." in read(folder).notes
@@ -121,7 +121,7 @@ def test_more_options_than_letters_are_refused(study):
 @pytest.mark.parametrize("title", ["correct_answer", "corrAns", "correct_resp"])
 def test_a_column_that_may_be_the_answer_stops_a_table_without_one(title, study):
     rows = matches().rename(columns={"answer": title})
-    with pytest.raises(bench.UsageError, match=rf"Is that the answer\? Then add --column answer={title}"):
+    with pytest.raises(bench.UsageError, match=rf'Is that the answer\? Then add answer = "{title}"'):
         read(study(rows, "match_to_sample"))
     assert not read(study(rows, "match_to_sample", f'ignore = "{title}"')).has_answers
 
@@ -148,7 +148,7 @@ def test_of_many_missing_pictures_the_first_are_named_and_the_rest_counted(study
     folder = study({"option_1": range(100), "option_2": range(100, 200), "answer": 1}, "which_has_more", pictures=0)
     with pytest.raises(bench.UsageError, match="190 more cannot be read") as refusal:
         read(folder)
-    assert len(str(refusal.value).splitlines()) == 11
+    assert len(str(refusal.value).splitlines()) == 12
 
 
 def test_a_tiff_of_32_bits_is_refused_though_its_values_end_at_255(study):

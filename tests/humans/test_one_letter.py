@@ -8,12 +8,17 @@ from bench.engine.registry import registry
 from toys import trials_of
 
 
-@pytest.mark.parametrize("name", ["gt", "oddball", "dmts", "comparison"])
+@pytest.fixture(scope="module", params=["gt", "oddball", "dmts", "comparison"])
+def drawn(request):
+    task = registry().task(request.param)
+    return task, task.stimuli(task.settings(quick=True))
+
+
 @pytest.mark.parametrize("is_short", [True, False])
-def test_one_letter_scores_no_better_than_chance(name, is_short):
-    task = registry().task(name)
+def test_one_letter_scores_no_better_than_chance(drawn, is_short):
+    task, stimuli = drawn
     settings = task.settings(quick=True, budget=task.default_budget if is_short else None)
-    trials = trials_of(task, task.stimuli(settings), settings).without_longer_delays()
+    trials = trials_of(task, stimuli, settings).without_longer_delays()
     for position in range(trials.positions):
         responses = bench.Responses.from_choices(trials, np.full(len(trials), position))
         # All of dmts includes the study's own trials, whose positions were drawn at random.
