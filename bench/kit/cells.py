@@ -139,7 +139,7 @@ class Table:
     def _parse(self, column: str, blank: bool, *, grouping: bool = True) -> Floats:
         codes, cells = self._distinct(column)
         if (plain := _plain_numbers(cells, self.delimiter)) is not None:
-            return plain[codes]
+            return plain.take(codes)
         texts = [re.sub(r"\s", " ", cell).replace("\N{MINUS SIGN}", "-") for cell in cells]
         decimal = _decimal_marks(texts, grouping)
         if len(decimal) > 1:
