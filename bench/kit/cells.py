@@ -5,6 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +14,18 @@ import pandas as pd
 
 from bench.api.arrays import Flags, Floats
 from bench.api.errors import BenchError, nearest
+from bench.kit.advice import Advice
 from bench.kit.declarations import fold
 
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 """Programs write these for a missing number or answer."""
+_BLANKS_IN_ANY_CASE = {"".join(letters) for blank in BLANKS for letters in product(*({c, c.upper()} for c in blank))}
+_DIGITS = re.compile(r"[-.,0-9]*[1-9]")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,' ])\d{3}((?P=mark)\d{3})*(?!(?P=mark))(?P<fraction>[.,]\d+)?")
 _FLAGS = dict.fromkeys(("1", "true", "t", "yes", "y"), 1.0) | dict.fromkeys(("0", "false", "f", "no", "n"), 0.0)
 _MOST_LISTED = 70
+_FORMULA = ("=", "+", "-", "@")
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,7 @@ class Table:
     """These are the file's other columns, under their own titles."""
     notes: tuple[str, ...] = ()
     """These sentences say which sheets and rows were left out."""
+    advice: Advice = field(default_factory=Advice)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -56,8 +63,8 @@ class Table:
         return list(self.cells[column].to_numpy())
 
     def is_blank(self, column: str) -> Flags:
-        codes, cells = self._distinct(column)
-        return np.isin(codes, [code for code, cell in enumerate(cells) if cell.casefold() in BLANKS])
+        blank: Flags = self.cells[column].isin(_BLANKS_IN_ANY_CASE).to_numpy(copy=True)
+        return blank
 
     def names(self, column: str, known: Iterable[str], blank: bool = False) -> list[str]:
         """Return a column of names from a known list, in their proper spelling. With `blank`, a cell may be empty."""
@@ -87,8 +94,8 @@ class Table:
 
     def without(self, column: str, codes: Iterable[str]) -> "Table":
         """Return the table with those codes for a missing value taken out of a column."""
-        keys, cells = {_code_key(code) for code in codes}, self.cells[column]
-        coded = [cell for cell in cells.unique() if _code_key(cell) in keys]
+        keys, cells = {code_key(code) for code in codes}, self.cells[column]
+        coded = [cell for cell in cells.unique() if code_key(cell) in keys] if keys else []
         return replace(self, cells=self.cells.assign(**{column: cells.mask(cells.isin(coded), "")}))
 
     def flags(self, column: str, blank: bool = False) -> Flags | Floats:
@@ -96,9 +103,9 @@ class Table:
         meanings = _FLAGS | dict.fromkeys(BLANKS if blank else (), np.nan)
         codes, cells = self._distinct(column)
         for cell in cells:
-            if _code_key(cell) not in meanings:
+            if code_key(cell) not in meanings:
                 raise self._error_at(column, cell, f"{column} must be 1 or 0, not '{cell}'.")
-        values: Floats = np.array([meanings[_code_key(cell)] for cell in cells])[codes]
+        values: Floats = np.array([meanings[code_key(cell)] for cell in cells])[codes]
         return values if blank else values.astype(bool)
 
     def numbers(self, column: str, low: float = -np.inf, high: float = np.inf, blank: bool = False) -> Floats:
@@ -124,13 +131,15 @@ class Table:
     def _distinct(self, column: str) -> tuple[np.ndarray, list[str]]:
         """Return each row's place among the column's distinct cells, and those, so that each is read only once."""
         codes, cells = pd.factorize(self.cells[column])
-        return codes, list(cells)
+        return codes, cells.tolist()
 
     def _error_at(self, column: str, cell: str, message: str) -> BenchError:
         return self.error(self.text(column).index(cell), message)
 
     def _parse(self, column: str, blank: bool, *, grouping: bool = True) -> Floats:
         codes, cells = self._distinct(column)
+        if (plain := _plain_numbers(cells, self.delimiter)) is not None:
+            return plain.take(codes)
         texts = [re.sub(r"\s", " ", cell).replace("\N{MINUS SIGN}", "-") for cell in cells]
         decimal = _decimal_marks(texts, grouping)
         if len(decimal) > 1:
@@ -184,6 +193,11 @@ def label_key(cell: str) -> str:
 
 def level_key(cell: str, delimiter: str) -> str:
     """Return a level's text, in which 1.50 and 1.5 are one number. What may have a thousands mark stays as it is."""
+    # A spreadsheet rewrites True as TRUE and 1e-05 as 1.00E-05, perhaps in only some of a study's files.
+    if cell in ("True", "TRUE", "False", "FALSE"):
+        return cell.lower()
+    if re.fullmatch(r"-?\d([.,]\d+)?[eE][+-]\d\d", cell):
+        return f"{Decimal(cell.replace(',', '.')).normalize():f}"
     decimal = re.fullmatch(r"(-?)(?=.?\d)(\d*)([.,])(\d*?)0*", cell)
     # Among commas, a point is the decimal mark, and 1,10 may be a pair of numbers.
     if not decimal or (decimal[3] == "," if delimiter == "," else _GROUPED.fullmatch(cell)):
@@ -191,13 +205,44 @@ def level_key(cell: str, delimiter: str) -> str:
     return f"{decimal[1]}{decimal[2] or 0}.{decimal[4]}".removesuffix(".")
 
 
+def needs_guard(cell: str) -> bool:
+    """Return whether a spreadsheet might run the text. Text that only looks guarded needs a guard to read back."""
+    return cell.startswith(("\t", "\r")) or cell.lstrip("'").lstrip().startswith(_FORMULA)
+
+
+def unguarded(cells: pd.Series) -> pd.Series:
+    guarded = [cell for cell in cells.dropna().unique() if cell.startswith("'") and needs_guard(cell[1:])]
+    return cells.replace({cell: cell[1:] for cell in guarded}) if guarded else cells
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell.replace("\N{MINUS SIGN}", "-")) or _GROUPED.fullmatch(cell))
+
+
 def is_flag(cell: str) -> bool:
-    return _code_key(cell) in _FLAGS
+    return code_key(cell) in _FLAGS
 
 
-def _code_key(cell: str) -> str:
+def code_key(cell: str) -> str:
     """Return what all spellings of a code share, such as 99 and 99.000, which no table means as a thousand times it."""
+    if _DIGITS.fullmatch(cell):  # A matrix has millions of these, which need no change.
+        return cell
     return re.sub(r"(?<=\d)[.,]0+$", "", label_key(cell).replace("\N{MINUS SIGN}", "-"))
+
+
+def _plain_numbers(cells: list[str], delimiter: str) -> Floats | None:
+    """Return the numbers at once if no cell leaves any doubt, since a matrix may have millions."""
+    signs = set("".join(cells))
+    marks = signs & {".", ","}
+    if len(marks) > 1 or not signs <= set("0123456789+-eE.,"):
+        return None
+    if marks and (marks, delimiter) != ({"."}, ",") and all(_GROUPED.fullmatch(c) for c in cells if marks & set(c)):
+        return None
+    try:
+        values = np.array([float(cell.replace(",", ".")) for cell in cells])
+    except ValueError:
+        return None
+    return values if np.isfinite(values).all() else None
 
 
 def _decimal_marks(cells: list[str], grouping: bool) -> set[str]:
