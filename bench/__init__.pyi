@@ -1,4 +1,3 @@
-from .api.choice import ChoiceTask as ChoiceTask
 from .api.errors import BenchError as BenchError
 from .api.errors import UsageError as UsageError
 from .api.hooks import Suite as Suite
@@ -11,11 +10,13 @@ from .api.model import Encoder as Encoder
 from .api.model import Model as Model
 from .api.model import ModelFamily as ModelFamily
 from .api.model import Network as Network
+from .api.people import HumanData as HumanData
 from .api.responses import Responses as Responses
 from .api.result import Result as Result
 from .api.spec import Spec as Spec
 from .api.stimuli import Stimuli as Stimuli
 from .api.subject import Subject as Subject
+from .api.tables.kind import TableKind as TableKind
 from .api.task import AgeCurve as AgeCurve
 from .api.task import Score as Score
 from .api.task import Settings as Settings
@@ -23,9 +24,6 @@ from .api.task import StoredResult as StoredResult
 from .api.task import Task as Task
 from .api.trials import Trials as Trials
 from .executors.slurm import Slurm as Slurm
-from .humans.data import HumanData as HumanData
-from .humans.kinds import TableKind as TableKind
-from .humans.ratings import RatingsTask as RatingsTask
 from .python_api.figures import plot as plot
 from .python_api.models import embed as embed
 from .python_api.models import resolve as resolve
@@ -37,3 +35,5 @@ from .python_api.stored import trials as trials
 from .results import PairingsFailed as PairingsFailed
 from .results import Results as Results
 from .results import load_results as load_results
+from .tasks.choice import ChoiceTask as ChoiceTask
+from .tasks.ratings import RatingsTask as RatingsTask

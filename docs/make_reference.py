@@ -86,8 +86,11 @@ def described(thing: Any) -> Iterator[str]:
         yield f"```text\n{call(thing)}\n```"
     yield said(thing)
     members = [one for name, one in thing.members.items() if not name.startswith("_") and not one.is_alias]
-    if thing.is_class and members:
-        yield table(("member", "meaning"), {f"`{call(m) if m.is_function else m.name}`": said(m) for m in members})
+    rows = {f"`{call(one) if one.is_function else one.name}`": said(one) for one in members if thing.is_class}
+    if explained := {name: text for name, text in rows.items() if text}:
+        yield table(("member", "meaning"), explained)
+    if others := [name for name in rows if name not in explained]:
+        yield f"It {'also ' * bool(explained)}has {', '.join(others)}."
 
 
 def python() -> Iterator[str]:

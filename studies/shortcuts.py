@@ -13,11 +13,11 @@ import pandas as pd
 
 import bench
 from bench.api.arrays import Floats
+from bench.api.images import fit_square
 from bench.engine.materials import prepare
 from bench.engine.plan import ProtocolOptions
 from bench.engine.registry import registry
 from bench.engine.scoring import score_subject
-from bench.kit.images import fit_square
 from bench_baselines.encoders import cues, moments, tuned
 from bench_numerosity.headline import headline
 

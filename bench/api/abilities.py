@@ -9,11 +9,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from bench.api.arrays import Flags
+    from bench.api.people import HumanData
     from bench.api.responses import Responses
     from bench.api.stimuli import Stimuli
     from bench.api.subject import Subject
     from bench.api.task import Settings, StoredResult
-    from bench.humans.data import HumanData
 
 
 @runtime_checkable

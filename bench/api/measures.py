@@ -25,7 +25,9 @@ class Measure:
     reason: str | None = None
     """This says why the value or its interval is missing, or what a reader must know about it."""
     n: int | None = None
+    """The value rests on this many trials or conditions, where the measure says so."""
     p: float | None = None
+    """A measure that comes with a test has its p-value here."""
 
     def __post_init__(self) -> None:
         for name in ("value", "low", "high", "p"):

@@ -36,7 +36,9 @@ class Network:
 
     module: torch.nn.Module
     size: int = DEFAULT_SIZE
+    """Pictures are given as squares of this many pixels a side."""
     mean: Sequence[float] = IMAGENET_MEAN
+    """Each colour channel, from 0 to 1, has this subtracted and is then divided by `std`."""
     std: Sequence[float] = IMAGENET_STD
     layers: Mapping[str, torch.nn.Module] | None = None
     """`--layer all` reads these modules, which give N x C x H x W or N x tokens x C. The default is its stages."""
@@ -80,6 +82,7 @@ class Model:
     """A checkpoint's series is its name without the epoch."""
     epoch: int | None = None
     baseline: bool = False
+    """A baseline is listed apart, and a score that does not beat the best of them is marked."""
     trained_on: tuple[str, ...] = ()
     """It was trained on these tasks' kind of stimuli. The board lists such a model apart."""
     note: str = ""

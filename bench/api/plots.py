@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from bench.kit.display import ANSWER
-from bench.kit.images import fit_square
-from bench.kit.progress import printable
+from bench.api.images import ANSWER, fit_square
+from bench.api.progress import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -28,11 +28,14 @@ class SubjectInfo(_Record):
     weights: str
     """This is a hash of the weights."""
     series: str | None = None
+    """A checkpoint's series is its name without the epoch."""
     epoch: int | None = None
     baseline: bool = False
     trained_on: tuple[str, ...] = ()
+    """The model was trained on these tasks' kind of stimuli, and is listed apart."""
     note: str = ""
     details: dict[str, str] = Field(default_factory=dict)
+    """A plugin records facts here, such as the revision of a hub's weights."""
     run: str | None = None
     """This tells a checkpoint's training run from others of the same name."""
     validation_accuracy: float | None = None
@@ -105,12 +108,15 @@ class Setup(_Record):
     size: int | None
     """A subject that takes the pictures as they are has no size."""
     default_size: bool = True
+    """This is False if `--size` gave another size than the model's own."""
     resize: str = "pad to a square, bicubic, no crop"
     mean: tuple[float, ...] | None = None
     std: tuple[float, ...] | None = None
     precision: str = "float32"
     decision: str = "cosine"
+    """This names the rule by which the subject chose."""
     decision_weights: str | None = None
+    """A decision that was learnt has a hash of its weights here."""
     network: str | None = None
     """A live module has a hash of its layers and output, since its name and weights may be another's too."""
     pool: str = "mean"
@@ -141,6 +147,7 @@ class Protocol(_Record):
     stimuli: str
     """This is a hash of the stimuli's pixels and their table."""
     own_stimuli: bool = False
+    """This is True under `--stimuli`."""
     human: str | None = None
     """This is a hash of the `--human` table, or None for the people that ship with the task."""
     seed: int = 0
@@ -148,6 +155,7 @@ class Protocol(_Record):
     options: dict[str, str] = Field(default_factory=dict)
     """These are the task's options that are not at their defaults."""
     budget: int | None = None
+    """A short form has this many trials. None stands for all of them."""
     data: str | None = None
     """A task from a folder has a hash of its table here."""
     style: str | None = None
@@ -188,10 +196,12 @@ class Provenance(_Record):
     inputs: str | None
     """A stored result is reused only while this hash of the features' and the task's code and content holds."""
     engine: str
+    """This is the version of MathSense Bench."""
     libraries: dict[str, str]
     trials: str | None = None
     """This is a hash of the trials that a choice task dealt."""
     rescored: bool = False
+    """The measures were made by `bench rescore`, from stored responses."""
     drawn: str | None = None
     """If this machine's stimuli only nearly equal those that `protocol` names, this is their own hash."""
 
@@ -277,9 +287,13 @@ class Result(_Record):
     about: TaskInfo
     provenance: Provenance
     breakdowns: dict[str, dict[str, Measure]] = Field(default_factory=dict)
+    """A breakdown gives a measure for each part, such as each shape or concept."""
     details: dict[str, Any] = Field(default_factory=dict)
+    """A task keeps here whatever else its figures need."""
     units: int | None = None
+    """If few things were resampled, this is their number, by which paired intervals are widened."""
     replicates: list[float | None] = Field(default_factory=list)
+    """These are the headline's values in the bootstrap resamples, from which paired differences come."""
     groups: tuple[str, ...] = ()
     """These are the names of the groups in a `--human` table."""
     participants: int = 0
@@ -295,6 +309,7 @@ class Result(_Record):
     short_form_choices: str = ""
     """Each of those trials has a sign for the position that was chosen, from 1 and in base 36. A tie is 0."""
     attachments: dict[str, Attachment] = Field(default_factory=dict)
+    """These files lie beside the result, by their kind."""
 
     @model_validator(mode="after")
     def _explains_its_measures(self) -> Self:

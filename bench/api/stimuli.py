@@ -15,8 +15,8 @@ from PIL import Image
 
 from bench.api.errors import BenchError
 from bench.api.files import digest
-from bench.kit.images import check_images, read_image
-from bench.kit.progress import progress
+from bench.api.images import check_images, read_image
+from bench.api.progress import progress
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -20,11 +20,11 @@ if TYPE_CHECKING:
     from PIL import Image
 
     from bench.api.arrays import Floats
+    from bench.api.people import Group, HumanData
     from bench.api.result import People, Result, Without
     from bench.api.stimuli import Stimuli
     from bench.api.subject import Subject
-    from bench.humans.data import Group, HumanData
-    from bench.humans.kinds import TableKind
+    from bench.api.tables.kind import TableKind
 
 
 @dataclass(frozen=True)
@@ -142,6 +142,7 @@ class Task(ABC):
     """
 
     name: str
+    """This is what users give to `--task`."""
     version: str = "1"
     """Raise it whenever a change moves a number: only results of one version are ranked together."""
     title: str = ""
@@ -152,6 +153,7 @@ class Task(ABC):
     headline: str
     """The headline is the measure on which 1 is human-like and 0 is unrelated or chance."""
     measures: Mapping[str, MeasureInfo]
+    """Every measure that the task gives is described here, under its name."""
     ranges: Mapping[str, Range] = {}
     """A measure that is bounded has its two ends here, so that the interval of a mean over runs stays within them."""
     reference: str | None = None

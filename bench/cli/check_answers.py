@@ -8,13 +8,13 @@ from PIL import Image
 from bench.api.errors import PLUGIN_FAULTS
 from bench.api.files import cache_dir, write_atomic
 from bench.api.model import DEFAULT_SIZE, Model
+from bench.api.progress import cause
 from bench.api.responses import Responses
 from bench.api.trials import ODD_ONE_OUT, Trials
 from bench.encoding.check import Finding
 from bench.engine.entrants import load_subject
 from bench.kit.catch_trials import easy_trials
 from bench.kit.display import LETTERS, display
-from bench.kit.progress import cause
 from bench.report.pictures import png
 from bench.report.text import one_line
 

@@ -19,10 +19,10 @@ def stimuli(
     option: o.TaskOptions = None,
 ) -> None:
     """Write a task's stimuli as PNGs, with manifest.csv and contact sheets."""
+    from bench.api.progress import say
     from bench.engine.materials import prepare
     from bench.engine.plan import ProtocolOptions
     from bench.engine.tasks import find_task
-    from bench.kit.progress import say
     from bench.report.sheets import write_stimuli
 
     asked = ProtocolOptions(seed=seed, quick=quick, options=o.one_value_each(option, "--option"))

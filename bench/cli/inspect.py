@@ -13,8 +13,8 @@ listing = typer.Typer(no_args_is_help=True, help="List models, tasks, plugins or
 def models(search: Annotated[str | None, typer.Argument(help="List every name that holds this text.")] = None) -> None:
     """The kinds of model spec, or the names that match a search."""
     from bench.api.model import Model, ModelFamily
+    from bench.api.progress import printable
     from bench.engine.registry import registry
-    from bench.kit.progress import printable
     from bench.report.terminal import print_table
 
     if search is not None:
@@ -30,9 +30,9 @@ def models(search: Annotated[str | None, typer.Argument(help="List every name th
 @listing.command()
 def tasks() -> None:
     """The tasks, their options, and what their measures mean."""
+    from bench.api.progress import printable
     from bench.api.task import Task
     from bench.engine.registry import registry
-    from bench.kit.progress import printable
     from bench.report.terminal import print_table
 
     for _, task in registry().provided(Task):
@@ -61,9 +61,9 @@ def plugins() -> None:
 @listing.command()
 def layers(spec: Spec) -> None:
     """A model's stages or blocks, which --layer all reads. --layer takes any finer submodule too."""
+    from bench.api.progress import printable
     from bench.encoding.loading import layer_names
     from bench.engine.registry import registry
-    from bench.kit.progress import printable
 
     names = layer_names(registry().models(spec)[0], registry().adopt)
     print(printable("\n".join(names)) or "This model has no inner layers.")
@@ -71,10 +71,10 @@ def layers(spec: Spec) -> None:
 
 def check(spec: Spec) -> None:
     """Test a model plugin in seconds, and say how to mend what is wrong."""
+    from bench.api.progress import printable
     from bench.cli.check_answers import check_answers
     from bench.encoding.check import check_model
     from bench.engine.registry import registry
-    from bench.kit.progress import printable
 
     model = registry().models(spec)[-1]
     findings = list(check_model(model, registry().adopt) if model.has_embeddings else check_answers(model))

@@ -95,7 +95,7 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("BENCH_DEBUG"):
             raise
-        from bench.kit.progress import say
+        from bench.api.progress import say
 
         say(f"error: {explain(error)}", "red")
         sys.exit(2 if isinstance(error, UsageError) else 1)

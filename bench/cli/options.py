@@ -10,8 +10,8 @@ from bench.humans.options import PeopleOptions
 
 TASK, PEOPLE, MODEL, SPEED, SLURM = "The task", "Your people", "The model", "Speed", "Slurm"
 
-TaskName = Annotated[str, Argument(metavar="TASK")]
-Spec = Annotated[str, Argument(metavar="SPEC")]
+TaskName = Annotated[str, Argument(metavar="TASK", help="A task's name, or its folder.")]
+Spec = Annotated[str, Argument(metavar="SPEC", help="A model, as --model takes it.")]
 Tasks = Annotated[list[str], Option("--task", "-t", metavar="NAME", help="A task, a folder, or all. May be repeated.")]
 Quick = Annotated[bool, Option("--quick", help="A small fixed subset of the stimuli.", rich_help_panel=TASK)]
 Budget = Annotated[

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @contextmanager
 def outcomes_kept() -> Iterator[list[Outcome]]:
     """Yield a list for the block's results, which gets them and the failures even if some pairings fail."""
-    from bench.kit.progress import say
+    from bench.api.progress import say
 
     outcomes: list[Outcome] = []
     try:

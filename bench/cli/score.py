@@ -55,7 +55,7 @@ def run(
     executor: Annotated[
         Literal["local", "slurm"], Option(help="slurm submits one job array.", rich_help_panel=o.SLURM)
     ] = "local",
-    partition: Annotated[str | None, Option(rich_help_panel=o.SLURM)] = None,
+    partition: Annotated[str | None, Option(help="The partition to submit to.", rich_help_panel=o.SLURM)] = None,
     time: Annotated[int | None, Option(min=1, help="Minutes a job. Default: 60.", rich_help_panel=o.SLURM)] = None,
     memory: Annotated[float | None, Option(min=0.1, help="GB a job. Default: 8.", rich_help_panel=o.SLURM)] = None,
     gpus: Annotated[int | None, Option(min=0, help="GPUs a job. Default: 0.", rich_help_panel=o.SLURM)] = None,
@@ -147,13 +147,13 @@ def trajectory(
     jobs: o.Jobs = 1,
 ) -> None:
     """Follow a series over its epochs, scoring what is missing: a CSV, a summary and figures."""
+    from bench.api.progress import say
     from bench.api.spec import Epochs
     from bench.encoding.options import EncodingOptions, layers_of
     from bench.engine.plan import Plan, ProtocolOptions
     from bench.engine.registry import registry
     from bench.engine.tasks import find_tasks
     from bench.executors.series import follow_series
-    from bench.kit.progress import say
     from bench.report.course import Course
     from bench.report.curves import Ages
     from bench.report.outcomes import print_failures

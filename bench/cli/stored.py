@@ -157,9 +157,9 @@ def leaderboard(
     check: Annotated[bool, Option("--check", help="Write nothing; fail if the pages are out of date.")] = False,
 ) -> None:
     """Write the board: Markdown, a web page, CSV and LaTeX."""
+    from bench.api.progress import say
     from bench.api.task import Task
     from bench.engine.registry import registry
-    from bench.kit.progress import say
     from bench.report.board.publish import check_board, gather, write_board
     from bench.report.terminal import print_board
 
@@ -176,8 +176,8 @@ def leaderboard(
 
 def verify(folder: Annotated[Path, Argument(metavar="DIR", help="A folder of results.")]) -> None:
     """Check results against the suite, and measure their responses again. Exits with 1 if any is at fault."""
+    from bench.api.progress import printable
     from bench.engine.verifying import verify_folder
-    from bench.kit.progress import printable
 
     report, all_passed = verify_folder(folder)
     print(printable("\n".join(report)))

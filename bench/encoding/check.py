@@ -8,13 +8,13 @@ from PIL import Image
 
 from bench.api.errors import PLUGIN_FAULTS
 from bench.api.model import Model
+from bench.api.progress import cause
 from bench.api.stimuli import Stimuli
 from bench.api.subject import Subject
 from bench.api.trials import MATCH_TO_SAMPLE, WHICH_HAS_MORE, Trials
 from bench.encoding.loading import Adopt, load_backend
 from bench.encoding.options import DEFAULT, EncodingOptions
 from bench.encoding.probes import BATCH_DEPENDENT, probe_images, vectors
-from bench.kit.progress import cause
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import torch
 from bench.api.arrays import Pixels, Vectors
 from bench.api.errors import BenchError
 from bench.api.model import Network
-from bench.kit.progress import say
+from bench.api.progress import say
 
 
 class Normalised(torch.nn.Module):

@@ -14,15 +14,15 @@ from pydantic import TypeAdapter
 from bench.api.arrays import Pixels, Vectors
 from bench.api.errors import BenchError
 from bench.api.files import cache_dir, code_of, digest, file_digest, source_digest, unless_read_only, write_atomic
+from bench.api.images import fit_square
 from bench.api.model import Model
+from bench.api.progress import progress, warn
 from bench.api.stimuli import Stimuli
 from bench.encoding.backend import Backend, Records, Runtime, contradict
 from bench.encoding.loading import Adopt, load_backend
 from bench.encoding.options import EncodingOptions
 from bench.encoding.probes import BATCH_DEPENDENT, any_vectors, by_layer, not_finite
 from bench.encoding.whole_maps import Spool, layers_to_shorten
-from bench.kit.images import fit_square
-from bench.kit.progress import progress, warn
 from bench.kit.torch_state import seeded
 from bench.store.embeddings import EmbeddingCache
 

@@ -16,6 +16,7 @@ from bench.api.arrays import Pixels
 from bench.api.errors import BenchError, explain
 from bench.api.files import digest, file_digest
 from bench.api.model import DEFAULT_SIZE, Network
+from bench.api.progress import say
 from bench.encoding.backend import Backend, FeatureRecord, Runtime
 from bench.encoding.eager import Eager
 from bench.encoding.layers import choose_layers
@@ -24,7 +25,6 @@ from bench.encoding.options import DEFAULT, EncodingOptions
 from bench.encoding.pooling import POOLING, Pool, describe_output
 from bench.encoding.probes import any_vectors, by_layer, observe
 from bench.kit.devices import pick_device
-from bench.kit.progress import say
 from bench.kit.torch_state import one_thread
 
 MOST_VALUES = 16_000_000

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from bench.api.errors import PLUGIN_FAULTS, BenchError
+from bench.api.progress import confirm
 from bench.api.stimuli import Stimuli
 from bench.api.trials import Trials
 from bench.engine.entrants import Entrant, Respondent
 from bench.engine.loop import Run
-from bench.kit.progress import confirm
 from bench.store.results import Failure
 
 MOST_UNCONFIRMED = 1000

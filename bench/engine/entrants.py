@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 
-from bench.api.choice import ChoiceTask
 from bench.api.errors import PLUGIN_FAULTS, BenchError, UsageError
 from bench.api.files import code_of, digest, source_digest
 from bench.api.model import Decision, Model
+from bench.api.progress import cause, say
 from bench.api.result import Description, Setup, SubjectInfo
 from bench.api.stimuli import Stimuli
 from bench.api.subject import Subject
@@ -22,8 +22,8 @@ from bench.engine.materials import Materials
 from bench.engine.plan import Plan
 from bench.engine.registry import registry
 from bench.engine.wanted import Wanted
-from bench.kit.progress import cause, say
 from bench.store.results import Failure
+from bench.tasks.choice import ChoiceTask
 
 Subjects = Mapping[str | None, Callable[[], Subject]]
 """For each layer, with None for the output, a function gives the subject or says why there is none."""

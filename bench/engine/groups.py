@@ -4,15 +4,15 @@ from functools import lru_cache
 
 import pandas as pd
 
-from bench.api.choice import ChoiceTask
 from bench.api.measures import Measure
+from bench.api.people import Group
 from bench.api.responses import Responses
 from bench.api.result import GroupRecord, People
 from bench.api.task import Settings
 from bench.folder.study import Study
 from bench.humans import consistency
-from bench.humans.data import Group
 from bench.humans.records import with_match
+from bench.tasks.choice import ChoiceTask
 
 MOST_CONDITIONS = 400
 """With up to this many conditions, a record has the group's accuracy in each."""

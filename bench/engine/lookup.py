@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.api.errors import UsageError
+from bench.api.people import HumanData
+from bench.api.progress import say
 from bench.api.result import Result
 from bench.api.task import Task
 from bench.engine.people import read_people
@@ -12,9 +14,7 @@ from bench.engine.plan import check_people
 from bench.engine.registry import registry
 from bench.engine.tasks import find_tasks
 from bench.folder.study import Study
-from bench.humans.data import HumanData
 from bench.humans.options import PeopleOptions
-from bench.kit.progress import say
 from bench.store import index, model_facts
 from bench.store.collection import Collection
 from bench.store.results import gather_results

@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from bench.api.errors import PLUGIN_FAULTS
+from bench.api.people import HumanData
 from bench.api.result import Description
 from bench.api.subject import Subject
 from bench.api.task import Task
@@ -15,7 +16,6 @@ from bench.engine.plan import Plan
 from bench.engine.provenance import provenance_of
 from bench.engine.scoring import make_result, score_subject
 from bench.engine.storing import ResultStore
-from bench.humans.data import HumanData
 from bench.store.results import Outcome
 
 

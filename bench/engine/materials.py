@@ -11,8 +11,8 @@ import numpy as np
 
 from bench.api.abilities import ReadsStimuli
 from bench.api.arrays import Indices
-from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError, UsageError, wrong_call
+from bench.api.people import HumanData
 from bench.api.result import Protocol
 from bench.api.stimuli import Stimuli
 from bench.api.task import Settings, Task
@@ -21,10 +21,10 @@ from bench.engine import sketches
 from bench.engine.plan import ProtocolOptions
 from bench.engine.registry import registry
 from bench.folder.study import Study
-from bench.humans.data import HumanData
 from bench.kit.archives import archive_path, cached_pool
 from bench.kit.styles import in_style
 from bench.store.freshness import measures_key, pool_key
+from bench.tasks.choice import ChoiceTask
 
 CATCH_TRIALS = 12
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bench.api.choice import ChoiceTask
 from bench.api.errors import UsageError, wrong_call
+from bench.api.people import EVERYONE, HumanData
 from bench.api.responses import Responses
 from bench.api.result import Result
 from bench.api.stimuli import Stimuli
@@ -16,8 +16,8 @@ from bench.api.task import Task
 from bench.engine.materials import Materials
 from bench.engine.scoring import counted, has_answers
 from bench.engine.stored import single_trials, stored_responses
-from bench.humans.data import EVERYONE, HumanData
 from bench.store import attachments
+from bench.tasks.choice import ChoiceTask
 
 MOST_MISTAKES = 6
 

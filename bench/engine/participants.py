@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from bench.api.abilities import NamesItsTrials
-from bench.api.choice import ChoiceTask
 from bench.api.errors import UsageError, wrong_call
+from bench.api.people import EVERYONE
+from bench.api.progress import say
 from bench.api.responses import Responses
+from bench.api.tables.cells import commonest_spellings
 from bench.api.task import Task
 from bench.api.trials import Trials
 from bench.engine.materials import Materials
@@ -19,7 +21,6 @@ from bench.engine.scoring import counted
 from bench.engine.their_trials import control_trials, their_trials
 from bench.humans import selection
 from bench.humans.attempts import Attempt, read_attempts
-from bench.humans.data import EVERYONE
 from bench.humans.exclusions import (
     distinct_ids,
     fault_of,
@@ -28,8 +29,7 @@ from bench.humans.exclusions import (
     require_one_timing,
     usable_answers,
 )
-from bench.kit.cells import commonest_spellings
-from bench.kit.progress import say
+from bench.tasks.choice import ChoiceTask
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,18 +7,18 @@ import pandas as pd
 
 from bench.api.abilities import ChecksReference, ReadsHuman
 from bench.api.errors import UsageError, wrong_call
+from bench.api.people import HumanData
+from bench.api.progress import say
+from bench.api.tables.cells import label_key
+from bench.api.tables.declarations import Declarations
 from bench.api.task import Task
 from bench.engine.participants import read_participants
 from bench.engine.published_people import chosen_people
 from bench.folder.study import Study
 from bench.humans.attempts import is_collected
-from bench.humans.data import HumanData
 from bench.humans.options import PeopleOptions
 from bench.humans.reading import from_trials, read_humans
-from bench.humans.summary import summary
-from bench.kit.cells import label_key
-from bench.kit.declarations import Declarations
-from bench.kit.progress import say
+from bench.tasks.summary import summary
 
 
 def read_people(

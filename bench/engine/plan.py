@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench.api.abilities import ReadsHuman, ReadsStimuli
-from bench.api.choice import ChoiceTask
 from bench.api.errors import UsageError, nearest
 from bench.api.task import Task
 from bench.encoding.options import EncodingOptions
 from bench.folder.study import Study
 from bench.humans.options import PeopleOptions
 from bench.kit.styles import STYLES
+from bench.tasks.choice import ChoiceTask
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,15 +6,14 @@ from dataclasses import replace
 import pandas as pd
 
 from bench.api.abilities import ChecksReference, PublishesFigures
-from bench.api.choice import ChoiceTask
 from bench.api.errors import UsageError, nearest
+from bench.api.people import HumanData
+from bench.api.progress import say
+from bench.api.tables.cells import label_key, listing
+from bench.api.tables.declarations import Declarations, fold, is_negated
 from bench.api.task import Task
-from bench.humans.data import HumanData
 from bench.humans.matching import FEWEST_CONDITIONS
-from bench.humans.selection import is_negated
-from bench.kit.cells import label_key, listing
-from bench.kit.declarations import Declarations, fold
-from bench.kit.progress import say
+from bench.tasks.choice import ChoiceTask
 
 _COUNTS = ("trials", "correct", "errors", "accuracy", "rating")
 

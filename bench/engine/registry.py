@@ -14,10 +14,10 @@ from bench.api.errors import PLUGIN_FAULTS, UnknownModel, UsageError, explain, n
 from bench.api.files import folder_name
 from bench.api.hooks import Hooks, Suite, Trainer
 from bench.api.model import Model, ModelFamily, Network
+from bench.api.progress import warn
 from bench.api.spec import Spec, numbers_in
+from bench.api.tables.declarations import Declarations
 from bench.api.task import Task
-from bench.kit.declarations import Declarations
-from bench.kit.progress import warn
 
 T = TypeVar("T")
 HOOKS: dict[str, tuple[type, ...]] = {

@@ -11,10 +11,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bench.api.choice import ChoiceTask
 from bench.api.compliance import CONTROL_ACCURACY
 from bench.api.errors import PLUGIN_FAULTS, BenchError, OtherTrials, UsageError
 from bench.api.measures import Measure
+from bench.api.people import HumanData
+from bench.api.progress import cause, progress, say
 from bench.api.result import Description, Protocol, Result
 from bench.api.task import Score, Task
 from bench.engine.materials import Materials
@@ -22,10 +23,9 @@ from bench.engine.provenance import versions
 from bench.engine.scoring import completed, make_result
 from bench.engine.stored import measure_stored
 from bench.folder.study import Study
-from bench.humans.data import HumanData
-from bench.kit.progress import cause, progress, say
 from bench.store import attachments
 from bench.store.results import Failure, Outcome, gather_results, read_result, result_path, save_result
+from bench.tasks.choice import ChoiceTask
 
 NOT_STORED = "it cannot be had from the stored responses; run the model again"
 NO_INTERVAL = "no interval: that takes more than is stored, so run the model again for one"

@@ -8,7 +8,6 @@ import pandas as pd
 from bench.api import compliance
 from bench.api.abilities import HasTrainingTrials
 from bench.api.arrays import Flags
-from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError
 from bench.api.measures import Measure
 from bench.api.responses import Responses
@@ -23,6 +22,7 @@ from bench.engine.materials import Materials
 from bench.folder.choices import Choices
 from bench.kit.torch_state import seeded
 from bench.store.about import about
+from bench.tasks.choice import ChoiceTask
 
 MOST_ROWS = 20_000
 """Past this many trials, responses are stored pooled, if the task has `pool_by`."""

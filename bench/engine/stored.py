@@ -9,7 +9,6 @@ import pandas as pd
 
 from bench.api import compliance
 from bench.api.abilities import RebuildsSubject
-from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError, OtherTrials
 from bench.api.responses import Responses
 from bench.api.result import Result
@@ -17,6 +16,7 @@ from bench.api.task import Score, Settings, StoredResult
 from bench.engine.compliance import with_compliance
 from bench.engine.materials import Materials
 from bench.engine.scoring import score_choices, with_groups
+from bench.tasks.choice import ChoiceTask
 
 
 def measure_stored(

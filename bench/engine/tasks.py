@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from bench.api.errors import UsageError
+from bench.api.progress import say
+from bench.api.tables.declarations import Declarations
 from bench.api.task import Task
 from bench.engine.registry import registry
 from bench.folder.study import Study
 from bench.humans.options import PeopleOptions
-from bench.kit.declarations import Declarations
-from bench.kit.progress import say
 
 
 def find_tasks(

@@ -8,16 +8,16 @@ from urllib.parse import parse_qsl, urlencode
 import numpy as np
 import pandas as pd
 
-from bench.api.choice import ChoiceTask
 from bench.api.errors import UsageError
 from bench.api.files import digest
 from bench.api.stimuli import Stimuli
+from bench.api.tables.cells import listing
 from bench.api.trials import Trials
 from bench.engine.materials import Materials, prepare
 from bench.engine.plan import ProtocolOptions
 from bench.folder.choices import Choices
 from bench.humans.attempts import Attempt
-from bench.kit.cells import listing
+from bench.tasks.choice import ChoiceTask
 
 CONTROLS = 8
 

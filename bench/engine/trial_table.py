@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError, OtherTrials, UsageError
+from bench.api.people import HumanData
+from bench.api.progress import warn
 from bench.api.responses import Responses
 from bench.api.result import Result
 from bench.api.task import Task
@@ -16,11 +17,10 @@ from bench.engine.materials import Materials, read_pool
 from bench.engine.registry import registry
 from bench.engine.scoring import counted, has_answers
 from bench.engine.stored import single_trials
-from bench.humans.data import HumanData
-from bench.kit.progress import warn
 from bench.store import attachments
 from bench.store.columns import telling_columns
 from bench.store.results import result_path
+from bench.tasks.choice import ChoiceTask
 
 PEOPLE = "people_"
 """A column of people's accuracy has this before the group's name."""

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from bench.api.choice import ChoiceTask
 from bench.api.errors import PLUGIN_FAULTS, BenchError, UsageError
+from bench.api.progress import cause, progress
 from bench.api.result import Result
 from bench.api.task import Task
 from bench.engine import checks
@@ -14,9 +14,9 @@ from bench.engine.materials import Materials, prepare
 from bench.engine.plan import ProtocolOptions
 from bench.engine.registry import registry
 from bench.engine.stored import measure_stored, stored_responses
-from bench.kit.progress import cause, progress
 from bench.store import attachments, index, model_facts
 from bench.store.results import result_files
+from bench.tasks.choice import ChoiceTask
 
 ALWAYS_ON_TRUST = (
     "Taken on trust in every result: that the responses came from the model and the weights that are named, at the "

@@ -15,13 +15,13 @@ from functools import lru_cache
 from threadpoolctl import threadpool_limits
 
 from bench.api.errors import PLUGIN_FAULTS
+from bench.api.progress import cause, console, progress
 from bench.engine.entrants import Entrant
 from bench.engine.loop import Run
 from bench.engine.plan import Plan
 from bench.engine.tasks import address_of
 from bench.executors.jobs import Job
 from bench.kit.devices import gpu_count, pick_device
-from bench.kit.progress import cause, console, progress
 from bench.store.results import Outcome
 
 SHUTDOWN_SECONDS = 5

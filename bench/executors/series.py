@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from bench.api.errors import UnknownModel, UsageError
+from bench.api.progress import warn
 from bench.api.result import Result
 from bench.api.spec import Spec
 from bench.api.task import Task
@@ -20,7 +21,6 @@ from bench.engine.tasks import expected
 from bench.engine.wanted import each_seed
 from bench.executors.sweep import sweep
 from bench.humans.options import PeopleOptions
-from bench.kit.progress import warn
 from bench.store.collection import Collection
 from bench.store.entries import run_of
 from bench.store.recipes import SEED

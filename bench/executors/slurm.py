@@ -13,11 +13,11 @@ from typing import Any
 
 from bench.api.errors import PLUGIN_FAULTS, UsageError
 from bench.api.files import write_atomic
+from bench.api.progress import cause, progress, say
 from bench.engine.loop import Run
 from bench.engine.plan import Plan
 from bench.executors.jobs import Job, settled
 from bench.kit.extras import require_extra
-from bench.kit.progress import cause, progress, say
 from bench.store.results import Failure, Outcome
 
 POLL_SECONDS = 1

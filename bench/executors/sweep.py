@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from bench.api.errors import UsageError
 from bench.api.files import cache_dir, remove_scraps
+from bench.api.progress import say
 from bench.api.result import Result
 from bench.api.task import Task
 from bench.engine.costs import confirm_cost
@@ -16,7 +17,6 @@ from bench.executors.ahead import drawing_ahead
 from bench.executors.jobs import Job, split
 from bench.executors.processes import run_in_processes
 from bench.executors.slurm import Slurm, check_slurm, run_on_slurm
-from bench.kit.progress import say
 from bench.kit.torch_state import seeded
 from bench.store.results import Failure, Outcome
 

@@ -12,6 +12,7 @@ from jinja2 import Environment, StrictUndefined
 
 from bench.api.errors import UsageError
 from bench.api.files import digest, text_digest
+from bench.api.progress import progress, say, warn
 from bench.api.stimuli import Stimuli
 from bench.api.trials import Trials
 from bench.engine.materials import Materials
@@ -22,7 +23,6 @@ from bench.experiment.shares import divide
 from bench.humans.attempts import COLUMNS
 from bench.humans.exclusions import TOO_FAST_MS, spoiling_marks
 from bench.kit import display
-from bench.kit.progress import progress, say, warn
 from bench.report.pictures import png
 from bench.store.folders import read_ledger, write_folder
 

@@ -10,14 +10,17 @@ import pandas as pd
 from PIL import Image
 
 from bench.api.arrays import Floats, Indices
-from bench.api.choice import ChoiceTask
 from bench.api.errors import BenchError, OtherTrials
 from bench.api.files import digest
 from bench.api.measures import Measure
+from bench.api.people import Group, HumanData
 from bench.api.responses import COLUMNS, Responses
 from bench.api.result import Protocol, Result
 from bench.api.stimuli import Stimuli
 from bench.api.tables import Table, fold
+from bench.api.tables.cells import is_flag, listing
+from bench.api.tables.declarations import Declarations
+from bench.api.tables.kind import ABOUT_A_TRIAL, TRIALS, TableKind
 from bench.api.task import Score, Settings
 from bench.api.trials import MATCH_TO_SAMPLE, ODD_ONE_OUT, WHICH_HAS_MORE, Trials
 from bench.folder import measures
@@ -26,12 +29,9 @@ from bench.folder.earlier import AS_WRITTEN, WrittenTrials, rearranged
 from bench.folder.manifest import FILE, Manifest
 from bench.folder.positions import Positions
 from bench.folder.study import Study
-from bench.humans.data import Group, HumanData
-from bench.humans.kinds import ABOUT_A_TRIAL, TRIALS, TableKind
 from bench.humans.reading import read_counts
-from bench.kit.cells import is_flag, listing
-from bench.kit.declarations import Declarations
 from bench.kit.display import LETTERS, after_sample, display
+from bench.tasks.choice import ChoiceTask
 
 OPTIONS = [f"option_{place}" for place in range(1, len(LETTERS) + 1)]
 INSTRUCTIONS = {
@@ -98,6 +98,12 @@ class Choices(Study, ChoiceTask):
                     f"Then add {table.advice.column('answer', title)}.{choice} "
                     f"Otherwise add {table.advice.ignore(title)}."
                 )
+
+    def easy_trials(
+        self, like: Trials, stimuli: Stimuli, count: int, *, rng: np.random.Generator
+    ) -> tuple[Trials, Stimuli]:
+        """Ask a plain question over the coloured shapes or dots, since the lab's is about its own pictures."""
+        return super().easy_trials(replace(like, instruction=INSTRUCTIONS[self.paradigm]), stimuli, count, rng=rng)
 
     def _read_trials(self, table: Table, conditions: list[str]) -> None:
         """Make one trial of all rows with the same pictures, in any order, and the same answer and conditions."""

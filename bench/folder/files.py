@@ -5,9 +5,9 @@ import posixpath
 from pathlib import Path, PureWindowsPath
 
 from bench.api.errors import BenchError
+from bench.api.tables.cells import listing
+from bench.api.tables.folders import SUFFIXES, TableFiles
 from bench.folder.manifest import FILE, Manifest, line
-from bench.kit.cells import listing
-from bench.kit.table_files import SUFFIXES, TableFiles
 
 
 def find_tables(folder: Path, manifest: Manifest) -> TableFiles:

@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from bench.api.errors import UsageError, nearest
 from bench.api.files import read_toml
-from bench.kit.advice import Advice, toml_text
-from bench.kit.cells import code_key
-from bench.kit.declarations import Declarations
+from bench.api.tables.advice import Advice, toml_text
+from bench.api.tables.cells import code_key
+from bench.api.tables.declarations import Declarations
 
 FILE = "task.toml"
 Value = str | int | float | bool
@@ -31,9 +31,8 @@ class Manifest(BaseModel):
     title: str = ""
     """The board shows this title. Without it, the title is the folder's name."""
     instruction: str = ""
-    """Chat models and participants are asked this question. Each paradigm of choice has a plain default. They also get
-    a few very easy trials of coloured shapes or dots under it, so word it to fit those too: "Which picture is
-    different?" does, and "Which angle is different?" does not."""
+    """Chat models and participants are asked this question. Each paradigm of choice has a plain default, under
+    which they also get a few very easy trials of coloured shapes or dots."""
     table: str | list[str] | None = None
     """This names the table's file, in place of `trials.csv` or `trials.xlsx`. A list of files, or a pattern such as
     `"data/*.csv"`, reads many files as one table. In a pattern, `*` stands for any part of a name and `**/` for any
@@ -44,7 +43,8 @@ class Manifest(BaseModel):
     this also applies to a `--human` table that has those columns, and the command's own option takes precedence."""
     keep: dict[str, Value | list[Value]] = Field(default_factory=dict)
     """Under `[keep]`, each line reads only the rows that have a value in a column, as `phase = "test"` does. Give a
-    list to keep any of several values. In a workbook, `sheet = "cleaned"` reads only the sheet of that name."""
+    list to keep any of several values, and write `"phase!" = "practice"` to leave rows out. In a workbook,
+    `sheet = "cleaned"` reads only the sheet of that name."""
     ignore: str | list[str] = Field(default_factory=list)
     """These columns are left unread, with no questions about them."""
     positions: list[str | int] | None = None

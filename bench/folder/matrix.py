@@ -11,14 +11,14 @@ import pandas as pd
 from bench.api.arrays import Floats, Indices
 from bench.api.errors import BenchError
 from bench.api.tables import Table, fold
+from bench.api.tables.cells import BLANKS, is_number, label_key, unguarded
+from bench.api.tables.declarations import Declarations, is_negated
+from bench.api.tables.folders import FILE_NAME, TableFiles, names_people_by_file
+from bench.api.tables.headers import HEADER_WITHIN
+from bench.api.tables.rows import SHEET
+from bench.api.tables.spreadsheets import Sheet, read_sheets
 from bench.folder.manifest import Manifest, line
-from bench.kit.cells import BLANKS, is_number, label_key, unguarded
-from bench.kit.declarations import Declarations
-from bench.kit.headers import HEADER_WITHIN
 from bench.kit.picture_names import PictureNames
-from bench.kit.spreadsheets import Sheet, read_sheets
-from bench.kit.table_files import FILE_NAME, TableFiles, names_people_by_file
-from bench.kit.table_rows import SHEET
 
 IMAGES = ("image_1", "image_2")
 _FEWEST_NAMES = 3
@@ -51,7 +51,7 @@ def read_matrices(files: TableFiles, pictures: PictureNames, manifest: Manifest,
     """Return the pairs of all the files' matrices."""
     files.refuse_two_formats()
     by_file, tables = names_people_by_file(declared), []
-    if len(declared.columns) > by_file or set(map(fold, declared.keep)) - {SHEET}:
+    if len(declared.columns) > by_file or any(fold(key) != SHEET or is_negated(key) for key in declared.keep):
         raise BenchError(
             f"{files.whole} is a matrix, which has no columns to rename or rows to keep. It takes only "
             f"{declared.advice.column('participant', FILE_NAME)}, and {declared.advice.keep(SHEET, 'NAME')}."

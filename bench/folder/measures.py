@@ -9,15 +9,15 @@ import pandas as pd
 from bench.api import stats
 from bench.api.arrays import Floats, Indices
 from bench.api.measures import Measure, MeasureInfo
+from bench.api.people import Group
 from bench.api.responses import Responses, share_credit
+from bench.api.tables.cells import level_key
 from bench.api.task import Score, Settings
 from bench.folder import margins
 from bench.folder.design import Design
 from bench.humans import matching
-from bench.humans.data import Group
 from bench.humans.matching import Resampled, scaled_by_level
 from bench.humans.resampling import correlation_influence, proportion, resampled_correlation
-from bench.kit.cells import level_key
 
 MOST_LEVELS = 200
 """A condition with more levels than this gets no accuracy for each."""

@@ -10,10 +10,10 @@ from PIL import Image
 
 from bench.api.arrays import Indices
 from bench.api.errors import BenchError
+from bench.api.images import MAX_PIXELS, longest_side, on_canvas
 from bench.api.stimuli import Stimuli, pixel_digest
 from bench.api.tables import Table
 from bench.folder.manifest import FILE, Manifest
-from bench.kit.images import MAX_PIXELS, longest_side, on_canvas
 from bench.kit.picture_names import PictureNames
 
 MOST_PICTURES = 50_000

@@ -9,9 +9,9 @@ import pandas as pd
 
 from bench.api.arrays import Flags, Indices
 from bench.api.tables import Table
+from bench.api.tables.cells import code_key, is_number
 from bench.folder.manifest import Manifest, line
 from bench.folder.pictures import Pictures
-from bench.kit.cells import code_key, is_number
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from bench.api.errors import wrong_call
+from bench.api.tables.declarations import Declarations
 from bench.folder.choices import Choices
 from bench.folder.manifest import read_manifest
 from bench.folder.similarity import Similarity
 from bench.folder.study import Study
-from bench.kit.declarations import Declarations
 
 
 def read_folder(folder: Path, options: Declarations) -> Study:

@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 
 from bench.api.errors import BenchError
+from bench.api.people import HumanData
 from bench.api.result import Result
 from bench.api.tables import Layout, Table, fold
+from bench.api.tables.cells import is_number, listing
+from bench.api.tables.declarations import Declarations
+from bench.api.tables.folders import TableFiles
+from bench.api.tables.kind import TRIALS, TableKind
 from bench.folder.manifest import Manifest, line
 from bench.folder.matrix import IMAGES, is_matrix, read_matrices
 from bench.folder.study import Study
-from bench.humans.data import HumanData
-from bench.humans.kinds import TRIALS, TableKind
 from bench.humans.rated import PAIR, RATINGS, SELF_PAIRS, read_ratings
-from bench.humans.ratings import RatingsTask
-from bench.kit.cells import is_number, listing
-from bench.kit.declarations import Declarations
-from bench.kit.table_files import TableFiles
+from bench.tasks.ratings import RatingsTask
 
 _MOST_LEVELS, _PAIRS_A_LEVEL = 50, 5
 

@@ -11,23 +11,23 @@ import pandas as pd
 
 from bench.api.errors import BenchError
 from bench.api.files import digest, folder_name
+from bench.api.people import HumanData
 from bench.api.result import Protocol, Result
 from bench.api.stimuli import Stimuli
 from bench.api.tables import Layout, Table, read_any
+from bench.api.tables.cells import listing
+from bench.api.tables.declarations import Declarations
+from bench.api.tables.folders import FILE_NAME, TableFiles, names_people_by_file, read_files
+from bench.api.tables.headers import possible_titles
+from bench.api.tables.kind import ABOUT_A_TRIAL
+from bench.api.tables.spreadsheets import read_sheets
 from bench.api.task import Settings, Task
 from bench.folder.files import find_tables
 from bench.folder.manifest import Manifest, line
 from bench.folder.pictures import Pictures
-from bench.humans.data import HumanData
-from bench.humans.kinds import ABOUT_A_TRIAL
 from bench.humans.reading import humans_in, read_tables, showing
-from bench.humans.summary import summary
-from bench.kit.cells import listing
-from bench.kit.declarations import Declarations
-from bench.kit.headers import possible_titles
 from bench.kit.picture_names import PictureNames
-from bench.kit.spreadsheets import read_sheets
-from bench.kit.table_files import FILE_NAME, TableFiles, names_people_by_file, read_files
+from bench.tasks.summary import summary
 
 
 class Study(Task):

@@ -15,11 +15,11 @@ from bench.api.arrays import Floats, Indices
 from bench.api.errors import BenchError
 from bench.api.files import is_clutter
 from bench.api.tables import Table, read_any
+from bench.api.tables.declarations import Declarations
+from bench.api.tables.headers import find_header
+from bench.api.tables.spreadsheets import WORKBOOKS, read_sheets
 from bench.humans.jatos_runs import METADATA, JatosRun, read_runs
 from bench.kit.archives import DAMAGE
-from bench.kit.declarations import Declarations
-from bench.kit.headers import find_header
-from bench.kit.spreadsheets import WORKBOOKS, read_sheets
 
 STUDY = ("task", "task_version", "stimuli", "protocol")
 _FIRST = ("participant", "group", "age", *STUDY, "timing", "attempt")

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from bench.api.errors import UsageError
+from bench.api.progress import say
+from bench.api.tables.cells import label_key, listing
 from bench.api.trials import WHICH_HAS_MORE, Trials
 from bench.humans.attempts import Attempt
-from bench.kit.cells import label_key, listing
-from bench.kit.progress import say
 
 PASS_LEVEL = 0.6
 """A participant needs this chance-corrected accuracy on the catch trials."""

@@ -12,8 +12,8 @@ from scipy import special
 from bench.api import stats
 from bench.api.arrays import Floats
 from bench.api.measures import Measure
+from bench.api.people import Group
 from bench.api.task import AgeCurve, Score, Settings
-from bench.humans.data import Group
 from bench.humans.resampling import correlation_influence, normal_scores
 
 FEWEST_PARTICIPANTS, FEWEST_CONDITIONS = 4, 4

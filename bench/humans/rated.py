@@ -15,16 +15,16 @@ from bench.api import plots, stats
 from bench.api.arrays import Floats, Indices
 from bench.api.errors import BenchError
 from bench.api.measures import Measure
+from bench.api.people import Group
 from bench.api.result import GroupRecord, People, Result, storable
 from bench.api.subject import Subject
 from bench.api.tables import Table
+from bench.api.tables.advice import toml_text
+from bench.api.tables.cells import listing
 from bench.api.task import Score, Settings
-from bench.humans.data import Group
 from bench.humans.matching import ceiling
 from bench.humans.records import with_match
 from bench.humans.resampling import Items, correlation_influence, resampled_correlation
-from bench.kit.advice import toml_text
-from bench.kit.cells import listing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

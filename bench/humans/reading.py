@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from bench.api.errors import BenchError, nearest
+from bench.api.people import EVERYONE, HumanData
 from bench.api.tables import Table, read_any
+from bench.api.tables.cells import is_flag, label_key, listing
+from bench.api.tables.declarations import Declarations
+from bench.api.tables.folders import SUFFIXES, TableFiles, read_files
+from bench.api.tables.kind import KEPT, TRIALS, TableKind
 from bench.humans.attempts import is_collected
-from bench.humans.data import EVERYONE, HumanData
-from bench.humans.kinds import KEPT, TRIALS, TableKind
 from bench.humans.unread import refuse_hidden_groups
-from bench.kit.cells import is_flag, label_key, listing
-from bench.kit.declarations import Declarations
-from bench.kit.table_files import SUFFIXES, TableFiles, read_files
 
 ADULTS = "adults"
 LONGEST_MS = 20_000

@@ -3,18 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from bench.api.errors import UsageError, nearest
+from bench.api.people import EVERYONE
+from bench.api.tables.cells import label_key, listing
+from bench.api.tables.declarations import fold, is_negated
 from bench.humans.attempts import Attempt
-from bench.humans.data import EVERYONE
-from bench.kit.cells import label_key, listing
-from bench.kit.declarations import fold
 
 Keep = Mapping[str, Sequence[str]]
 """This gives the values to keep by column. Under `participant!`, from `participant!=ann`, are those to leave out."""
 _COLUMNS = ("participant", "group", "age", "pilot")
-
-
-def is_negated(column: str) -> bool:
-    return column.rstrip().endswith("!")
 
 
 def check(keep: Keep, attempts: Sequence[Attempt]) -> None:

@@ -6,8 +6,8 @@ from scipy import special
 
 from bench.api.arrays import Floats, Indices
 from bench.api.errors import BenchError
+from bench.api.people import has_ratings
 from bench.api.tables import Table
-from bench.humans.data import has_ratings
 
 MOST_VALUES, SMALLEST_PART, STANDARD_ERRORS = 8, 0.05, 4
 ACCURACY_GAP, LOG_TIME_GAP = 0.15, 0.25

@@ -1,1 +1,1 @@
-"""Any plugin may borrow these tools for drawing, displays, torch, downloads and progress."""
+"""Any plugin may borrow these tools for drawing, displays, torch and downloads."""

@@ -3,10 +3,10 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
+from bench.api.images import border_colour
 from bench.api.stimuli import Stimuli
 from bench.api.trials import MATCH_TO_SAMPLE, WHICH_HAS_MORE, Trials
 from bench.kit.display import lay_out
-from bench.kit.images import border_colour
 
 _CORNERS = (3, 4, 60)
 """These give a triangle, a square and a disc."""

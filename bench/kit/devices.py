@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from bench.api.errors import UsageError
-from bench.kit.progress import say
+from bench.api.progress import say
 
 if TYPE_CHECKING:
     import torch

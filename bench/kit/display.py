@@ -8,13 +8,13 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from bench.api.errors import BenchError
-from bench.kit.images import border_colour
+from bench.api.images import ANSWER, border_colour
 
 VERSION = "1"
 """Raise it whenever a display would look different: replies to the old one are then not used."""
 LETTERS = string.ascii_uppercase
 LONGEST_SIDE = 720
-GROUND, ANSWER = (214, 218, 224), (0, 158, 115)
+GROUND = (214, 218, 224)
 
 
 @dataclass(frozen=True)

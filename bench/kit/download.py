@@ -11,7 +11,7 @@ from urllib3.util import Retry
 
 from bench.api.errors import BenchError
 from bench.api.files import atomic
-from bench.kit.progress import progress, say
+from bench.api.progress import progress, say
 
 TIMEOUT_SECONDS = (10, 60)
 RETRIES, BACKOFF_SECONDS = 4, 0.5

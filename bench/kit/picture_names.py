@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from bench.api.errors import BenchError
-from bench.kit.images import SUFFIXES, find_images
+from bench.api.images import SUFFIXES, find_images
 
 
 class PictureNames:

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image, ImageChops
 
 from bench.api.files import digest
+from bench.api.images import border_colour
 from bench.api.stimuli import Stimuli
-from bench.kit.images import border_colour
 
 SCALE = 0.75
 

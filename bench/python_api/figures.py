@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bench.api.choice import ChoiceTask
 from bench.api.errors import UsageError
 from bench.api.result import Result
 from bench.api.task import Task
@@ -21,6 +20,7 @@ from bench.report.mistakes import mistakes_figure
 from bench.report.plotting import Selection
 from bench.store.entries import runs_of
 from bench.store.results import published_baselines
+from bench.tasks.choice import ChoiceTask
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from bench.api.errors import UsageError
+from bench.api.tables.declarations import Declarations
 from bench.api.task import Task
 from bench.encoding.options import layers_of
 from bench.engine.lookup import look_up
@@ -20,7 +21,6 @@ from bench.engine.rescoring import Rescoring
 from bench.engine.tasks import find_task
 from bench.engine.trial_table import Origins, trial_tables
 from bench.humans.options import PeopleOptions
-from bench.kit.declarations import Declarations
 from bench.python_api.arguments import Tasks, listed_names, listed_tasks, path_of, task_names
 from bench.results import Results, results_of
 from bench.store.choosing import results_on

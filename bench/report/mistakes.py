@@ -8,10 +8,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bench.api import plots
+from bench.api.images import fit_square
 from bench.api.responses import Responses
 from bench.api.result import Result
 from bench.api.stimuli import Stimuli
-from bench.kit.images import fit_square
 from bench.report.pictures import fit_for_print
 from bench.report.plotting import print_style, with_protocol
 from bench.report.readouts import on_the_same_parts

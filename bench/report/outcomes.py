@@ -7,8 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from bench.api.measures import Measure
+from bench.api.progress import say
 from bench.api.result import People, Result
-from bench.kit.progress import say
 from bench.report import readouts
 from bench.report.terminal import print_table, stdout
 from bench.report.text import DASH, interval, number, one_line, value_text, with_interval

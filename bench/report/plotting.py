@@ -12,9 +12,9 @@ from bench.api import plots
 from bench.api.compliance import is_scored
 from bench.api.errors import UsageError
 from bench.api.files import write_atomic
+from bench.api.progress import say
 from bench.api.result import Result
 from bench.api.task import Task
-from bench.kit.progress import say
 from bench.report import colours
 from bench.report.drawing import DEPTH_CAPTION, depth_figure, dot_figure
 from bench.report.pictures import CREATOR, FORMATS, fit_for_print, for_print

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from tabulate import tabulate
 
 from bench.api.measures import Measure
-from bench.kit.progress import printable
+from bench.api.progress import printable
 
 DASH = "\N{EN DASH}"
 _LATEX = {

@@ -11,11 +11,11 @@ import pandas as pd
 
 from bench.api import plots
 from bench.api.measures import Measure
+from bench.api.progress import warn
 from bench.api.result import Result
 from bench.api.spec import Epochs
 from bench.api.tables import to_csv
 from bench.api.task import AgeCurve, Task
-from bench.kit.progress import warn
 from bench.report import drawing
 from bench.report.course import Course, LayerChange, layer_changes
 from bench.report.curves import Ages, Curve, curves_of, match_with_people, validation_curve, verdict

@@ -37,7 +37,9 @@ def pool_key(task: Task, settings: Settings) -> str | None:
 def measures_key(task: Task, table: str | None) -> str | None:
     """Return a hash of all that a task measures with. `table` is the hash of a folder's table."""
     key = digest(_core("folder"), table) if table else task_key(task)
-    return key and digest(key, *map(_core, ("api", "kit", "humans", "engine", "store")), _versions("scikit-learn"))
+    return key and digest(
+        key, *map(_core, ("api", "kit", "humans", "tasks", "engine", "store")), _versions("scikit-learn")
+    )
 
 
 @cache

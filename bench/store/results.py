@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from bench.api.errors import BenchError
 from bench.api.files import digest, is_clutter, write_atomic
+from bench.api.progress import warn
 from bench.api.result import FORMAT, Result
-from bench.kit.progress import warn
 from bench.store import index, model_facts, packing
 from bench.store.attachments import path_of
 from bench.store.migrations import with_accuracy_replicates, with_group_records, with_ranges

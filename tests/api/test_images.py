@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from bench import BenchError
+from bench.api import images
 from bench.api.stimuli import pixel_digest
-from bench.kit import images
 
 
 @pytest.fixture

@@ -11,11 +11,11 @@ from scipy.stats import rankdata, spearmanr
 
 import bench
 from bench.api import stats
+from bench.api.people import HumanData
 from bench.engine.registry import registry
 from bench.folder import margins, measures
 from bench.folder.design import Design
 from bench.humans import rated
-from bench.humans.data import HumanData
 from toys import trials_of
 
 RUNS = int(os.environ.get("COVERAGE_RUNS", "80"))

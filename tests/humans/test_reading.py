@@ -294,7 +294,7 @@ def test_the_interval_of_a_ceiling_covers_the_truth(spread):
 
 
 def test_every_picture_past_the_limit_is_named_before_any_is_decoded(tmp_path, monkeypatch):
-    monkeypatch.setattr("bench.kit.images.MAX_PIXELS", 100)
+    monkeypatch.setattr("bench.api.images.MAX_PIXELS", 100)
     monkeypatch.setattr("bench.api.stimuli.read_image", lambda *_: pytest.fail("a picture was decoded"))
     paths = [tmp_path / f"{name}.png" for name in ("small", "large", "larger", "gone")]
     for path, side in zip(paths, (5, 11, 12), strict=False):

@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 import bench
+from bench.api.tables.kind import ABOUT_A_TRIAL
 from bench.engine.registry import registry
-from bench.humans.kinds import ABOUT_A_TRIAL
 from toys import ROOT, blocks
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]

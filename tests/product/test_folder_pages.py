@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 import bench
+from bench.api.tables.kind import ABOUT_A_TRIAL
 from bench.engine.registry import registry
-from bench.humans.kinds import ABOUT_A_TRIAL
 from toys import ROOT, blocks
 
 FOLDER, OWN_DATA = "docs/task-from-a-folder.md", "docs/your-own-data.md"

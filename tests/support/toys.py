@@ -116,9 +116,9 @@ def measured(task, responses, settings):
 
 def people_in(path, task, **declared):
     """A lab's table as `--human` reads it."""
+    from bench.api.tables.declarations import Declarations
     from bench.engine.people import read_people
     from bench.humans.options import PeopleOptions
-    from bench.kit.declarations import Declarations
 
     return read_people(task, PeopleOptions(path, Declarations.of(**declared)))
 

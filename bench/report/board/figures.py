@@ -13,10 +13,10 @@ from bench.api import plots
 from bench.api.compliance import is_scored
 from bench.api.errors import explain
 from bench.api.files import digest, source_digest
+from bench.api.progress import progress, warn
 from bench.api.result import Result
 from bench.api.task import Task
 from bench.kit.archives import cached_files
-from bench.kit.progress import progress, warn
 from bench.report import colours, drawing
 from bench.report.board import size, wording
 from bench.report.board.contents import Board

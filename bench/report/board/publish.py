@@ -7,8 +7,8 @@ from pathlib import Path
 
 from bench.api.errors import BenchError
 from bench.api.hooks import Suite
+from bench.api.progress import say
 from bench.api.task import Task
-from bench.kit.progress import say
 from bench.report.board.citing import bibtex
 from bench.report.board.contents import Board
 from bench.report.board.exports import MORE_MEASURES, main_table_latex, measures_files

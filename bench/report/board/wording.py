@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bench.api import compliance
-from bench.api.choice import ChoiceTask
 from bench.api.result import Result
 from bench.api.task import Task
 from bench.report.board.citing import address
@@ -15,6 +14,7 @@ from bench.report.board.styles import Fates, StyleCheck
 from bench.report.board.table import DAGGER, Column, Place, Table, spans
 from bench.report.text import listed, number, spelt
 from bench.store.rows import Row, grouped
+from bench.tasks.choice import ChoiceTask
 
 INTRODUCTION = "How human-like is a vision model's sense of geometry and number? 1 is human-like, and 0 is chance."
 TIES = "Too close to call with"
@@ -151,6 +151,8 @@ def group_lead(table: Likeness, column: Column) -> str:
     first, other = ranked[0], max(values, key=lambda row: values[row])
     if other is first:
         return f"{said} It is highest without {without.words} too, with {number(values[first])}."
+    if number(values[other]) == number(values[first]):
+        return f"{said} Without {without.words}, it is level with {other.title}, at {number(values[first])}."
     name = other.title + (", a baseline," if other.info.baseline else "")
     return (
         f"{said} The leader changes without {without.words}: {name} is then highest, with {number(values[other])}, "

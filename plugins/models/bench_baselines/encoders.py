@@ -3,8 +3,8 @@
 import numpy as np
 
 from bench.api.arrays import Floats, Pixels, Vectors
+from bench.api.images import border_colour
 from bench.kit.geometry import hull_area
-from bench.kit.images import border_colour
 
 LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
 PREFERRED = np.linspace(np.log(1e-5), np.log(100), 82)

@@ -11,7 +11,7 @@ from typing import Any
 import openai
 
 import bench
-from bench.kit.progress import warn
+from bench.api.progress import warn
 from bench_chat.address import Address
 from bench_chat.protocol import BROKE_OFF, TIMED_OUT, UNREACHED, Fault, encodable, interpret, model_details
 from bench_chat.replies import Reply, Usage

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 import bench
-from bench.kit.progress import progress, say, warn
+from bench.api.progress import progress, say, warn
 from bench_chat.address import Address
 from bench_chat.conversation import CUT_OFF, EMPTY, FILTERED, Conversation
 from bench_chat.failures import ask_or_give_up

@@ -8,7 +8,7 @@ from typing import Any
 import bench
 from bench.api.errors import UnknownModel
 from bench.api.files import digest
-from bench.kit.progress import say
+from bench.api.progress import say
 from bench_checkpoints import checkpoint
 from bench_checkpoints.epochs import epoch_of, files_by_epoch, first_epoch_of
 from bench_checkpoints.manifest import Manifest, read_manifest, validation_accuracies

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from tabulate import tabulate
 
-from bench.kit.progress import say
+from bench.api.progress import say
 from bench_relational.family import trained
 from bench_relational.hyperparameters import Hyperparameters
 

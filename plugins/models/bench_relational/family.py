@@ -1,7 +1,7 @@
 """This module turns a spec into a trained net, or into stages of its training."""
 
 import bench
-from bench.kit.progress import warn
+from bench.api.progress import warn
 from bench_relational.hyperparameters import Hyperparameters, MatchHyperparameters, OddballHyperparameters
 from bench_relational.runs import Trained
 

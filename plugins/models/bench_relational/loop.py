@@ -13,7 +13,7 @@ import torch
 
 from bench.api.errors import BenchError
 from bench.api.files import file_digest, write_atomic
-from bench.kit.progress import progress, say
+from bench.api.progress import progress, say
 from bench.kit.torch_state import one_thread
 from bench_relational.hyperparameters import MatchHyperparameters, OddballHyperparameters
 from bench_relational.runs import RESUME, Check, is_intact, stage_file

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 import bench
 from bench.api.files import cache_dir, digest, file_digest, write_atomic
-from bench.kit.progress import say
+from bench.api.progress import say
 from bench_relational.hyperparameters import Hyperparameters
 
 VERSION = 1

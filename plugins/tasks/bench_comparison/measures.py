@@ -10,7 +10,7 @@ import pandas as pd
 import bench
 from bench.api import stats
 from bench.api.arrays import Floats
-from bench.humans.data import Group
+from bench.api.people import Group
 from bench.humans.matching import error_rates
 from bench_comparison import human, probit
 from bench_comparison.design import CUES, ORDERS, WEIGHTS

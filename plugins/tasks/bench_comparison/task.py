@@ -15,7 +15,7 @@ from bench import MeasureInfo
 from bench.api.abilities import ChecksReference, PublishesFigures
 from bench.api.arrays import Floats
 from bench.api.measures import SHARE
-from bench.humans.data import Group
+from bench.api.people import Group
 from bench_comparison.design import CHANCE, ORDERS, PEOPLE, RATIOS, WEIGHTS
 from bench_comparison.drawing import pool
 from bench_comparison.figures import PUBLISHED, example, figures

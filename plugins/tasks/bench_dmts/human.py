@@ -7,9 +7,10 @@ import pandas as pd
 
 import bench
 from bench.api.arrays import Floats, Indices
+from bench.api.people import Group
 from bench.api.tables import Table
-from bench.humans.data import Group
-from bench.humans.kinds import TRIALS, read_conditions
+from bench.api.tables.kind import TRIALS
+from bench.humans.kinds import read_conditions
 from bench_dmts.design import SHAPES
 from bench_dmts.drawing import DATA
 

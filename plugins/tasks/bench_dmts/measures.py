@@ -9,8 +9,8 @@ from scipy import special
 import bench
 from bench.api import stats
 from bench.api.arrays import Floats
+from bench.api.people import Group
 from bench.api.responses import share_credit
-from bench.humans.data import Group
 from bench.humans.matching import Resampled, ceiling, scaled_by_level
 from bench_dmts import human
 from bench_dmts.design import CHANCE, DELAY, MAIN, PEOPLE

@@ -14,7 +14,7 @@ from bench import MeasureInfo
 from bench.api.abilities import NamesItsTrials, RebuildsSubject
 from bench.api.arrays import Floats
 from bench.api.measures import CORRELATION, SHARE
-from bench.humans.data import Group
+from bench.api.people import Group
 from bench_dmts.design import CHANCE, DISTRACTORS, PEOPLE, SHAPES
 from bench_dmts.drawing import pool
 from bench_dmts.embeddings import measure_embeddings, stored_subject

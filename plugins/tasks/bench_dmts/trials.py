@@ -5,8 +5,8 @@ import pandas as pd
 
 import bench
 from bench.api.arrays import Flags, Floats, Indices
+from bench.api.people import Group
 from bench.api.trials import MATCH_TO_SAMPLE
-from bench.humans.data import Group
 from bench_dmts import human
 from bench_dmts.design import CONFUSION, DELAY, DISTRACTORS, LONGER_DELAYS, MAIN, SHAPES
 from bench_dmts.drawing import DATA

@@ -9,9 +9,9 @@ import pandas as pd
 from bench import AgeCurve, BenchError, Settings, TableKind
 from bench.api.arrays import Floats
 from bench.api.errors import nearest
+from bench.api.people import EVERYONE, HumanData
 from bench.api.tables import Table, fold, read_table
-from bench.humans.data import EVERYONE, HumanData
-from bench.humans.kinds import TRIALS
+from bench.api.tables.kind import TRIALS
 from bench.humans.reading import read_ages
 from bench_gt.concepts import CLASS_OF, CLASSES, ITEMS, SPELLINGS, TRAINING
 

@@ -15,7 +15,7 @@ import bench
 from bench.api.abilities import ChecksReference, HasTrainingTrials, PublishesFigures, ReadsStimuli
 from bench.api.arrays import Flags, Floats
 from bench.api.measures import CORRELATION, SHARE, Range
-from bench.humans.data import Group
+from bench.api.people import Group
 from bench_gt.concepts import CHANCE, CONCEPTS, TRAINING
 from bench_gt.drawing.pool import example, generate
 from bench_gt.figures import figures

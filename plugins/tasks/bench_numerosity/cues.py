@@ -8,8 +8,8 @@ from PIL import Image, ImageChops
 from scipy import ndimage
 
 from bench.api.arrays import Pixels
+from bench.api.images import border_colour
 from bench.kit.geometry import hull_area
-from bench.kit.images import border_colour
 from bench_numerosity.design import SIDE
 
 CUES = ("area", "perimeter", "hull", "item_area")

@@ -9,8 +9,8 @@ import pandas as pd
 import bench
 from bench.api import tables
 from bench.api.errors import BenchError
+from bench.api.progress import progress, warn
 from bench.kit.picture_names import PictureNames
-from bench.kit.progress import progress, warn
 from bench_numerosity.cues import Ink, measure_ink
 from bench_numerosity.design import ANY, BARS, COUNTS, PAIRINGS, SAME_LEVEL
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bench.api.arrays import Flags, Floats
-from bench.humans.data import Group
+from bench.api.people import Group
 from bench_oddball.design import CONDITIONS
 
 _LEVELS = {name: pd.Index(levels, dtype=object) for name, levels in CONDITIONS.items()}

@@ -8,9 +8,10 @@ import pandas as pd
 
 import bench
 from bench.api.arrays import Floats
+from bench.api.people import Group, Reported
 from bench.api.tables import Table
-from bench.humans.data import Group, Reported
-from bench.humans.kinds import TRIALS, trials_of
+from bench.api.tables.kind import TRIALS
+from bench.humans.kinds import trials_of
 from bench_oddball.counts import counts_of
 from bench_oddball.design import CHANCE, CONDITIONS, DATA, SHAPES
 

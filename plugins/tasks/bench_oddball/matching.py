@@ -8,8 +8,8 @@ import numpy as np
 import bench
 from bench.api import stats
 from bench.api.arrays import Floats
+from bench.api.people import Group
 from bench.humans import matching
-from bench.humans.data import Group
 from bench.humans.matching import Resampled, scaled_by_level
 from bench_oddball.counts import Counts, counts_of
 from bench_oddball.design import CHANCE, CONDITIONS, DEVIANTS, SHAPES

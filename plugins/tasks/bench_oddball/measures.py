@@ -10,9 +10,9 @@ import pandas as pd
 import bench
 from bench.api import stats
 from bench.api.arrays import Flags, Floats
+from bench.api.people import Group
 from bench.api.result import Without, storable
-from bench.humans.data import Group
-from bench.kit.cells import label_key
+from bench.api.tables.cells import label_key
 from bench_oddball import human, symbolic
 from bench_oddball.counts import Counts, counts_of
 from bench_oddball.design import DISPLAYS, SHAPES

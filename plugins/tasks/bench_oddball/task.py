@@ -10,7 +10,7 @@ from PIL import Image
 import bench
 from bench import MeasureInfo
 from bench.api.measures import CORRELATION, SHARE
-from bench.humans.data import Group
+from bench.api.people import Group
 from bench_oddball.design import ADULTS, BABOONS, CHANCE, CONDITIONS, OWN_TRIALS
 from bench_oddball.drawing import pool
 from bench_oddball.figures import example, figures

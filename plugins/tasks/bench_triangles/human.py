@@ -7,10 +7,11 @@ import pandas as pd
 
 import bench
 from bench.api.tables import Table
-from bench.humans.kinds import TRIALS, read_conditions
+from bench.api.tables.declarations import Declarations
+from bench.api.tables.kind import TRIALS
+from bench.humans.kinds import read_conditions
 from bench.humans.rated import RATINGS, SELF_PAIRS, read_ratings
 from bench.humans.reading import read_humans
-from bench.kit.declarations import Declarations
 from bench_triangles.drawing import DATA, properties, vertices
 
 _TRIANGLES = ("triangle_1", "triangle_2")

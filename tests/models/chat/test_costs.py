@@ -20,7 +20,7 @@ import pandas as pd
 import pytest
 
 import bench
-from bench.kit.progress import confirm
+from bench.api.progress import confirm
 from stand_in import Raw, completion, refusal
 
 RUN = ("run", "-m", "chat:stand-in", "-t", "colour", "--json")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bench.kit.images import fit_square
+from bench.api.images import fit_square
 from bench_oddball.design import ROTATIONS, SCALES
 from bench_oddball.drawing import draw
 from bench_oddball.shapes import references, turn, variants

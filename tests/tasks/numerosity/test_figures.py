@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from bench.kit.images import fit_square
+from bench.api.images import fit_square
 from bench_numerosity.design import BARS, SETS
 from bench_numerosity.drawing.pool import Display
 

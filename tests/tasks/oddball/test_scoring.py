@@ -8,7 +8,7 @@ import pytest
 
 import bench
 from bench.api import stats
-from bench.humans.data import Group, Reported
+from bench.api.people import Group, Reported
 from bench.humans.matching import error_rates, level_times_pattern
 from bench_oddball import drawing, human, matching, measures
 from bench_oddball.counts import Counts

@@ -9,8 +9,8 @@ import typer
 
 from bench.api.errors import UsageError
 from bench.api.model import IMAGENET_MEAN, IMAGENET_STD
+from bench.api.progress import say
 from bench.api.spec import Epochs
-from bench.kit.progress import say
 from bench_checkpoints.manifest import Manifest, Recipe
 from bench_timm.names import catalogue
 

@@ -14,7 +14,7 @@ from safetensors.torch import save
 
 from bench.api.errors import BenchError, UsageError
 from bench.api.files import is_clutter, write_atomic
-from bench.kit.progress import say
+from bench.api.progress import say
 from bench_checkpoints.manifest import Manifest, read_manifest
 
 Log = list[dict[str, float]]

@@ -14,8 +14,8 @@ from torch.utils.data import DataLoader
 
 from bench.api.errors import BenchError, UsageError
 from bench.api.files import digest
+from bench.api.progress import progress, say
 from bench.kit.devices import device_of_rank, pick_device, training_format
-from bench.kit.progress import progress, say
 from bench_checkpoints.manifest import Manifest, read_manifest
 from bench_checkpoints.training import folder as run_folder
 from bench_checkpoints.training.folder import Log

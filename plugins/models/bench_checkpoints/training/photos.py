@@ -9,8 +9,8 @@ from torchvision import transforms
 
 from bench.api.errors import BenchError, UsageError
 from bench.api.files import digest, is_clutter
+from bench.api.images import find_images, read_photo
 from bench.api.model import IMAGENET_MEAN, IMAGENET_STD
-from bench.kit.images import find_images, read_photo
 from bench.kit.torch_state import seeded
 
 Batch = tuple[torch.Tensor, torch.Tensor]

@@ -10,8 +10,8 @@ from PIL import Image, ImageDraw, ImageFilter
 import bench
 from bench.api.arrays import Vectors
 from bench.api.files import digest
+from bench.api.progress import say
 from bench.kit.archives import cached_pool
-from bench.kit.progress import say
 from bench_dmts.drawing import EXTENT, SAMPLE_SCALE, STROKE, centred, draw, programs, strokes
 from bench_dmts.language import parse
 from bench_relational.dmts.programs import random_programs

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from bench.api.arrays import Floats, Indices, Pixels
-from bench.kit.images import fit_square
+from bench.api.images import fit_square
 from bench_oddball.design import ROTATIONS, SCALES, VARIANTS
 from bench_oddball.drawing import draw
 from bench_oddball.shapes import Vertices, variants

@@ -11,8 +11,10 @@ from PIL import Image, ImageOps
 from bench.api.arrays import Pixels
 from bench.api.errors import BenchError
 from bench.api.files import is_clutter
-from bench.kit.progress import progress
+from bench.api.progress import progress
 
+ANSWER = (0, 158, 115)
+"""A frame of this colour marks the right answer."""
 MAX_PIXELS = 25_000_000
 _LARGEST_SQUARE = 8000
 _FAINT = 8

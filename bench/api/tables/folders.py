@@ -8,10 +8,10 @@ import pandas as pd
 
 from bench.api.errors import BenchError
 from bench.api.files import is_clutter
-from bench.kit.cells import Table, listing
-from bench.kit.declarations import Declarations, fold
-from bench.kit.spreadsheets import WORKBOOKS
-from bench.kit.table_rows import SHEET, Layout, Rows, find_layout, read_rows, refuse_overlap, table_of
+from bench.api.tables.cells import Table, listing
+from bench.api.tables.declarations import Declarations, fold
+from bench.api.tables.rows import SHEET, Layout, Rows, find_layout, read_rows, refuse_overlap, table_of
+from bench.api.tables.spreadsheets import WORKBOOKS
 
 FILE_NAME = "file"
 """The name of each row's file serves as a column of this name, but only for `participant`, which no result holds."""

@@ -1,29 +1,26 @@
 """A choice task deals trials and measures responses, and so can be put to any subject."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
+from PIL import Image
 
+from bench.api.arrays import Floats
+from bench.api.measures import Measure
+from bench.api.people import Group
 from bench.api.responses import Responses
+from bench.api.stimuli import Stimuli
+from bench.api.subject import Subject
+from bench.api.tables.kind import TableKind
 from bench.api.task import AgeCurve, Score, Settings, StoredResult, Task
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from PIL import Image
-
-    from bench.api.arrays import Floats
-    from bench.api.measures import Measure
-    from bench.api.stimuli import Stimuli
-    from bench.api.subject import Subject
-    from bench.api.trials import Trials
-    from bench.humans.data import Group
-    from bench.humans.kinds import TableKind
-
+from bench.api.trials import Trials
+from bench.humans.kinds import trials_of
+from bench.humans.matching import accuracy_by_age, accuracy_on, ceiling, over_conditions
+from bench.kit.catch_trials import easy_trials
+from bench.kit.display import after_sample, display
 
 LEVEL_TIMES_PATTERN = (
     "The correlation with each group's error rates, scaled down as the model's accuracy falls from that group's to "
@@ -68,16 +65,12 @@ class ChoiceTask(Task):
         Tables and figures show the first measure, and the replicates are that measure's. By default the measures are
         `human_match` and `condition_r`, over the conditions.
         """
-        from bench.humans.matching import over_conditions
-
         by = [name for name in self.conditions if name in group.trials]
         score = over_conditions(responses.table, group.trials, by, chance=responses.chance, settings=settings)
         return replace(score, meaning=LEVEL_TIMES_PATTERN)
 
     def ceiling(self, group: Group) -> Measure | None:
         """Return the highest correlation that the noise in a group's data allows."""
-        from bench.humans.matching import ceiling
-
         return ceiling(group.trials, [name for name in self.conditions if name in group.trials])
 
     def people_accuracy(self, table: pd.DataFrame, settings: Settings) -> Mapping[str, Floats]:
@@ -85,19 +78,13 @@ class ChoiceTask(Task):
 
         `bench trials` shows every group, and `plot --mistakes` the first, which is the reference.
         """
-        from bench.humans.matching import accuracy_on
-
         known = {group.name: accuracy_on(table, group, list(self.conditions)) for group in settings.groups}
         return {name: accuracy for name, accuracy in known.items() if not np.isnan(accuracy).all()}
 
     def human_tables(self) -> Sequence[TableKind]:
-        from bench.humans.kinds import trials_of
-
         return [trials_of(self.conditions)]
 
     def age_curves(self, human: pd.DataFrame | None) -> Sequence[AgeCurve]:
-        from bench.humans.matching import accuracy_by_age
-
         return accuracy_by_age(human) if human is not None and "accuracy" in self.measures else ()
 
     # Trials
@@ -110,13 +97,9 @@ class ChoiceTask(Task):
         self, like: Trials, stimuli: Stimuli, count: int, *, rng: np.random.Generator
     ) -> tuple[Trials, Stimuli]:
         """Return practice and catch trials. Override this if coloured shapes or dots do not suit the instruction."""
-        from bench.kit.catch_trials import easy_trials
-
         return easy_trials(like, stimuli.image(like.options[0, 0]), count, rng=rng)
 
     def example(self) -> Image.Image:
-        from bench.kit.display import after_sample, display
-
         settings = self.settings(quick=True)
         trials = self.deal(stimuli := self.stimuli(settings), settings)
         options = display([stimuli.image(place) for place in trials.options[0]], answer=trials.answers[0])

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from bench.kit.cells import Table as Table
-from bench.kit.cells import needs_guard, unguarded
-from bench.kit.declarations import Declarations
-from bench.kit.declarations import fold as fold
-from bench.kit.table_rows import Layout as Layout
-from bench.kit.table_rows import find_layout, read_rows, table_of
+from bench.api.tables.cells import Table as Table
+from bench.api.tables.cells import needs_guard, unguarded
+from bench.api.tables.declarations import Declarations
+from bench.api.tables.declarations import fold as fold
+from bench.api.tables.rows import Layout as Layout
+from bench.api.tables.rows import find_layout, read_rows, table_of
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:

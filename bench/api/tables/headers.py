@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from bench.api.errors import BenchError
-from bench.kit.declarations import Declarations
-from bench.kit.declarations import fold as fold
-from bench.kit.spreadsheets import Sheet
+from bench.api.tables.declarations import Declarations, fold
+from bench.api.tables.spreadsheets import Sheet
 
 HEADER_WITHIN = 30
 _SYNONYMS = (

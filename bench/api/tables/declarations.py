@@ -6,12 +6,17 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bench.api.errors import UsageError
-from bench.kit.advice import Advice
+from bench.api.tables.advice import Advice
 
 
 def fold(name: str) -> str:
     """Return a name without its letter case, spaces or punctuation, for matching what people type."""
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
+
+
+def is_negated(column: str) -> bool:
+    """Return whether a key of `keep` names rows to leave out. `--keep shape!=square` gives the key `shape!`."""
+    return column.rstrip().endswith("!")
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class Declarations:
     columns: Mapping[str, str] = field(default_factory=dict)
     """This gives the table's name for each of our columns."""
     keep: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """A row is read only if each of these columns holds one of its values."""
+    """A row is read only if each of these columns holds one of its values or, if it is negated, none."""
     ignore: Sequence[str] = ()
     reference: str | None = None
     """The headline is measured against this group."""
@@ -43,19 +48,21 @@ class Declarations:
         for ours, theirs in (columns or {}).items():
             if fold(first := titles.setdefault(fold(ours), theirs)) != fold(theirs):
                 raise UsageError(f"--column {ours} takes one value, but is given {first} and {theirs}.")
-        spellings: dict[str, str] = {}
+        spellings: dict[tuple[str, bool], str] = {}
         values: dict[str, tuple[str, ...]] = {}
         for column, value in (keep or {}).items():
-            title = spellings.setdefault(fold(column), column)
+            title = spellings.setdefault((fold(column), is_negated(column)), column)
             values[title] = (*values.get(title, ()), *_texts(value))
         return cls(titles, values, _texts(ignore or ()), reference)
 
     def over(self, usual: "Declarations") -> "Declarations":
         """Return these declarations, and the usual ones of whatever these leave open."""
-        named = set(map(fold, self.keep))
+        # Rows that a command leaves out go on top of the usual choice, and do not replace it.
+        named = {fold(column) for column in self.keep if not is_negated(column)}
+        keep = {column: values for column, values in usual.keep.items() if fold(column) not in named}
         return Declarations(
             {**usual.columns, **self.columns},
-            {**{column: values for column, values in usual.keep.items() if fold(column) not in named}, **self.keep},
+            keep | {column: (*keep.get(column, ()), *values) for column, values in self.keep.items()},
             (*usual.ignore, *self.ignore),
             self.reference or usual.reference,
             (*usual.conditions, *self.conditions),
@@ -65,7 +72,10 @@ class Declarations:
     def within(self, titles: Collection[str], ours: Collection[str]) -> "Declarations":
         """Return what applies to another table, which has those folded titles and is read for those columns."""
         columns = {name: title for name, title in self.columns.items() if fold(title) in titles}
-        keep = {columns.get(fold(column), column): values for column, values in self.keep.items()}
+        keep = {
+            columns[fold(column)] + "!" * is_negated(column) if fold(column) in columns else column: values
+            for column, values in self.keep.items()
+        }
         return replace(
             self,
             columns={name: title for name, title in columns.items() if name in ours},

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from bench.api.people import HumanData, has_ratings
 from bench.api.task import Task
-from bench.humans.data import HumanData, has_ratings
-from bench.humans.ratings import RatingsTask
+from bench.tasks.ratings import RatingsTask
 
 
 def summary(humans: HumanData, task: Task) -> Iterator[str]:

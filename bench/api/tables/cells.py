@@ -14,8 +14,8 @@ import pandas as pd
 
 from bench.api.arrays import Flags, Floats
 from bench.api.errors import BenchError, nearest
-from bench.kit.advice import Advice
-from bench.kit.declarations import fold
+from bench.api.tables.advice import Advice
+from bench.api.tables.declarations import fold
 
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 """Programs write these for a missing number or answer."""

@@ -9,10 +9,10 @@ from pathlib import Path
 import pandas as pd
 
 from bench.api.errors import BenchError, nearest
-from bench.kit.cells import BLANKS, Table, label_key, level_key, listing, unguarded
-from bench.kit.declarations import Declarations, fold
-from bench.kit.headers import Header, closeness, find_header, refuse_near_misses
-from bench.kit.spreadsheets import Sheet, read_sheets
+from bench.api.tables.cells import BLANKS, Table, label_key, level_key, listing, unguarded
+from bench.api.tables.declarations import Declarations, fold, is_negated
+from bench.api.tables.headers import Header, closeness, find_header, refuse_near_misses
+from bench.api.tables.spreadsheets import Sheet, read_sheets
 
 Layout = tuple[Sequence[str], Sequence[str]]
 """A layout names the columns that a table must have, and those that it may have."""
@@ -69,13 +69,16 @@ def find_layout(
 
 
 def read_rows(path: Path, headers: Sequence[Header], layout: Layout, declared: Declarations) -> Rows:
-    required, keep = layout[0], {fold(column): values for column, values in declared.keep.items()}
+    required = layout[0]
+    of_sheets = {column: values for column, values in declared.keep.items() if fold(column) == SHEET}
     fitting = [header for header in headers if not header.lacks(required)]
     titles = [title for header in headers for title in header.titles if title]
     is_workbook = not headers[0].sheet.delimiter
-    if is_workbook and SHEET in keep and not any(SHEET in map(fold, header.titles) for header in fitting):
-        kept = _holds(path, pd.Series([header.sheet.name for header in headers]), SHEET, keep[SHEET])
-        chosen = [header for header, is_kept in zip(headers, kept, strict=True) if is_kept]
+    if is_workbook and of_sheets and not any(SHEET in map(fold, header.titles) for header in fitting):
+        sheets = pd.Series([header.sheet.name for header in headers])
+        for column, values in of_sheets.items():
+            sheets = sheets[_kept(path, sheets, column, values)]
+        chosen = [headers[place] for place in sheets.index]
         _refuse_misspelt(chosen, required, declared, least=0)
     else:
         _refuse_misspelt(headers, required, declared, least=closeness(fitting[0])[0] / 2)
@@ -91,7 +94,7 @@ def read_rows(path: Path, headers: Sequence[Header], layout: Layout, declared: D
         exact=exact | {fold(fitting[0].titles[place]) for name, place in fitting[0].read if name in exact},
         delimiter=chosen[0].sheet.delimiter or ",",
         notes=[f"Sheets not used: {listing(unused)}."] if unused else [],
-        may_overlap=len(chosen) > 1 and SHEET not in keep,
+        may_overlap=len(chosen) > 1 and all(map(is_negated, of_sheets)),
     )
 
 
@@ -101,11 +104,11 @@ def table_of(path: Path, rows: Rows, layout: Layout, declared: Declarations) -> 
     _refuse_unknown_titles(path, rows, declared)
     if frame.empty:
         raise BenchError(f"{path} has no rows below its header.")
-    for column, values in ((fold(column), values) for column, values in declared.keep.items()):
-        if column == SHEET and ("kept", SHEET) not in frame:
+    for title, values in declared.keep.items():
+        if (column := fold(title)) == SHEET and ("kept", SHEET) not in frame:
             continue
         key = partial(level_key, delimiter=rows.delimiter) if column in rows.exact else label_key
-        kept = _holds(path, frame["kept", column], column, values, key=key)
+        kept = _kept(path, frame["kept", column], title, values, key=key)
         notes.append(f"{(~kept).sum():,} rows are left out by --keep {column}.")
         frame = frame[kept]
     if rows.may_overlap:
@@ -190,15 +193,20 @@ def refuse_overlap(path: Path, rows: pd.DataFrame, layout: Layout, declared: Dec
         )
 
 
-def _holds(
+def _kept(
     path: Path, cells: pd.Series, column: str, values: Sequence[str], *, key: Callable[[str], str] = label_key
 ) -> pd.Series:
-    """Return which cells hold one of the values. A value that no cell holds is a slip."""
+    """Return which cells one line of `keep` chooses. A value that no cell holds is a slip."""
     keys = {cell: key(cell) for cell in cells.unique()}
     for value in values:
         if key(value) not in keys.values():
-            raise BenchError(f"{path} has no row whose {column} is '{value}'. It has {listing(map(repr, keys), 12)}.")
-    return cells.map(keys).isin(set(map(key, values)))
+            raise BenchError(
+                f"{path} has no row whose {fold(column)} is '{value}'. It has {listing(map(repr, keys), 12)}."
+            )
+    kept = cells.map(keys).isin(set(map(key, values))) != is_negated(column)
+    if not kept.any():
+        raise BenchError(f"Every row of {path} has a {fold(column)} that is to be left out.")
+    return kept
 
 
 def _is_empty(cells: pd.Series) -> bool:
