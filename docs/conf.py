@@ -4,12 +4,12 @@ sphinx-build -W -c docs . build/site
 """
 
 import shutil
-from importlib.metadata import version
+from importlib import metadata
 from pathlib import Path
 
 from sphinx.application import Sphinx
 
-project, release = "MathSense Bench", version("mathsense-bench")
+project, release = "MathSense Bench", metadata.version("mathsense-bench")
 extensions = ["myst_nb"]
 html_theme, html_title = "furo", f"{project} {release}"
 html_show_copyright = html_copy_source = False

@@ -133,7 +133,7 @@ def results() -> Iterator[str]:
     for name in RESULT.split():
         yield from described(SOURCE["api.result"][name])
     yield "## The responses beside it\n\n" + said(SOURCE["api.responses"]["Responses"])
-    yield "The file also has `option_1`, ... (rows of the pool, from 0), and `score_1`, ... if the subject gives scores."
+    yield "The file also has `option_1`, ... (rows of the pool, from 0), and `score_1`, ... if there are scores."
 
 
 def task_toml() -> Iterator[str]:

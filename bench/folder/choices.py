@@ -103,7 +103,8 @@ class Choices(Study, ChoiceTask):
         self, like: Trials, stimuli: Stimuli, count: int, *, rng: np.random.Generator
     ) -> tuple[Trials, Stimuli]:
         """Ask a plain question over the coloured shapes or dots, since the lab's is about its own pictures."""
-        return super().easy_trials(replace(like, instruction=INSTRUCTIONS[self.paradigm]), stimuli, count, rng=rng)
+        plain = replace(like, instruction=INSTRUCTIONS[like.paradigm])
+        return super().easy_trials(plain, stimuli, count, rng=rng)
 
     def _read_trials(self, table: Table, conditions: list[str]) -> None:
         """Make one trial of all rows with the same pictures, in any order, and the same answer and conditions."""

@@ -1,5 +1,6 @@
 """A folder is a task like any other, and bad input gets a message that names its row."""
 
+import runpy
 import shutil
 
 import numpy as np
@@ -8,9 +9,11 @@ import pytest
 from PIL import Image
 
 import bench
+from bench.api.tables.declarations import Declarations
 from bench.engine.registry import registry
 from bench.engine.tasks import find_task
-from toys import Knows
+from bench.folder.reading import read_folder
+from toys import ROOT, Knows
 
 
 def trials(people=0):
@@ -220,3 +223,14 @@ def test_the_folders_reference_holds_for_later_people_who_have_that_group(study,
     assert bench.run("pixels", folder, human=later, reference="adults")[0].reference == "adults"
     rows.replace("controls", "patients").to_csv(later, index=False)
     assert bench.run("pixels", folder, human=later)[0].reference == "adults"
+
+
+def test_easy_trials_have_an_instruction_that_fits_them(tmp_path):
+    folder = shutil.copytree(ROOT / "examples" / "line-study", tmp_path / "lines")
+    runpy.run_path(str(folder / "draw.py"), run_name="__main__")
+    task = read_folder(folder, Declarations())
+    settings = task.settings()
+    dealt = task.deal(stimuli := task.stimuli(settings), settings)
+    easy, _ = task.easy_trials(dealt, stimuli, 4, rng=np.random.default_rng(0))
+    assert "line" in dealt.instruction
+    assert "line" not in easy.instruction

@@ -368,6 +368,21 @@ def test_two_spellings_of_a_column_in_keep_both_hold(read):
     assert read(rows, keep={"block": 1, "Block": 2}).groups["adults"].participants == 2
 
 
+def test_rows_are_left_out_by_a_negated_keep(read):
+    rows = CLEAN.assign(block=CLEAN["participant"])
+    assert read(rows, keep={"block!": [1, 2]}).groups["adults"].participants == 4
+    assert read(rows, keep={"block": [1, 2, 3], "Block!": 2}).groups["adults"].participants == 2
+    with pytest.raises(bench.UsageError, match="no row whose block is '7'"):
+        read(rows, keep={"block!": 7})
+    with pytest.raises(bench.UsageError, match="Every row"):
+        read(rows, keep={"block!": list(range(1, 7))})
+
+
+def test_a_sheet_is_left_out_by_a_negated_keep(workbook):
+    path = workbook(raw=CLEAN, cleaned=CLEAN[CLEAN["participant"] < 5])
+    assert people_in(path, ODDBALL, keep={"sheet!": "raw"}).groups["adults"].participants == 4
+
+
 def test_one_column_may_be_read_under_two_names(read):
     rows = CLEAN.assign(age=CLEAN["group"].map({"adults": 30, "children": 5})).drop(columns="group")
     groups = read(rows, columns={"group": "age", "age": "age"}).groups

@@ -29,6 +29,7 @@ def board_of(*results):
     ("harder", "said"),
     [
         (0.2, "The leader changes without the square: b is then highest, with 0.34, and a has 0.20."),
+        (0.338, "Without the square, it is level with b, at 0.34."),
         (0.6, "It is highest without the square too, with 0.60."),
     ],
 )

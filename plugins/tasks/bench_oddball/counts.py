@@ -32,7 +32,7 @@ class Counts:
         ]
         cells, count = np.ravel_multi_index(places, sizes), int(np.prod(sizes))
         trials, correct = (np.bincount(cells, table[name].to_numpy(float), count) for name in ("trials", "correct"))
-        return cls(trials.reshape(sizes), correct.reshape(sizes))
+        return cls(trials.astype(float).reshape(sizes), correct.astype(float).reshape(sizes))
 
     @property
     def met(self) -> Flags:
