@@ -72,6 +72,10 @@ def commands() -> Iterator[str]:
     yield from ["compare a b --results recipes", "compare resnet50.tv_in1k resnet18.tv_in1k --layer best"]
     yield "plot -m a -m b -t all --results recipes --out figure.pdf"
     yield "trajectory resnet18-imagenette -t all --layer all"
+    yield "compare resnet50.tv_in1k resnet18.tv_in1k"
+    yield from ["rescore -t oddball --reference preschoolers", "trials -t oddball"]
+    yield "rescore -t oddball --reference preschoolers --published-layers"
+    yield "trials -t ./triplets-500000 -m pixels --results 500000"
     yield from ["leaderboard"] * 2
     yield f"verify {shlex.quote(str(PUBLISHED))}"
 

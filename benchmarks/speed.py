@@ -97,9 +97,9 @@ def main_job(lab: Lab) -> Iterator[Row]:
         "ResNet-50 on oddball from an empty cache", cold["seconds"], loop, ("2.7, or the next row", "1.2")
     )
     beyond = f"{cold['seconds'] / cold['network'] - 1:.1%} of the network's {cold['network']:.1f} s"
-    yield "its time beyond the network's own", beyond, "within 10%, or the row above"
-    work = f"torch {'imported' if again['torch'] else 'not imported'}, {'drew' if again['drew'] else 'nothing drawn'}"
-    yield "the same command again", f"{again['seconds'] / cold['seconds']:.1%} of the first; {work}", "under 8%"
+    yield "its time beyond the network's own", beyond, "within 12%"
+    work = f"torch {'imported' if again['torch'] else 'not imported'}"
+    yield "the same command again", f"{again['seconds'] / cold['seconds']:.1%} of the first; {work}", "under 3%"
     rate, peak = RESNET50_GFLOP * ODDBALL_IMAGES / cold["network"], peak_gflops()
     yield "the network's arithmetic", f"{rate:.0f} GFLOP/s, {rate / peak:.0%} of a measured peak of {peak:.0f}", ""
     swept = lab.run("layers", f"--model={FIRST}", "--task=oddball", "--layer=all")

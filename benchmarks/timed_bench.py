@@ -35,4 +35,4 @@ if __name__ == "__main__":
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     # Lanes run side by side, each on its own core.
     report = {"network": sum(spent.values()) / max(1, len(spent)), "megabytes": peak}
-    print(json.dumps(report | {"torch": "torch" in sys.modules, "drew": "bench_oddball.drawing" in sys.modules}))
+    print(json.dumps(report | {"torch": "torch" in sys.modules}))

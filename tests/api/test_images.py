@@ -61,7 +61,8 @@ def test_a_dot_in_the_corner_of_a_wide_picture_is_shown_and_stays_round(backgrou
     pixels[2:10, 2:10] = 255 - background
     shown = images.fit_square(Image.fromarray(pixels), 100)[..., 0].astype(int)
     rows, columns = np.nonzero(abs(shown - background) > 127)
-    assert (set(rows), set(columns)) == ({26, 27, 28, 29}, {1, 2, 3, 4})
+    assert set(rows) == {26, 27, 28, 29}
+    assert set(columns) == {1, 2, 3, 4}
 
 
 def test_clutter_is_ignored(clean, tmp_path):
@@ -117,4 +118,6 @@ def test_a_long_strip_is_shown_without_building_the_square_around_it(monkeypatch
 
     monkeypatch.setattr(Image, "new", modest)
     rows, columns = np.nonzero(images.fit_square(strip, 224)[..., 0] < 200)
-    assert (set(rows), columns.min(), columns.max()) == ({111, 112}, 112, 219)
+    assert set(rows) == {111, 112}
+    assert columns.min() == 112
+    assert columns.max() == 219

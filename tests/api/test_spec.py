@@ -18,7 +18,9 @@ from bench.api.spec import Epochs
 )
 def test_only_a_trailing_epoch_is_ours(text, base, spans, parameters):
     spec = Spec.parse(text)
-    assert (spec.base, spec.epochs and spec.epochs.spans, spec.parameters) == (base, spans, parameters)
+    assert spec.base == base
+    assert (spec.epochs and spec.epochs.spans) == spans
+    assert spec.parameters == parameters
 
 
 @pytest.mark.parametrize("text", ["", "@all", "a@ep9-3", "a#seed=1#seed=2", "a#seed=x"])

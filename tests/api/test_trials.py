@@ -82,8 +82,11 @@ def test_bare_choices_and_what_comes_with_them_survive_a_file():
     assert found.margins().tolist() == [1, -1, 1, 0]
     text = to_csv(found.to_frame(), digits=None)
     back = Responses.from_frame(from_csv(text.encode(), ["kind", "choice", "text"]))
-    assert ("'=1+1" in text, back.table["text"].tolist(), back.table["rt_ms"][0]) == (True, said, 0.1 + 0.2)
-    assert (back.options.tolist(), back.scores) == (THREE.options.tolist(), None)
+    assert "'=1+1" in text
+    assert back.table["text"].tolist() == said
+    assert back.table["rt_ms"][0] == 0.1 + 0.2
+    assert back.options.tolist() == THREE.options.tolist()
+    assert back.scores is None
     pd.testing.assert_frame_equal(back.counts(["kind"]), found.counts(["kind"]), check_dtype=False)
 
 

@@ -33,7 +33,8 @@ def test_each_fault_is_found_with_its_remedy(name, cli, install):
     install(bench.Model(name, load))
     run = cli("check", name)
     (failed,) = (line for line in run.out.splitlines() if "FAIL" in line)
-    assert (run.status, remedy in failed) == (1, True), failed
+    assert run.status == 1, failed
+    assert remedy in failed, failed
 
 
 @pytest.mark.parametrize("spec", ["net", "pixels", "lowlevel", "untrained:test_resnet"])
@@ -56,4 +57,5 @@ def test_an_own_decision_passes_if_it_runs_and_fails_if_not(paradigm, cli, insta
 def test_a_run_refuses_features_that_depend_on_the_batch(cli, install):
     install(bench.Model("Batch", FAULTS["Batch"][0]))
     run = cli("run", "-m", "Batch", "-t", "bars")
-    assert (run.status, "other images in its batch" in run.err) == (1, True)
+    assert run.status == 1
+    assert "other images in its batch" in run.err

@@ -17,7 +17,8 @@ import bench
 )
 def test_lists(arguments, shown, cli):
     run = cli("list", *arguments.split())
-    assert (run.status, shown in run.out) == (0, True)
+    assert run.status == 0
+    assert shown in run.out
 
 
 def test_stimuli_are_written_with_a_manifest_and_a_sheet_and_score_the_same(cli, tmp_path):
@@ -27,7 +28,8 @@ def test_stimuli_are_written_with_a_manifest_and_a_sheet_and_score_the_same(cli,
     with Image.open(tmp_path / "own" / "sheets" / "all.png") as sheet:
         assert sheet.width > 12 * 100
     drawn, read = (bench.run("pixels", "bars", stimuli=folder)[0] for folder in (None, "own"))
-    assert (drawn.measures, drawn.protocol.stimuli) == (read.measures, read.protocol.stimuli)
+    assert drawn.measures == read.measures
+    assert drawn.protocol.stimuli == read.protocol.stimuli
 
 
 def test_clearing_the_cache_spares_downloads_results_and_strangers(cli, cache, tmp_path):

@@ -20,9 +20,12 @@ def test_a_failed_pairing_is_named_and_the_others_are_scored_and_saved(cli, inst
     failed, scored, flat = run.json()
     assert run.status == 1
     assert "failed: broken on bars: KeyError: 'no such weights'" in run.err
-    assert (failed["model"], failed["task"], failed["measures"]) == ("broken", "bars", {})
+    assert failed["model"] == "broken"
+    assert failed["task"] == "bars"
+    assert failed["measures"] == {}
     assert scored["measures"]["r"]["low"] <= scored["measures"]["r"]["value"] <= scored["measures"]["r"]["high"]
-    assert (flat["measures"]["r"]["value"], flat["measures"]["hit"]["value"]) == (None, pytest.approx(1 / 6))
+    assert flat["measures"]["r"]["value"] is None
+    assert flat["measures"]["hit"]["value"] == pytest.approx(1 / 6)
     assert len(pd.read_csv(scored["file"].replace(".json", ".responses.csv"))) == 12
     assert len(bench.load_results(tmp_path / "results")) == 2
 
@@ -58,7 +61,8 @@ def test_a_failed_pairing_is_named_and_the_others_are_scored_and_saved(cli, inst
 )
 def test_a_wrong_call_exits_with_2_before_any_work(arguments, cause, cli, tmp_path):
     run = cli("run", *arguments.split())
-    assert (run.status, cause in run.err) == (2, True), run.err
+    assert run.status == 2, run.err
+    assert cause in run.err, run.err
     assert not (tmp_path / "results").exists()
 
 
@@ -86,7 +90,9 @@ def test_broken_plugins_are_named_and_everything_else_runs(site, tmp_path):
     site("hookless", "def bench_models(): return []")
     env = site("misnamed", "import bench\n@bench.hookimpl\ndef bench_model(): return []")
     run = command("run", "-m", "pixels", "-t", "dmts", "--quick", env=env, cwd=tmp_path)
-    assert (run.returncode, "choice_time_r" in run.stdout, "Traceback" in run.stderr) == (0, True, False)
+    assert run.returncode == 0
+    assert "choice_time_r" in run.stdout
+    assert "Traceback" not in run.stderr
     for part in ("'raises'", "needs tensorflow", "'exits'", "'hookless'", "hookimpl missing", "'misnamed'"):
         assert part in run.stderr
 

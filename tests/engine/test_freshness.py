@@ -65,10 +65,12 @@ def test_a_self_contained_task_is_drawn_and_measured_once_whatever_else_is_insta
         (tmp_path / release / f"unrelated-{release}.dist-info").mkdir(parents=True)
         monkeypatch.syspath_prepend(tmp_path / release)
         bench.run("pixels", Counted(), out=tmp_path / "results")
-    assert (Counted.drawn, Counted.scored) == (1, 1)
+    assert Counted.drawn == 1
+    assert Counted.scored == 1
     monkeypatch.setattr("bench.store.freshness._versions", lambda *_: ["a new release of Pillow"])
     bench.run("pixels", Counted(), out=tmp_path / "results")
-    assert (Counted.drawn, Counted.scored) == (2, 2)
+    assert Counted.drawn == 2
+    assert Counted.scored == 2
 
 
 def test_a_task_that_holds_an_array_is_never_taken_to_be_unchanged():

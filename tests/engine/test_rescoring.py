@@ -57,11 +57,9 @@ def test_a_rescored_result_equals_a_fresh_run_under_the_same_table(task, model, 
     (fresh,) = bench.run(model, task, human=tmp_path / "h.csv", **options)
     for human, expected in ((tmp_path / "h.csv", fresh), (None, first)):
         (again,) = bench.rescore(task, human=human, results=tmp_path / "r", published=False)
-        assert (again.key, again.groups, again.details.keys()) == (
-            expected.key,
-            expected.groups,
-            expected.details.keys(),
-        )
+        assert again.key == expected.key
+        assert again.groups == expected.groups
+        assert again.details.keys() == expected.details.keys()
         pd.testing.assert_frame_equal(numbers(again), numbers(expected), atol=1e-9)
         assert again.replicates == pytest.approx(expected.replicates, abs=2e-6)
 
@@ -102,7 +100,8 @@ class Redealt(Halved):
 def test_a_newer_version_measures_the_old_answers_unless_it_deals_other_trials(tmp_path):
     bench.run(Knows(), Colour(), out=tmp_path)
     (again,) = bench.rescore(Halved(), results=tmp_path, published=False)
-    assert (again.protocol.task_version, again.headline.value) == ("2", 0.5)
+    assert again.protocol.task_version == "2"
+    assert again.headline.value == 0.5
     with pytest.raises(bench.BenchError, match="deals other trials"):
         bench.rescore(Redealt(), results=tmp_path, published=False)
 
@@ -114,7 +113,8 @@ def test_what_cannot_be_rescored_is_named(cli, install, tmp_path):
     responses.write_text(responses.read_text().replace(",1,0,", ",1,1,"))
     for task, status, cause in (("bars", 1, "not stored"), ("colour", 1, "has changed"), ("gt", 2, "no results on gt")):
         run = cli("rescore", "-t", task, "--no-published")
-        assert (run.status, cause in run.err) == (status, True), run.err
+        assert run.status == status, run.err
+        assert cause in run.err, run.err
 
 
 @pytest.mark.live_board
@@ -173,7 +173,9 @@ def test_a_table_that_has_grown_is_never_taken_for_the_earlier_one(cli, tmp_path
         )
     for call in ("compare pixels lowlevel", "plot -t gt -m pixels --out f.svg"):
         done = cli(*call.split())
-        assert (done.status, "3 tables" in done.err, "kids; 12 participant(s)" in done.err) == (2, True, True), done.err
+        assert done.status == 2, done.err
+        assert "3 tables" in done.err, done.err
+        assert "kids; 12 participant(s)" in done.err, done.err
     assert cli("leaderboard", "--no-published").status == 0
     board = (tmp_path / "leaderboard/index.html").read_text(encoding="utf-8")
     labels = set(re.findall(r"kids; (\d+) participant\(s\) in all; the reference is adults\)(, table \w{6})?", board))

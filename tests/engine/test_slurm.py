@@ -38,17 +38,20 @@ def test_an_array_writes_the_same_results_reports_failures_and_resubmits_only_th
     running = sweep.start(*options, "--partition=main", **slurm)
     os.kill(sweep.held(), signal.SIGKILL)
     first = sweep.finish(running)
-    assert (first.status, "Submitted 4 job(s)" in first.err) == (1, True)
+    assert first.status == 1
+    assert "Submitted 4 job(s)" in first.err
     assert [(each["model"], "Slurm job" in each["error"]) for each in first.pairings if "error" in each] == [
         ("toy@ep2", True)
     ]
     sweep.gate.unlink()
     second = sweep.finish(sweep.start(*options, "--partition=main", **slurm))
-    assert (second.status, "Submitted 1 job(s)" in second.err) == (0, True)
+    assert second.status == 0
+    assert "Submitted 1 job(s)" in second.err
     assert sweep.saved() == sweep.expected
     assert "nothing was submitted" in sweep.finish(sweep.start(*options, "--partition=main", **slurm)).err
     refused = sweep.finish(sweep.start(*options, "--partition=nowhere", "--force", **slurm))
-    assert (refused.status, "invalid partition" in refused.err.lower()) == (2, True)
+    assert refused.status == 2
+    assert "invalid partition" in refused.err.lower()
 
 
 def test_a_job_that_is_warned_of_its_end_is_requeued_and_does_not_go_on(sweep, slurm, tmp_path):
@@ -69,7 +72,8 @@ def test_a_job_that_is_warned_of_its_end_is_requeued_and_does_not_go_on(sweep, s
     # Slurm holds a requeued job back for two minutes, and fails one that starts in the second in which it ended.
     time.sleep(2)
     ask("scontrol", "update", f"JobId={job}", "StartTime=now")
-    assert (sweep.finish(running).status, sweep.saved()) == (0, sweep.expected)
+    assert sweep.finish(running).status == 0
+    assert sweep.saved() == sweep.expected
 
 
 @pytest.mark.usefixtures("cache")

@@ -18,9 +18,11 @@ def test_a_style_keeps_a_square_a_square_in_the_middle(style, paper, ink, side):
     picture = Image.new("RGB", (80, 80), "white")
     picture.paste("black", (20, 20, 60, 60))
     pixels = np.asarray(styles.STYLES[style](picture))[..., 0].astype(int)
-    assert (pixels[0, 0], pixels[40, 40]) == (paper, ink)
+    assert pixels[0, 0] == paper
+    assert pixels[40, 40] == ink
     for across in np.nonzero(np.abs(pixels - ink) < np.abs(pixels - paper)):
-        assert (across.min(), across.max()) == (40 - side / 2, 39 + side / 2)
+        assert across.min() == 40 - side / 2
+        assert across.max() == 39 + side / 2
 
 
 def test_every_style_is_embedded_once_and_the_original_is_the_default_result(cache):
@@ -61,7 +63,9 @@ def test_a_styled_result_verifies_and_rescores_as_itself(cli):
     verified = cli("verify", "results")
     assert verified.status == 0, verified.out + verified.err
     (stored,), (again,) = bench.load_results(), bench.rescore("dmts", published=False)
-    assert (again.protocol.style, again.setup.distance, again.headline) == ("inverted", "euclidean", stored.headline)
+    assert again.protocol.style == "inverted"
+    assert again.setup.distance == "euclidean"
+    assert again.headline == stored.headline
 
 
 @pytest.mark.parametrize("option", ["--style=bold", "--distance=manhattan"])

@@ -37,9 +37,12 @@ def test_the_example_runs_with_an_encoder_and_with_subjects_that_have_no_embeddi
 
 def test_under_all_a_task_that_needs_embeddings_is_skipped_and_by_name_it_is_a_wrong_call(cli, tmp_path):
     named = cli("run", "-m", "pixels", "-m", "knows", "-t", "numerosity")
-    assert (named.status, "needs embeddings" in named.err, (tmp_path / "results").exists()) == (2, True, False)
+    assert named.status == 2
+    assert "needs embeddings" in named.err
+    assert not (tmp_path / "results").exists()
     run = cli("run", "-m", "knows", "-t", "all", "--budget=90", "--quick", "--json")
-    assert (run.status, run.err.count("knows skips numerosity")) == (0, 1), run.err
+    assert run.status == 0, run.err
+    assert run.err.count("knows skips numerosity") == 1, run.err
     found = {each["task"]: each["measures"] for each in run.json()}
     assert {task: found[task]["accuracy"]["value"] for task in ("gt", "dmts", "oddball")} == dict.fromkeys(
         found.keys() - {"colour", "comparison"}, 1
@@ -59,7 +62,8 @@ def test_a_budget_gives_every_subject_the_same_balanced_trials_in_one_layout(tas
         return pd.read_csv(found["file"].replace(".json", ".responses.csv"))
 
     small, large, encoder = responses("knows", 100), responses("knows", 180), responses("pixels", 180)
-    assert (len(small), set(small["trial"]) < set(large["trial"])) == (100, True)
+    assert len(small) == 100
+    assert set(small["trial"]) < set(large["trial"])
     assert np.ptp(large[cells].value_counts().to_numpy()) <= 1
     assert np.ptp(large["answer"].value_counts().to_numpy()) <= 2
     same = large.columns.drop(["choice", "correct"])
@@ -97,14 +101,16 @@ def test_a_plugins_task_takes_a_labs_trials_and_names_its_groups(cli, tmp_path):
     )
     (tmp_path / "h.csv").write_text("step,correct\n15,1\n")
     wrong = cli("run", "-m", "pixels", "-t", "colour", "--human", "h.csv")
-    assert (wrong.status, "line 2: step is 15" in wrong.err) == (2, True)
+    assert wrong.status == 2
+    assert "line 2: step is 15" in wrong.err
 
 
 @pytest.mark.parametrize("task", ["gt", "dmts", "oddball", "comparison"])
 def test_a_subject_with_no_score_costs_the_others_no_figure(task, cli):
     knows, silent = bench.run([Knows(share=0.5), Scripted(None)], task, budget=90, quick=True, out="results")
     both = cli("plot", "-t", task, "-m", knows.model, "-m", silent.model, "--out", "both.svg")
-    assert (both.status, f"{silent.model} is left out of {task}: 100% of the trials" in both.err) == (0, True)
+    assert both.status == 0
+    assert f"{silent.model} is left out of {task}: 100% of the trials" in both.err
     assert knows.model in Path("both.svg").read_text(encoding="utf-8")
     assert cli("plot", "-t", task, "-m", silent.model, "--out", "none.svg").status == 2
     assert cli("leaderboard", "--no-published").status == 0
@@ -119,7 +125,8 @@ def test_a_tiny_budget_and_a_silent_subject_give_reasons_and_a_board(task, budge
     assert any("have no answer" in reason for reason in reasons)
     assert bench.Measure(float("nan")).reason not in reasons, "a measure is undefined, and does not say why"
     run = cli("leaderboard", "--no-published")
-    assert (run.status, "warning" in run.err) == (0, False), run.err
+    assert run.status == 0, run.err
+    assert "warning" not in run.err, run.err
 
 
 def test_an_interruption_that_arrives_as_another_error_still_stops_the_run():

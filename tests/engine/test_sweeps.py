@@ -31,7 +31,8 @@ def test_a_stopped_sweep_keeps_what_it_finished_and_resumes(stop, sweep, tmp_pat
     written = first.stat().st_mtime_ns
     sweep.gate.unlink()
     assert sweep.finish(sweep.start()).status == 0
-    assert (sweep.saved(), first.stat().st_mtime_ns) == (sweep.expected, written)
+    assert sweep.saved() == sweep.expected
+    assert first.stat().st_mtime_ns == written
 
 
 def test_a_killed_worker_fails_only_its_pairing(sweep):
@@ -63,7 +64,8 @@ def test_a_serial_and_a_parallel_sweep_at_once_agree_and_damage_nothing(sweep, t
     wait_for(lambda: len(list(tmp_path.glob("held-*"))) == 2)
     sweep.gate.unlink()
     serial, parallel = map(sweep.finish, both)
-    assert (serial.status, parallel.status) == (0, 0)
+    assert serial.status == 0
+    assert parallel.status == 0
     assert [(p["model"], p["measures"]) for p in serial.pairings] == [
         (p["model"], p["measures"]) for p in parallel.pairings
     ]

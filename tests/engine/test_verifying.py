@@ -78,7 +78,8 @@ def test_honest_results_pass_and_what_cannot_be_confirmed_is_named(submitted, cl
     bench.run(Knows(0.6), ["gt", "dmts"], budget=140, out=submitted)
     bench.run(lambda pixels: np.ones((len(pixels), 2)), ["gt", "dmts"], name="constant", out=submitted)
     done = cli("verify", submitted)
-    assert (done.status, "9 result(s) passed" in done.out) == (0, True), done.out
+    assert done.status == 0, done.out
+    assert "9 result(s) passed" in done.out, done.out
     (numerosity,) = (line for line in done.out.splitlines() if line.startswith("On numerosity"))
     for name in ("varied_shape_r", "weber_r", "the resamples", "the intervals of distance_r"):
         assert name in numerosity
@@ -145,18 +146,18 @@ def test_missing_or_edited_files_fail(submitted, cli):
     edited = next(submitted.rglob("dmts-*.json"))
     edited.write_text(edited.read_text().replace('"value": 0.', '"value": 1.', 1))
     done = cli("verify", submitted)
-    assert (done.status, "cannot be read" in done.out, "has changed" in done.out) == (1, True, True)
+    assert done.status == 1
+    assert "cannot be read" in done.out
+    assert "has changed" in done.out
 
 
 def test_the_installed_tasks_are_the_suites():
     for name, standard in registry().suite().standards.items():
         task = registry().task(name)
         protocol = prepare(task).protocol
-        assert (protocol.task_version, task.headline, protocol.stimuli) == (
-            standard.version,
-            standard.headline,
-            standard.stimuli,
-        )
+        assert protocol.task_version == standard.version
+        assert task.headline == standard.headline
+        assert protocol.stimuli == standard.stimuli
 
 
 def rounded_otherwise(pixels, place):

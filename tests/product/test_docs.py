@@ -117,4 +117,5 @@ def test_ci_runs_the_readmes_test_command():
 def test_the_readmes_first_command_needs_no_network(cli, monkeypatch):
     monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("it went online"))
     done = cli(*blocks("README.md", "sh")[0].splitlines()[-1].split()[1:])
-    assert (done.status, "human_match" in done.out) == (0, True)
+    assert done.status == 0
+    assert "human_match" in done.out

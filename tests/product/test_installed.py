@@ -41,7 +41,8 @@ def test_the_wheel_holds_top_level_packages_and_the_published_results(installed)
 def test_the_examples_install_and_stand_on_a_board_among_the_published_models(installed, tmp_path):
     def bench(*arguments):
         done = subprocess.run([installed[1], *arguments], cwd=tmp_path, capture_output=True, text=True, check=False)
-        assert (done.returncode, "warning" in done.stderr) == (0, False), done.stderr
+        assert done.returncode == 0, done.stderr
+        assert "warning" not in done.stderr, done.stderr
         return done.stdout
 
     scored = json.loads(bench("run", "--model=gabor", "--model=lowlevel", "--task=length", "--task=dmts", "--json"))

@@ -44,7 +44,8 @@ def test_the_difference_is_paired_on_each_task_and_overall_for_a_net_listed_apar
 def test_a_tie_and_an_undefined_headline_are_said_as_such(compare):
     results = [result("a", "x", 0.5, 0.1), result("b", "x", 0.4, -0.1), result("a", "y", 0.5), result("b", "y", None)]
     tie, undefined = compare(results, "a", "b").out.split("\n\n")
-    assert ("do not show which is higher" in tie, "cannot be compared" in undefined) == (True, True)
+    assert "do not show which is higher" in tie
+    assert "cannot be compared" in undefined
 
 
 def test_two_scores_at_the_floor_are_not_called_alike(compare):
@@ -81,7 +82,8 @@ def test_what_cannot_be_compared_is_a_wrong_call(arguments, cause, compare):
     run = compare(
         results + [result("twin", "x", 0.1, weights=weights) for weights in ("one", "two")], *arguments.split()
     )
-    assert (run.status, cause in run.err) == (2, True), run.err
+    assert run.status == 2, run.err
+    assert cause in run.err, run.err
 
 
 @pytest.mark.live_board

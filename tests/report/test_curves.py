@@ -20,7 +20,11 @@ def curve(values, epochs=EPOCHS, spread=0.001):
 @pytest.mark.parametrize(("a", "b"), [(0.2, 0.15), (-0.4, 0.33), (0.9, -0.5), (0.01, 1)])
 def test_a_known_exponent_is_recovered_and_epoch_0_is_left_out(a, b):
     fit = power_law(curve([99, *(a * epoch**b for epoch in EPOCHS[1:])]))
-    assert (fit.a, fit.b, fit.r2, fit.n, fit.note) == (pytest.approx(a), pytest.approx(b), pytest.approx(1), 14, "")
+    assert fit.a == pytest.approx(a)
+    assert fit.b == pytest.approx(b)
+    assert fit.r2 == pytest.approx(1)
+    assert fit.n == 14
+    assert fit.note == ""
     assert np.sign(fit.log_r) == np.sign(a * b)
 
 
@@ -33,10 +37,15 @@ def test_an_exponent_is_recovered_through_noise():
 
 def test_flat_short_and_undefined_curves_are_reported_as_such():
     flat, short = power_law(curve([1 / 6] * 15)), power_law(curve([0.1, 0.2, 0.3, np.nan, 0.4], [0, 1, 2, 3, 4]))
-    assert (flat.note, flat.r2, flat.log_r) == ("constant from epoch 1", None, None)
-    assert (short.note.startswith("too short"), short.n, short.b) == (True, 3, None)
+    assert flat.note == "constant from epoch 1"
+    assert flat.r2 is None
+    assert flat.log_r is None
+    assert short.note.startswith("too short")
+    assert short.n == 3
+    assert short.b is None
     crossing = power_law(curve(np.linspace(-1, 1, 15)))
-    assert ("changes sign" in crossing.note, crossing.is_drawn) == (True, False)
+    assert "changes sign" in crossing.note
+    assert not crossing.is_drawn
 
 
 def test_people_are_matched_at_six_plus_half_the_epoch_without_interpolation():
@@ -45,7 +54,9 @@ def test_people_are_matched_at_six_plus_half_the_epoch_without_interpolation():
     found = match_with_people(
         model, AgeCurve("people", "m", ages, [0.9, *np.sqrt([2, 4, 10]), 0.1, np.sqrt(90)]), Ages()
     )
-    assert (found.value, found.n, found.p) == (pytest.approx(1), 4, None)
+    assert found.value == pytest.approx(1)
+    assert found.n == 4
+    assert found.p is None
     assert match_with_people(model, AgeCurve("people", "m", [7, 8], [1, 2]), Ages()).value is None
 
 

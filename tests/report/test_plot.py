@@ -49,7 +49,8 @@ def test_each_format_has_the_width_asked_for_and_a_name_stays_text(cli, tmp_path
         float(re.search(rb"MediaBox \[ 0 0 ([\d.]+)", pdf)[1]) / 72,
         Image.open(tmp_path / "figures/f.png").width / 600,
     ]
-    assert (widths, b"/Type3" in pdf) == (pytest.approx([89 / 25.4] * 3, abs=0.01), False)
+    assert widths == pytest.approx([89 / 25.4] * 3, abs=0.01)
+    assert b"/Type3" not in pdf
 
 
 @pytest.mark.usefixtures("layers")
@@ -90,8 +91,10 @@ def test_further_figures_go_beside_the_first_but_never_over_a_file_of_the_users(
     assert [cli(*call).status for _ in range(2)] == [0, 0]
     second = (tmp_path / "f-2.svg").read_bytes()
     (tmp_path / "f-2.svg").write_text("mine")
-    assert (cli(*call).status, cli(*call, "--figure=2").status) == (2, 0)
-    assert ((tmp_path / "f-2.svg").read_text(), (tmp_path / "f.svg").read_bytes()) == ("mine", second)
+    assert cli(*call).status == 2
+    assert cli(*call, "--figure=2").status == 0
+    assert (tmp_path / "f-2.svg").read_text() == "mine"
+    assert (tmp_path / "f.svg").read_bytes() == second
 
 
 @pytest.mark.parametrize(
@@ -108,7 +111,8 @@ def test_further_figures_go_beside_the_first_but_never_over_a_file_of_the_users(
 def test_a_wrong_call_names_its_cause(call, cause, cli):
     bench.run("lowlevel", "gt", quick=True, out="results")
     done = cli("plot", *call.split())
-    assert (done.status, cause in done.err) == (2, True), done.err
+    assert done.status == 2, done.err
+    assert cause in done.err, done.err
 
 
 @pytest.mark.usefixtures("layers")

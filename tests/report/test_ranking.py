@@ -195,7 +195,8 @@ def test_a_recipe_is_one_row_with_its_runs_and_an_interval_that_covers_the_seeds
     (row,) = ranking.rows
     cell = ranking.cell(row, ranking.columns[1])
     assert cell.runs == [0.1, 0.3, 0.5]
-    assert (cell.brief, cell.interval) == ("0.30", "[-0.19, 0.79]")
+    assert cell.brief == "0.30"
+    assert cell.interval == "[-0.19, 0.79]"
     assert "covers the seeds" in wording.legend(build_board(row.runs[0].results.values()), ranking)["A mean of runs"]
 
 

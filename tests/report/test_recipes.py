@@ -31,7 +31,8 @@ def test_a_difference_between_single_runs_need_not_be_one_between_recipes(store)
     (single,), (recipes,) = bench.compare("mine0", "other0"), bench.compare("mine", "other")
     assert "mine0 is reliably higher" in single.sentence
     assert "says nothing of other training seeds" in single.sentence
-    assert (recipes.runs, recipes.difference.value) == ((3, 3), pytest.approx(0.14))
+    assert recipes.runs == (3, 3)
+    assert recipes.difference.value == pytest.approx(0.14)
     assert "do not show which is higher" in recipes.sentence
     assert "the training seeds (3 runs of mine and 3 runs of other)" in recipes.sentence
     assert "but mine0 is one set of weights" in bench.compare("mine0", "other")[0].sentence
@@ -60,7 +61,8 @@ def test_specs_that_differ_in_their_seed_are_a_recipe_and_a_missing_seed_is_name
 def test_a_copy_or_a_run_that_was_scored_otherwise_is_left_out_and_named(odd, said, store):
     store(*runs("mine", 0.2, 0.4), result("odd", "x", 0.9, recipe="mine", **odd))
     (compared,) = bench.compare("mine", "other")
-    assert (compared.runs[0], compared.values[0]) == (2, pytest.approx(0.3))
+    assert compared.runs[0] == 2
+    assert compared.values[0] == pytest.approx(0.3)
     assert said in compared.sentence
 
 
@@ -68,7 +70,8 @@ def test_a_copy_or_a_run_that_was_scored_otherwise_is_left_out_and_named(odd, sa
 def test_one_run_is_no_recipe(copies, store):
     store(*runs("mine", *[0.4] * copies, weights="the same"))
     (compared,) = bench.compare("mine", "other")
-    assert (compared.first, compared.runs) == ("mine0", (1, 3))
+    assert compared.first == "mine0"
+    assert compared.runs == (1, 3)
     assert "only one run" in compared.sentence
 
 
@@ -112,7 +115,8 @@ def test_the_sentence_says_whether_a_difference_holds_in_other_styles_and_at_the
     assert "The difference holds in the faint style." in output.sentence
     assert "It reverses: b is reliably higher in the inverted style and at the best layers." in output.sentence
     assert "It does not hold in the smaller style" in output.sentence
-    assert (best.layers, best.difference.value) == (("layer of a", "layer of b"), pytest.approx(-0.3))
+    assert best.layers == ("layer of a", "layer of b")
+    assert best.difference.value == pytest.approx(-0.3)
 
 
 def test_a_model_without_inner_layers_has_no_best_layer(store):

@@ -141,7 +141,8 @@ def test_one_call_in_a_training_loop_is_all_that_it_takes_to_get_curves_later(cl
     curves, page = trajectory(cli)
     assert curves["epoch"].tolist() == [0, 1, 2]
     assert curves["value"].tolist() == pytest.approx(np.mean(values, axis=0), abs=1e-5)
-    assert ("the mean of 3 runs" in page, "Note" in page) == (True, False)
+    assert "the mean of 3 runs" in page
+    assert "Note" not in page
 
 
 def test_whatever_is_missing_from_a_recipe_is_named(cli, install):

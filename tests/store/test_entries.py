@@ -62,5 +62,6 @@ def test_the_best_layers_score_is_unbiased_once_the_optimism_is_off(truths):
 def test_the_best_layer_is_named_and_may_be_the_output():
     layers = [result("net", "x", value, setup={"layer": layer}) for layer, value in (("a", 0.2), ("b", 0.6))]
     best = entries.best_of([*layers, result("net", "x", 0.4)])
-    assert (best.best_layer, best.headline.value) == ("b", pytest.approx(0.6))
+    assert best.best_layer == "b"
+    assert best.headline.value == pytest.approx(0.6)
     assert entries.best_of([*layers, result("net", "x", 0.7)]).best_layer == "output"

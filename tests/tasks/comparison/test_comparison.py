@@ -24,7 +24,8 @@ def seen(pool):
     found = []
     for pixels in map(np.asarray, pool.images()):
         white = pixels == 255
-        assert (pixels.shape, (white | (pixels == 128)).all()) == ((525, 700), True)
+        assert pixels.shape == (525, 700)
+        assert (white | (pixels == 128)).all()
         assert white.sum() == white[1:-1, 1:-1].sum()
         dots, count = ndimage.label(white, np.ones((3, 3)))
         sizes, rim = np.bincount(dots[white])[1:], np.argwhere(white[:, 1:] != white[:, :-1])
@@ -36,7 +37,8 @@ def test_every_display_has_its_published_count_area_and_hull(seen):
     published = human.published()[["n1", "area1", "hull1", "n2", "area2", "hull2"]].to_numpy().reshape(-1, 3)
     np.testing.assert_array_equal(seen[:, 0], published[:, 0])
     np.testing.assert_allclose(seen[:, 1:3], published[:, 1:], rtol=0.02)
-    assert (seen[:, 3].mean(), seen[:, 3].std() < 0.08) == (pytest.approx(1.8, abs=0.03), True)
+    assert seen[:, 3].mean() == pytest.approx(1.8, abs=0.03)
+    assert seen[:, 3].std() < 0.08
 
 
 def test_the_stated_figures_are_those_of_the_published_choices():
@@ -59,7 +61,9 @@ def respond(trials, seen, weights, noise=1, seed=0):
 @pytest.fixture(scope="module")
 def observe(pool, seen):
     trials = TASK.deal(pool, TASK.settings())
-    assert (len(trials), trials.answers.mean(), len({tuple(row) for row in trials.options})) == (640, 0.5, 640)
+    assert len(trials) == 640
+    assert trials.answers.mean() == 0.5
+    assert len({tuple(row) for row in trials.options}) == 640
     return lambda *how, **more: TASK.measure(respond(trials, seen, *how, **more), TASK.settings()).measures
 
 
@@ -80,7 +84,8 @@ def observe(pool, seen):
 )
 def test_observers_unlike_people_score_about_zero_and_the_reason_says_how(weights, noise, reason, observe):
     found = observe(weights, noise)["acuity_match"]
-    assert (0 <= found.value < 0.15, reason in found.reason) == (True, True), found
+    assert 0 <= found.value < 0.15, found
+    assert reason in found.reason, found
 
 
 @pytest.mark.parametrize(("fault", "share"), [("skips", 0.1), ("slips", 0.05), ("slips", 0.15), ("slips", 0.25)])
@@ -91,7 +96,8 @@ def test_a_counter_that_skips_or_slips_at_random_is_not_taken_for_a_person(fault
         a if not bad else None if fault == "skips" else 1 - a for a, bad in zip(trials.answers, faulty, strict=True)
     ]
     found = TASK.measure(bench.Responses.from_choices(trials, choices), TASK.settings()).measures["acuity_match"]
-    assert (found.value, "sharper than people" in found.reason) == (0, True)
+    assert found.value == 0
+    assert "sharper than people" in found.reason
 
 
 def test_an_observer_with_peoples_weights_scores_about_nine_tenths_and_the_intervals_cover(observe):
@@ -119,5 +125,6 @@ def test_a_labs_adults_replace_the_published_people(pool, seen, tmp_path):
 
 def test_encoders_skip_it_and_it_is_no_part_of_the_overall_score(cli):
     done = cli("run", "-m", "pixels", "-t", "comparison")
-    assert (done.status, "which has more" in done.err) == (2, True)
+    assert done.status == 2
+    assert "which has more" in done.err
     assert "comparison" not in bench.engine.registry.registry().suite().tasks

@@ -48,14 +48,16 @@ def test_sampled_trials_keep_the_human_counts_exactly():
 
 def test_a_perfect_observer_whose_every_choice_is_as_easy():
     found = score(np.eye(68)).measures
-    assert (found["accuracy"].value, found["confusion_match"].value) == (1, pytest.approx(1 / 5))
+    assert found["accuracy"].value == 1
+    assert found["confusion_match"].value == pytest.approx(1 / 5)
     assert [found[name].value for name in ("human_match", "margin_r", "choice_time_r")] == [None] * 3
 
 
 def test_a_constant_observer():
     found = score(np.ones((68, 4))).measures
     assert found["accuracy"].value == pytest.approx(1 / 6)
-    assert (found["choice_time_r"].value, "same embedding" in found["choice_time_r"].reason) == (None, True)
+    assert found["choice_time_r"].value is None
+    assert "same embedding" in found["choice_time_r"].reason
 
 
 def test_narrow_margins_where_people_are_slow_score_high_only_as_far_as_the_choices_are_right():
@@ -67,10 +69,8 @@ def test_narrow_margins_where_people_are_slow_score_high_only_as_far_as_the_choi
     )
     assert (right["human_match"].value, reversed_["human_match"].value) == pytest.approx((0.97, -0.97), abs=0.03)
     level = (mostly_wrong["accuracy"].value - 1 / 6) / (0.982 - 1 / 6)
-    assert (mostly_wrong["margin_r"].value, level) == (
-        pytest.approx(right["margin_r"].value),
-        pytest.approx(0.1, abs=0.03),
-    )
+    assert mostly_wrong["margin_r"].value == pytest.approx(right["margin_r"].value)
+    assert level == pytest.approx(0.1, abs=0.03)
     assert mostly_wrong["human_match"].value == pytest.approx(level * right["margin_r"].value)
 
 
@@ -81,7 +81,8 @@ def test_bare_choices_have_a_headline_only_if_some_are_wrong():
         for errs in (wrong, 0)
     )
     assert erring["margin_r"].value > 0.75
-    assert (perfect["human_match"].value, "never wrong" in perfect["human_match"].reason) == (None, True)
+    assert perfect["human_match"].value is None
+    assert "never wrong" in perfect["human_match"].reason
     assert "bare choice" in erring["confusion_match"].reason
 
 
@@ -90,7 +91,8 @@ def test_an_observer_whose_runner_up_is_what_people_picked():
     is_target = np.arange(6) == DEALT.answers[:, None]
     for sign, expected in ((1, 1), (-1, 0)):
         found = measures.confusion_match(bench.Responses.from_scores(DEALT, 2 * is_target + sign * picked))
-        assert (found.value, found.n) == (expected, 155)
+        assert found.value == expected
+        assert found.n == 155
 
 
 def test_a_models_own_decision_makes_its_headline():
@@ -99,7 +101,8 @@ def test_a_models_own_decision_makes_its_headline():
 
     features = np.random.default_rng(0).normal(size=(68, 9))
     plain, own = score(features).measures, score(features, match_to_sample=bench.Decision("own", choose, str)).measures
-    assert (own["human_match"].value > 0.85, abs(plain["human_match"].value) < 0.4) == (True, True)
+    assert own["human_match"].value > 0.85
+    assert abs(plain["human_match"].value) < 0.4
     assert own["choice_time_r"] == plain["choice_time_r"]
 
 
@@ -211,8 +214,10 @@ def test_a_labs_trials_read_the_same_from_a_european_spreadsheet(lab, tmp_path):
     clean, saved = (people_in(tmp_path / name, TASK) for name in ("clean.csv", "saved.csv"))
     assert clean.digest == saved.digest
     found = score(np.random.default_rng(0).normal(size=(68, 9)), settings=TASK.settings(humans=clean))
-    assert (found.responses["trials"].sum(), found.details["choice_ms"][0]) == (13, 900.5)
-    assert (found.measures["choice_time_r"].n, found.measures["encoding_time_r"].value) == (12, None)
+    assert found.responses["trials"].sum() == 13
+    assert found.details["choice_ms"][0] == 900.5
+    assert found.measures["choice_time_r"].n == 12
+    assert found.measures["encoding_time_r"].value is None
 
 
 def test_columns_that_say_nothing_of_a_choice_do_not_stand_in_the_way(lab, tmp_path):

@@ -78,11 +78,13 @@ def test_original_slides(task, lab, knowing):
     assert list(by_concept) == ["Holes", "Right angle (3)", "Right angle (4)", "Rotation"]
     assert list(score.breakdowns["accuracy_by_class"]) == [CLASSES[0], CLASSES[1], CLASSES[6]]
     accuracy = score.measures["accuracy"]
-    assert (accuracy.value, accuracy.n) == (pytest.approx((2 + 2 / 6) / 4), 4)
+    assert accuracy.value == pytest.approx((2 + 2 / 6) / 4)
+    assert accuracy.n == 4
     assert accuracy.high - accuracy.low > 0.6
     assert all(measure.low is None and "no interval" in measure.reason for measure in by_concept.values())
     assert score.measures["concepts_above_chance"].value is None
-    assert (len(score.replicates), score.units) == (1000, 4)
+    assert len(score.replicates) == 1000
+    assert score.units == 4
 
 
 @pytest.mark.parametrize("answer", [lambda g, p: p, lambda g, p: str(p), lambda g, p: f"{g}_{p}"])
@@ -150,7 +152,8 @@ def test_a_table_by_concept_sets_the_adult_level_and_the_classes(task, quick, kn
     settings = task.settings(quick=True, humans=human("\n".join(["group,concept,accuracy", *rows])))
     measures = scored(task, knowing(quick, ["Topology"]), quick, settings).measures
     assert measures["adult_level"].value == pytest.approx((4 * 5 / 6) / (4 * 0.9 + 39 * 0.5 - 43 / 6))
-    assert (measures["class_r"].value, measures["class_r"].n) == (pytest.approx(1), 7)
+    assert measures["class_r"].value == pytest.approx(1)
+    assert measures["class_r"].n == 7
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,8 @@ def test_measures_of_an_observer_who_knows_two_classes(task, quick, knowing):
     assert score.measures["adult_level"].value == pytest.approx((accuracy - 1 / 6) / (0.851 - 1 / 6))
     assert score.measures["concepts_above_chance"].value == 12
     r = np.corrcoef([1, 1, 0, 0, 0], [0.76, 0.84, 0.79, 0.67, 0.56])[0, 1]
-    assert (score.measures["class_r"].value, score.measures["class_r"].n) == (pytest.approx(r), 5)
+    assert score.measures["class_r"].value == pytest.approx(r)
+    assert score.measures["class_r"].n == 5
 
 
 def test_a_random_observer_on_the_full_pool(task, full, by_pixels):
@@ -54,7 +55,9 @@ def test_a_random_observer_on_the_full_pool(task, full, by_pixels):
     level = score.measures["adult_level"]
     assert abs(level.value) < 0.03
     above = score.measures["concepts_above_chance"]
-    assert (above.value <= 4, above.low, above.high) == (True, None, None)
+    assert above.value <= 4
+    assert above.low is None
+    assert above.high is None
     assert all(m.low <= m.value <= m.high for m in score.measures.values() if m is not above)
     assert len(score.replicates) == 1000
     assert np.quantile(score.replicates, [0.025, 0.975]) == pytest.approx([level.low, level.high], abs=0.004)

@@ -165,14 +165,16 @@ def test_the_quick_pool_gives_an_interval_or_no_value(task, score, quick_pool, m
     assert set(task.curves) <= found.measures.keys() | found.breakdowns.keys()
     for name, measure in found.measures.items():
         if name == "weber_fraction" or name.startswith("line_"):
-            assert (measure.value, measure.reason.startswith("--quick leaves it out")) == (None, True)
+            assert measure.value is None
+            assert measure.reason.startswith("--quick leaves it out")
             continue
         assert measure.low < measure.high, name
         if by_set := found.breakdowns.get(f"{name}_by_set"):
             assert len(by_set) == 6
             assert measure.value == pytest.approx(np.mean([part.value for part in by_set.values()]))
     assert len(found.replicates) == 300
-    assert (again.measures, again.replicates.tolist()) == (found.measures, found.replicates.tolist())
+    assert again.measures == found.measures
+    assert again.replicates.tolist() == found.replicates.tolist()
     assert json.loads(json.dumps(found.details, allow_nan=False)) == found.details
 
 

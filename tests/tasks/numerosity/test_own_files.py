@@ -181,7 +181,9 @@ def test_own_neural_data_replace_the_shipped(task, tmp_path, score, undrawn, arc
 def test_own_weber_fractions_replace_the_shipped(task, tmp_path, cells):
     (tmp_path / "children.csv").write_text("Age years,Weber fraction\n8,{}\n4,{}\n".format(*cells))
     (curve,) = task.age_curves(people_in(tmp_path / "children.csv", task).table)
-    assert (curve.measure, curve.ages, curve.values) == ("weber_fraction", [4, 8], [0.45, 0.2])
+    assert curve.measure == "weber_fraction"
+    assert curve.ages == [4, 8]
+    assert curve.values == [0.45, 0.2]
     assert [len(shipped.ages) for shipped in task.age_curves(None)] == [4, 5]
 
 

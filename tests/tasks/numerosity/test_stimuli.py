@@ -181,4 +181,5 @@ def test_cues_do_not_depend_on_colours_or_resolution(ground, inks, scale):
         ImageDraw.Draw(image).rectangle(box, ink)
     found = measure_ink(image)
     assert (found.area, found.perimeter, found.hull) == pytest.approx((20_000, 800, 50_000), rel=0.01)
-    assert (found.pieces, found.coloured) == (2, ground == "grey")
+    assert found.pieces == 2
+    assert found.coloured == ground == "grey"

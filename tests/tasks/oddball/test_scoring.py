@@ -61,7 +61,9 @@ def by_shape(rates):
 
 def test_a_perfect_observer(pool):
     found = scored(TASK, bench.Subject(knowing(pool)), pool, SETTINGS).measures
-    assert (found["accuracy"].value, found["human_r"].value, found["human_match"].value) == (1, None, 0)
+    assert found["accuracy"].value == 1
+    assert found["human_r"].value is None
+    assert found["human_match"].value == 0
     assert "constant" in found["human_match"].reason
 
 
@@ -93,7 +95,8 @@ def test_an_observer_built_from_a_groups_errors_matches_that_group_best(group):
     found = erring(errors_of(group)).breakdowns
     for name in ("human_match_by_group", "condition_r_by_group", "shared_r_by_group"):
         values = {each: measure.value for each, measure in found[name].items()}
-        assert (max(values, key=values.get), values[group]) == (group, pytest.approx(1, abs=0.01))
+        assert max(values, key=values.get) == group
+        assert values[group] == pytest.approx(1, abs=0.01)
 
 
 def test_the_groups_correlate_with_adults_as_published():
@@ -142,14 +145,17 @@ def test_trials_deal_every_scale_and_rotation_once(pool):
 def test_single_trials_add_up_to_the_counts(pool):
     score = scored(TASK, bench.Subject(np.random.default_rng(0).normal(size=(len(pool), 8))), pool, SETTINGS)
     single = score.trials()
-    assert (len(score.responses), single["correct"].sum()) == (88, score.responses["correct"].sum())
+    assert len(score.responses) == 88
+    assert single["correct"].sum() == score.responses["correct"].sum()
     assert ((single["choice"].astype(str) == single["answer"].astype(str)) == (single["correct"] == 1)).all()
 
 
 def test_quick_trials_deal_every_scale_and_rotation_once_from_half_the_views():
     table = pd.DataFrame(drawing.rows(quick=True))
     dealt = TASK.deal(bench.Stimuli(table, list(table["file"]), [b""] * len(table)), TASK.settings(quick=True))
-    assert (len(table), len(np.unique(dealt.options)), dealt.options.min()) == (990, 990, 0)
+    assert len(table) == 990
+    assert len(np.unique(dealt.options)) == 990
+    assert dealt.options.min() == 0
     for column in ("scale", "rotation"):
         assert (np.diff(np.sort(table[column].to_numpy()[dealt.options])) > 0).all()
 
@@ -211,7 +217,8 @@ def test_a_labs_means_by_shape_replace_the_adults(table):
     rows = "".join(f"{shape.upper()};{100 * rate:.2f}\n".replace(".", ",") for shape, rate in rates.items())
     score = erring(by_shape(KNOWN["baboon_error"]), table(f"Our children\nShape;Adult error\n{rows}"))
     found = score.measures
-    assert (found["human_match"].value, found["human_r"].n) == (pytest.approx(1, abs=0.005), 8)
+    assert found["human_match"].value == pytest.approx(1, abs=0.005)
+    assert found["human_r"].n == 8
     assert found["human_match"].n == 8
     assert list(score.people.groups) == ["adults"]
 
@@ -222,7 +229,8 @@ def test_the_studys_own_trials_give_the_shipped_figures_and_their_ceilings(origi
     assert theirs["condition_r_by_group"] == ours["condition_r_by_group"]
     for group, ceiling in ours["ceiling_by_group"].items():
         found = theirs["ceiling_by_group"][group]
-        assert (found.value, found.n) == (pytest.approx(ceiling.value, abs=0.01), ceiling.n)
+        assert found.value == pytest.approx(ceiling.value, abs=0.01)
+        assert found.n == ceiling.n
 
 
 def counts_as(group, name):
@@ -243,7 +251,8 @@ def test_a_group_is_matched_only_on_the_displays_that_it_saw(table):
 
 def test_a_group_that_is_never_wrong_has_no_pattern_to_match(table):
     headline = erring(errors_of("adults"), table(GRID.assign(correct=1))).measures["human_match"]
-    assert (headline.value, "no pattern" in headline.reason) == (None, True)
+    assert headline.value is None
+    assert "no pattern" in headline.reason
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,8 @@ def measured(dissimilarity):
 
 def test_all_ratings_of_all_pairs_ship():
     (people,) = human.published().groups.values()
-    assert (people.participants, people.count) == (91, 12_091)
+    assert people.participants == 91
+    assert people.count == 12_091
     assert len(people.trials[rated.PAIR].drop_duplicates()) == len(human.pairs()) == 1128
 
 
