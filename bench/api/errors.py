@@ -23,6 +23,10 @@ class OtherTrials(BenchError):
         super().__init__(f"{message} Run the model again.")
 
 
+class NewerFormat(BenchError):
+    """A later release wrote this file, so we can neither read nor replace it."""
+
+
 class UnknownModel(UsageError):
     """Nothing on this machine goes by that spec."""
 

@@ -150,7 +150,7 @@ class Responses:
     def pooled(self, by: Sequence[str]) -> Responses:
         return Responses.from_counts(self.counts(by), self.chance)
 
-    def short_form(self, trials: Trials) -> tuple[str, str]:
+    def signs_on(self, trials: Trials) -> tuple[str, str]:
         """Return the credit and the choice on each of those trials, one sign a trial, as a result keeps them."""
         answered = self[np.searchsorted(self.table["trial"].to_numpy(), trials.ids)]
         tied = [round(1 / credit) if credit > 1 / 36 else 0 for credit in answered.table["correct"]]

@@ -85,7 +85,7 @@ class Score:
     """Where `responses` holds only counts, this returns every single trial, for `--trials` to write."""
     similarities: Floats | None = None
     """These few similarities between embeddings are stored for `rescore`."""
-    dealt: str | None = None
+    trials_digest: str | None = None
     """This is a hash of a choice task's trials."""
     short_form: str = ""
     """Where `responses` is pooled, this has the credit on each trial of the default short form."""
@@ -98,7 +98,7 @@ class Score:
     without: Without | None = None
     """In a match with one group, this names a measure that repeats the first without some conditions."""
     people: People | None = None
-    """This is the match with each group. The engine fills it in, and `trials`, `dealt` and the short form too."""
+    """This is the match with each group. The engine fills it in, and the fields on trials too."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,8 +9,8 @@ from bench.api.arrays import Indices
 from bench.api.errors import wrong_call
 from bench.api.responses import Responses
 from bench.api.tables import Table, read_table
+from bench.engine.counting import counted
 from bench.engine.materials import Materials
-from bench.engine.scoring import counted
 
 
 def only_those_in(path: Path, materials: Materials) -> Materials:

@@ -26,7 +26,7 @@ from bench.store.results import Failure
 from bench.tasks.choice import ChoiceTask
 
 Subjects = Mapping[str | None, Callable[[], Subject]]
-"""For each layer, with None for the output, a function gives the subject or says why there is none."""
+"""For each layer, with None for the output, a function gives the subject once, or says why there is none."""
 
 
 class Entrant(ABC):
@@ -62,7 +62,7 @@ class Entrant(ABC):
         """Return what is known of each subject before it answers, which is enough to look up its result."""
 
     @abstractmethod
-    def subjects(self, materials: Materials, wanted: Sequence[Description]) -> Subjects:
+    def subjects(self, materials: Materials, described: Sequence[Description]) -> Subjects:
         """Return those subjects, ready to answer."""
 
     @property
@@ -127,9 +127,9 @@ class Embedder(Entrant):
         content = record.content and digest(record.content, code_of(decision.choose) if decision else None)
         return Description(self.model.name, subject, setup, content, is_live)
 
-    def subjects(self, materials: Materials, wanted: Sequence[Description]) -> Subjects:
+    def subjects(self, materials: Materials, described: Sequence[Description]) -> Subjects:
         task, distance = materials.task, self.plan.setup.distance
-        layers = [described.setup.layer or DEFAULT for described in wanted]
+        layers = [who.setup.layer or DEFAULT for who in described]
         decisions = {layer: self._decision(task, layer) for layer in layers}
         # A model's own decision needs the features themselves, and so does centring them.
         suffice = task.dot_products_suffice and not any(decisions.values()) and distance != "correlation"
@@ -140,7 +140,7 @@ class Embedder(Entrant):
             decision = decisions[layer]
             return Subject(vectors[layer](), {task.paradigm or "": decision} if decision else {}, distance)
 
-        return {one.setup.layer: partial(subject, layer) for one, layer in zip(wanted, layers, strict=True)}
+        return {who.setup.layer: partial(subject, layer) for who, layer in zip(described, layers, strict=True)}
 
     def _decision(self, task: Task, layer: str) -> Decision | None:
         # A model's own decision was learnt on its default layer, and a distance that is asked for replaces it.
@@ -205,7 +205,7 @@ class Respondent(Entrant):
         subject = SubjectInfo.of(self.model, weights=weights)
         return [Description(self.model.name, subject, setup, content, is_live=self.wanted.spec is None)]
 
-    def subjects(self, materials: Materials, wanted: Sequence[Description]) -> Subjects:
+    def subjects(self, materials: Materials, described: Sequence[Description]) -> Subjects:
         return {None: lambda: self.subject}
 
     def expect(self, blocks: Mapping[str, Sequence[tuple[Trials, Stimuli]]]) -> int:

@@ -24,9 +24,9 @@ class Run:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.store = ResultStore(plan.out, force=plan.force, trials=plan.trials)
+        self.store = ResultStore(plan.out, force=plan.force, writes_trials=plan.writes_trials)
         self.humans: HumanData | None = None
-        """These are the people of `--human`, once their table has been read."""
+        """These are the people that the options name, once they are read. None stands for each task's own."""
         self._prepared: dict[str, list[Materials] | BaseException] = {}
 
     def score_all(self, entrants: Sequence[Entrant]) -> Iterator[Outcome]:
@@ -40,21 +40,22 @@ class Run:
         try:
             entrant.open()
             for materials in self.materials_for(entrant, task):
-                layers = entrant.describe(materials)
-                stored = [self.store.look_up(layer, materials) for layer in layers]
-                missing = [layer for layer, result in zip(layers, stored, strict=True) if result is None]
+                described = entrant.describe(materials)
+                stored = [self.store.look_up(who, materials) for who in described]
+                missing = [who for who, result in zip(described, stored, strict=True) if result is None]
+                # A network sees the pictures here, once for all its layers, unless their vectors are cached.
                 subjects = entrant.subjects(materials, missing)
-                for layer, result in zip(layers, stored, strict=True):
-                    yield result or self._score(entrant, layer, subjects[layer.setup.layer], materials)
+                for who, result in zip(described, stored, strict=True):
+                    yield result or self._score(entrant, who, subjects[who.setup.layer], materials)
         except PLUGIN_FAULTS as error:
             yield entrant.failure(task, error)
 
     def _score(
-        self, entrant: Entrant, who: Description, subject: Callable[[], Subject], materials: Materials
+        self, entrant: Entrant, who: Description, get_subject: Callable[[], Subject], materials: Materials
     ) -> Outcome:
         """Let one subject respond, measure its responses, and save the result."""
         try:
-            score = score_subject(materials, subject())
+            score = score_subject(materials, get_subject())
             result = make_result(who, materials, score, provenance_of(who, materials, score, entrant.engine))
             return self.store.save(who, result, score)
         except PLUGIN_FAULTS as error:
@@ -64,6 +65,10 @@ class Run:
         """Return the task's materials in each style, with catch trials if the model is asked in words."""
         is_asked = bool(entrant.model.asking) and not entrant.model.has_embeddings
         return [materials.instructed if is_asked else materials for materials in self.materials(task)]
+
+    def read_lab_files(self, task: Task) -> None:
+        """Read the people and the stimuli that the options name, and say what was read or what is wrong."""
+        self.materials(task, quietly=False)
 
     def materials(self, task: Task, *, quietly: bool = True) -> list[Materials]:
         """Return the task's materials in each style. They are prepared once, even if that fails."""

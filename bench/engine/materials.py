@@ -30,7 +30,7 @@ CATCH_TRIALS = 12
 
 
 def prepare(task: Task, asked: ProtocolOptions | None = None, humans: HumanData | None = None) -> Materials:
-    """Return a task's materials, with its stimuli read or drawn. `humans` are the people of `--human`."""
+    """Return a task's materials, with its stimuli read or drawn. `humans` replace the task's own people."""
     asked, task = asked or ProtocolOptions(), _against(task, humans)
     settings = _settings(task, asked, humans)
     pool = read_pool(task, asked.stimuli, settings) if asked.stimuli else _draw(task, settings)
@@ -40,7 +40,7 @@ def prepare(task: Task, asked: ProtocolOptions | None = None, humans: HumanData 
         pool=lambda: pool,
         pool_hash=pool.digest() if asked.stimuli else sketches.standard_hash(task, settings, pool) or pool.digest(),
         own_stimuli=asked.stimuli is not None,
-        human=humans.digest if humans else None,
+        human_hash=humans.digest if humans else None,
         only=_taken_by(humans),
     )
     return materials.under_budget(settings.budget) if settings.budget else materials
@@ -56,8 +56,8 @@ class Materials:
     """This gives the pictures as the task draws them. A stored result can often be measured again without them."""
     pool_hash: str
     own_stimuli: bool = False
-    human: str | None = None
-    """This is the hash of the people of `--human`."""
+    human_hash: str | None = None
+    """This is the hash of the people that the options name. None stands for the task's own."""
     style: str | None = None
     only: Indices | None = None
     """If people took a chosen set of trials, and not a balanced one, every subject is measured on just these."""
@@ -72,7 +72,7 @@ class Materials:
             task_version=str(task.version),
             stimuli=self.pool_hash,
             own_stimuli=self.own_stimuli,
-            human=self.human,
+            human=self.human_hash,
             data=task.data if isinstance(task, Study) else None,
             seed=settings.seed,
             quick=settings.quick,
@@ -87,7 +87,7 @@ class Materials:
 
     @cached_property
     def trials(self) -> Trials:
-        """Return the trials that a subject takes, which under a budget are a short form."""
+        """Return the trials on offer, which under a budget are a short form."""
         budget = self.settings.budget
         return self._offered if budget is None else self._short_form_of(self._offered, budget)
 
@@ -171,7 +171,7 @@ class Materials:
             pool=cache(partial(_draw, task, settings)),
             pool_hash=stored.stimuli,
             own_stimuli=stored.own_stimuli,
-            human=humans.digest if humans else None,
+            human_hash=humans.digest if humans else None,
             style=stored.style,
             only=_taken_by(humans),
         )

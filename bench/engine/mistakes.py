@@ -13,8 +13,8 @@ from bench.api.responses import Responses
 from bench.api.result import Result
 from bench.api.stimuli import Stimuli
 from bench.api.task import Task
+from bench.engine.counting import counted, has_answers
 from bench.engine.materials import Materials
-from bench.engine.scoring import counted, has_answers
 from bench.engine.stored import single_trials, stored_responses
 from bench.store import attachments
 from bench.tasks.choice import ChoiceTask

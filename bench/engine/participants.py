@@ -16,8 +16,8 @@ from bench.api.responses import Responses
 from bench.api.tables.cells import commonest_spellings
 from bench.api.task import Task
 from bench.api.trials import Trials
+from bench.engine.counting import counted
 from bench.engine.materials import Materials
-from bench.engine.scoring import counted
 from bench.engine.their_trials import control_trials, their_trials
 from bench.humans import selection
 from bench.humans.attempts import Attempt, read_attempts

@@ -58,7 +58,7 @@ class Plan:
     protocol: ProtocolOptions = field(default_factory=ProtocolOptions)
     out: Path | None = None
     force: bool = False
-    trials: bool = False
+    writes_trials: bool = False
     named: frozenset[str] = frozenset()
     """These tasks were asked for one by one, and not as `all`. A model may skip the others."""
 

@@ -16,7 +16,11 @@ _OPTIONAL = ("transformers", "open_clip_torch", "openai")
 
 def provenance_of(who: Description, materials: Materials, score: Score, engine: str) -> Provenance:
     return Provenance(
-        inputs=inputs_of(who, materials), engine=engine, libraries=versions(), trials=score.dealt, drawn=materials.drawn
+        inputs=inputs_of(who, materials),
+        engine=engine,
+        libraries=versions(),
+        trials=score.trials_digest,
+        drawn=materials.drawn,
     )
 
 

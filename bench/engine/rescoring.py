@@ -113,7 +113,7 @@ class Rescoring:
             "inputs": None,
             "rescored": True,
             "libraries": libraries,
-            "trials": score.dealt or old.provenance.trials,
+            "trials": score.trials_digest or old.provenance.trials,
         }
         who = Description(old.model, old.subject, old.setup)
         new = make_result(who, materials, score, old.provenance.model_copy(update=changed))
@@ -149,7 +149,7 @@ class Rescoring:
 
     def _with_what_still_holds(self, score: Score, old: Result) -> Score:
         """Add from the old result what could not be measured again, as far as the change does not bear on it."""
-        if not score.dealt:
+        if not score.trials_digest:
             score = replace(score, short_form=old.short_form, short_form_choices=old.short_form_choices)
         kept = [CONTROL_ACCURACY]
         if old.protocol.task_version == str(self.task.version):

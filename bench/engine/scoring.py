@@ -1,15 +1,13 @@
-"""This module puts a task to a subject: it deals trials, takes responses, and measures them against each group."""
+"""This module puts the trials to a subject, measures its responses against each group, and makes the result."""
 
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from bench.api import compliance
-from bench.api.abilities import HasTrainingTrials
-from bench.api.arrays import Flags
 from bench.api.errors import BenchError
 from bench.api.measures import Measure
+from bench.api.people import HumanData
 from bench.api.responses import Responses
 from bench.api.result import Description, Provenance, Result, storable
 from bench.api.stimuli import Stimuli
@@ -19,7 +17,6 @@ from bench.api.trials import Trials
 from bench.engine.compliance import control_accuracy, require_answers, with_compliance
 from bench.engine.groups import set_against
 from bench.engine.materials import Materials
-from bench.folder.choices import Choices
 from bench.kit.torch_state import seeded
 from bench.store.about import about
 from bench.tasks.choice import ChoiceTask
@@ -48,6 +45,7 @@ def score_choices(materials: Materials, subject: Subject) -> Score:
     if settings.instructed:
         require_answers(easy := _respond(subject, *materials.blocks[0]))
         catch[compliance.CONTROL_ACCURACY] = control_accuracy(easy)
+    # A delay changes nothing for a subject that only compares two embeddings.
     trials = materials.trials if subject.has_memory else materials.trials.without_longer_delays()
     responses = _respond(subject, trials, stimuli)
     # Nothing is pooled yet, so the responses are also the single trials.
@@ -57,8 +55,10 @@ def score_choices(materials: Materials, subject: Subject) -> Score:
     else:
         score = with_compliance(score, responses)
     score = completed(replace(score, measures={**score.measures, **catch}), task, NEEDS_EMBEDDINGS)
-    is_repeatable = subject.has_embeddings and settings.budget is None
-    return _with_responses(score, materials, responses, is_repeatable=is_repeatable)
+    # An encoder's single trials can be had again for nothing, so its whole run is stored as counts.
+    is_whole_encoder_run = subject.has_embeddings and settings.budget is None
+    as_counts = bool(task.pool_by) and (is_whole_encoder_run or len(responses) > MOST_ROWS)
+    return _with_responses(score, materials, responses, as_counts=as_counts)
 
 
 def with_groups(score: Score, materials: Materials, responses: Responses, *, single: Responses | None) -> Score:
@@ -73,16 +73,6 @@ def completed(score: Score, task: Task, reason: str) -> Score:
     return replace(score, measures=dict.fromkeys(task.measures, Measure.undefined(reason)) | dict(score.measures))
 
 
-def counted(task: Task, table: pd.DataFrame) -> Flags:
-    """Return which rows of a table of responses count in the measures."""
-    return task.scored(table) if isinstance(task, HasTrainingTrials) else np.ones(len(table), dtype=bool)
-
-
-def has_answers(task: ChoiceTask) -> bool:
-    """Return False for a folder in which no choice is right or wrong, and whose trials' answers only stand in."""
-    return not isinstance(task, Choices) or task.has_answers
-
-
 def _respond(subject: Subject, trials: Trials, stimuli: Stimuli) -> Responses:
     responses = subject.respond(trials, stimuli)
     if not isinstance(responses, Responses) or not np.array_equal(responses.table["trial"], trials.ids):
@@ -90,31 +80,25 @@ def _respond(subject: Subject, trials: Trials, stimuli: Stimuli) -> Responses:
     return responses
 
 
-def _with_responses(score: Score, materials: Materials, responses: Responses, *, is_repeatable: bool) -> Score:
-    """Add the responses as they are stored. They are pooled only if they are many, or free to repeat."""
-    task = materials.choice_task
-    score = replace(score, trials=responses.to_frame, dealt=materials.trials_digest)
-    if not task.pool_by or not (is_repeatable or len(responses) > MOST_ROWS):
+def _with_responses(score: Score, materials: Materials, responses: Responses, *, as_counts: bool) -> Score:
+    """Add the responses as they are stored: a row for each trial, or counts and the trials of the short form."""
+    score = replace(score, trials=responses.to_frame, trials_digest=materials.trials_digest)
+    if not as_counts:
         return replace(score, responses=responses.to_frame())
-    credit, choices = responses.short_form(materials.short_form) if materials.settings.budget is None else ("", "")
-    pooled = responses.pooled(task.pool_by).to_frame()
+    credit, choices = responses.signs_on(materials.short_form) if materials.settings.budget is None else ("", "")
+    pooled = responses.pooled(materials.choice_task.pool_by).to_frame()
     return replace(score, responses=pooled, short_form=credit, short_form_choices=choices)
 
 
 def make_result(who: Description, materials: Materials, score: Score, provenance: Provenance) -> Result:
     """Return a score as a result, which also says who was tested and how."""
     task, protocol = materials.task, materials.protocol
-    lab = materials.settings.humans if protocol.human else None
+    named = materials.settings.humans if protocol.human else None
     measures, reference = dict(score.measures), task.reference
     if reference and materials.settings.humans:
         reference = materials.settings.humans.reference or f"published {reference}"
-    if lab and reference:
-        headline, whose = (
-            measures[task.headline],
-            "the published" if lab.chosen else "the table's" if lab.reference else "the",
-        )
-        said = [headline.reason, f"against {whose} {reference}"]
-        measures[task.headline] = replace(headline, reason="; ".join(filter(None, said)))
+    if named and reference:
+        measures[task.headline] = _against(measures[task.headline], reference, named)
     checks = {name: info for name, info in compliance.MEASURES.items() if name in measures}
     described = {"measures": {**task.measures, **checks}, "resampled": score.resampled or task.resampled}
     result = Result(
@@ -132,11 +116,18 @@ def make_result(who: Description, materials: Materials, score: Score, provenance
         short_form=score.short_form,
         short_form_choices=score.short_form_choices,
         replicates=storable(score.replicates),
-        groups=tuple(lab.names) if lab else (),
-        participants=sum(group.participants or 0 for group in lab.groups.values()) if lab else 0,
-        chosen_people=lab.chosen if lab else "",
+        groups=tuple(named.names) if named else (),
+        participants=sum(group.participants or 0 for group in named.groups.values()) if named else 0,
+        chosen_people=named.chosen if named else "",
         reference=reference,
         people=score.people,
     )
     # Through JSON, so that a fresh result and a stored one are the same object.
     return Result.model_validate_json(result.model_dump_json())
+
+
+def _against(headline: Measure, reference: str, named: HumanData) -> Measure:
+    """Return the headline with a note on its reference, where the options named the people."""
+    whose = "the table's" if named.reference else "the"
+    note = f"against {'the published' if named.chosen else whose} {reference}"
+    return replace(headline, reason="; ".join(filter(None, [headline.reason, note])))

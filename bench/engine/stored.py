@@ -30,7 +30,7 @@ def measure_stored(
         return score_choices(materials, subject)
     if materials.only is not None and result.provenance.trials != materials.trials_digest:
         stored = _on_chosen_trials(stored, materials)
-        return replace(measure_stored(stored, materials, method), dealt=materials.trials_digest)
+        return replace(measure_stored(stored, materials, method), trials_digest=materials.trials_digest)
     responses = _under_todays_conditions(stored, materials)
     stored = replace(stored, responses=responses.to_frame())
     score = method(stored, materials.settings)

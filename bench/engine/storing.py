@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -13,30 +12,32 @@ from bench.api.task import Score
 from bench.engine.materials import Materials
 from bench.engine.provenance import inputs_of
 from bench.store import attachments
-from bench.store.results import read_result, result_path, save_result
+from bench.store.results import earlier_result, result_path, save_result
 
 
 class ResultStore:
-    """A result's key names its file, from who is tested and how. Its `inputs` say whether that file still holds."""
+    """A result's key names its file, from who is tested and how. Its `inputs` hash all that it came from."""
 
-    def __init__(self, folder: Path | None, *, force: bool, trials: bool) -> None:
-        self.folder, self.force, self.trials = folder, force, trials
+    def __init__(self, folder: Path | None, *, force: bool, writes_trials: bool) -> None:
+        self.folder, self.force, self.writes_trials = folder, force, writes_trials
         self.unsaved: dict[str, pd.DataFrame] = {}
         """Where there is no folder, each result's responses are kept here by its key."""
         self._live: dict[str, Result] = {}
 
     def look_up(self, who: Description, materials: Materials) -> Result | None:
-        """Return the stored result, if nothing that it came from has changed."""
+        """Return the stored result, if nothing that it came from has changed and it has all that is asked for."""
         inputs, task = inputs_of(who, materials), materials.task.name
         if self.folder is None or self.force or inputs is None:
             return None
         key = result_key(who.model, task, weights=who.subject.weights, setup=who.setup, protocol=materials.protocol)
-        if (result := _read(path := result_path(self.folder, who.model, task, key=key))) is None:
+        if (result := earlier_result(path := result_path(self.folder, who.model, task, key=key))) is None:
             return None
-        is_current = result.provenance.inputs == inputs and result.subject == _in_recipes_of(result, who.subject)
-        has_trials = attachments.TRIALS in result.attachments or not self.trials
-        has_empty_replies = bool(result.setup.asking and result.details.get("answers", {}).get("empty"))
-        if not (is_current and has_trials and attachments.intact(path, result)) or has_empty_replies:
+        if result.provenance.inputs != inputs or not attachments.intact(path, result):
+            return None
+        lacks_recipe = result.subject != _in_recipes_of(result, who.subject)
+        lacks_trials = self.writes_trials and attachments.TRIALS not in result.attachments
+        has_empty_replies = result.setup.asking and result.details.get("answers", {}).get("empty")
+        if lacks_recipe or lacks_trials or has_empty_replies:
             return None
         self._refuse_namesake(who, result)
         return result
@@ -45,13 +46,13 @@ class ResultStore:
         """Save a result with its responses beside it, and return it as it was saved."""
         self._refuse_namesake(who, result)
         if self.folder is None:
-            responses = score.trials() if self.trials and score.trials else score.responses
+            responses = score.trials() if self.writes_trials and score.trials else score.responses
             self.unsaved |= {} if responses is None else {result.key: responses}
             return result
         path = result_path(self.folder, result.model, result.task, key=result.key)
-        result = result.model_copy(update={"subject": _in_recipes_of(_read(path), result.subject)})
+        result = result.model_copy(update={"subject": _in_recipes_of(earlier_result(path), result.subject)})
         # Single trials that an earlier run wrote must not outlive its scores.
-        with_trials = self.trials or attachments.path_of(path, attachments.TRIALS).exists()
+        with_trials = self.writes_trials or attachments.path_of(path, attachments.TRIALS).exists()
         result, files = attachments.attach(result, score, trials=with_trials)
         save_result(self.folder, result, files)
         return result
@@ -63,12 +64,6 @@ class ResultStore:
                 "Another model of this call has the same name, and nothing else tells their results apart. "
                 "Give each its own name: bench.Model(name, lambda: model)."
             )
-
-
-def _read(path: Path) -> Result | None:
-    with suppress(BenchError):
-        return read_result(path)
-    return None
 
 
 def _in_recipes_of(earlier: Result | None, subject: SubjectInfo) -> SubjectInfo:

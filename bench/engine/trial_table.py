@@ -13,9 +13,9 @@ from bench.api.progress import warn
 from bench.api.responses import Responses
 from bench.api.result import Result
 from bench.api.task import Task
+from bench.engine.counting import counted, has_answers
 from bench.engine.materials import Materials, read_pool
 from bench.engine.registry import registry
-from bench.engine.scoring import counted, has_answers
 from bench.engine.stored import single_trials
 from bench.store import attachments
 from bench.store.columns import telling_columns
@@ -106,7 +106,7 @@ def _materials(task: ChoiceTask, result: Result, origins: Origins) -> Materials:
         materials = replace(materials, pool=lambda: pool)
     has_its_pool = materials.drawn is None if protocol.own_stimuli else materials.has_its_pool()
     if not has_its_pool or materials.trials_digest != result.provenance.trials:
-        if materials.human != protocol.human:
+        if materials.human_hash != protocol.human:
             raise UsageError("Its trials are those of other people. Give the options for people that it was run with.")
         raise OtherTrials
     return materials
@@ -125,7 +125,7 @@ def _design(materials: Materials, result: Result) -> pd.DataFrame:
     design["answer"] = blank["answer"] if has_answers(task) else np.nan
     design = design.assign(choice=np.nan, correct=np.nan)
     # A result that was measured against a table which is not at hand is never shown beside other people.
-    if materials.human == result.protocol.human:
+    if materials.human_hash == result.protocol.human:
         for group, accuracy in task.people_accuracy(blank, materials.settings).items():
             design[PEOPLE + group.replace(" ", "_")] = accuracy
     return design[counted(task, blank)].set_index("trial", drop=False)

@@ -108,6 +108,10 @@ def _faults(path: Path, result: Result, unchecked: set[str]) -> Iterator[str]:
         yield fault
         return
     again = measure_stored(stored, materials, task.recompute)
-    if again.dealt and again.responses is not None and not checks.has_same_credit(stored.responses, again.responses):
+    if (
+        again.trials_digest
+        and again.responses is not None
+        and not checks.has_same_credit(stored.responses, again.responses)
+    ):
         yield "its responses are not those that its similarities give"
     yield from checks.differences(result, again, unchecked)

@@ -128,6 +128,9 @@ class SlurmJob:
         def end(*arguments: Any) -> None:
             try:
                 requeue(*arguments)
+            except subprocess.CalledProcessError as error:
+                # Slurm ends a requeued job at once, and may take with it the very `scontrol` that asked.
+                raise _Signalled(SystemExit(-1) if error.returncode == -signal.SIGTERM else error) from None
             except PLUGIN_FAULTS as error:
                 raise _Signalled(error) from None
 

@@ -24,7 +24,7 @@ from bench.store.results import Failure, Outcome
 def sweep(
     run: Run, wanted: Sequence[Wanted], tasks: Sequence[Task], *, yes: bool, jobs: int = 1, slurm: Slurm | None = None
 ) -> list[Outcome]:
-    """Return the outcomes in the order in which they were asked for."""
+    """Return the pairings that failed before the loop, and then the other outcomes in the order of asking."""
     _begin(run, tasks)
     if slurm or jobs > 1:
         _require_specs(run, wanted, tasks)
@@ -33,7 +33,7 @@ def sweep(
     run.plan.setup.check_device()
     with seeded(), drawing_ahead(run.plan, tasks):
         entrants, failures = enter(wanted, tasks, run.plan)
-        failures += confirm_cost(run, entrants, yes=yes)
+        failures += confirm_cost(run, entrants, yes=yes)  # Its failures are taken off their entrants' tasks.
         if jobs == 1 or len(entrants) < 2:
             return [*failures, *_reported(entrants, [], run.score_all(entrants))]
         done, missing = split(run, entrants)
@@ -57,7 +57,7 @@ def _begin(run: Run, tasks: Sequence[Task]) -> None:
     """Refuse a wrong call, a lab's faulty files included, and clear away what killed runs left."""
     run.plan.check(tasks)
     if run.plan.people or run.plan.protocol.stimuli:
-        run.materials(tasks[0], quietly=False)
+        run.read_lab_files(tasks[0])
     for folder in filter(None, (cache_dir(), run.plan.out)):
         remove_scraps(folder)
 
@@ -73,7 +73,7 @@ def _require_specs(run: Run, wanted: Sequence[Wanted], tasks: Sequence[Task]) ->
 
 
 def _reported(entrants: Sequence[Entrant], done: Sequence[Outcome], coming: Iterable[Outcome]) -> list[Outcome]:
-    """Report each outcome as it comes, and return each once, where two specs named the same model."""
+    """Report each outcome as it comes, and return them all."""
     asked = sum(len(entrant.tasks) for entrant in entrants)
     outcomes, met = list(done), {(outcome.model, outcome.task) for outcome in done}
     for outcome in coming:
@@ -82,6 +82,11 @@ def _reported(entrants: Sequence[Entrant], done: Sequence[Outcome], coming: Iter
             met.add((outcome.model, outcome.task))
             state = "scored" if isinstance(outcome, Result) else "FAILED"
             say(f"[{len(met)}/{max(asked, len(met))}] {outcome.model} on {outcome.task}: {state}", "dim")
+    return _each_once(outcomes)
+
+
+def _each_once(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """Drop the repeats that arise where two specs name the same model."""
     return list({outcome.key if isinstance(outcome, Result) else outcome: outcome for outcome in outcomes}.values())
 
 

@@ -82,7 +82,7 @@ def run(
         ),
         out=path_of(out),
         force=force,
-        trials=trials,
+        writes_trials=trials,
         named=frozenset(task_names(asked)),
     )
     wanted = wanted_models(model, name=name, recipe=recipe, run=run, epoch=epoch)

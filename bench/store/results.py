@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from bench.api.errors import BenchError
+from bench.api.errors import BenchError, NewerFormat
 from bench.api.files import digest, is_clutter, write_atomic
 from bench.api.progress import warn
 from bench.api.result import FORMAT, Result
@@ -41,6 +41,7 @@ def result_path(folder: Path, model: str, task: str, *, key: str) -> Path:
 def save_result(folder: Path, result: Result, files: Mapping[str, bytes]) -> Path:
     """Write the attachments first, so that a result file never stands without them."""
     path = result_path(folder, result.model, result.task, key=result.key)
+    earlier_result(path)  # This refuses a newer release's file.
     for kind, attached in files.items():
         write_atomic(path_of(path, kind), attached)
     write_atomic(path, result_text(result))
@@ -73,7 +74,7 @@ def read_result(path: Path) -> Result:
     if not isinstance(content, dict) or not isinstance(content.get("format"), int):
         raise BenchError("it is not a result file")
     if content["format"] > FORMAT:
-        raise BenchError("a newer MathSense Bench wrote it")
+        raise NewerFormat("a newer MathSense Bench wrote it")
     if content.pop("checksum", None) != digest(content):
         raise BenchError("it has changed since it was written")
     content = content if content["format"] > 2 else with_group_records(content)
@@ -83,6 +84,16 @@ def read_result(path: Path) -> Result:
         fault = error.errors()[0]
         raise BenchError(f"it is damaged ({'.'.join(map(str, fault['loc']))}: {fault['msg']})") from error
     return result
+
+
+def earlier_result(path: Path) -> Result | None:
+    """Return the result in a file, or None if it is missing or damaged, and so may be replaced."""
+    try:
+        return read_result(path)
+    except NewerFormat as error:
+        raise BenchError(f"A newer MathSense Bench wrote {path}. Upgrade, or give another --out.") from error
+    except BenchError:
+        return None
 
 
 def result_files(

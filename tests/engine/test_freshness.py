@@ -95,3 +95,13 @@ def test_changed_code_for_kappa_measures_again_and_neither_draws_nor_embeds_agai
     assert inputs_after_a_change_to("report/text.py") == first
     assert inputs_after_a_change_to("engine/consistency.py") != first
     assert {path for section in ("stimuli", "embeddings") for path in cache_dir(section).rglob("*.*")} == cached
+
+
+@pytest.mark.parametrize("command", [["run", "-m", "pixels", "--force"], ["run", "-m", "pixels"]])
+def test_a_newer_releases_result_is_never_overwritten(cli, tmp_path, command):
+    cli("run", "-m", "pixels", "-t", "bars")
+    (path,) = (tmp_path / "results").rglob("*.json")
+    path.write_text(newer := path.read_text().replace('"format": 3', '"format": 4'))
+    again = cli(*command, "-t", "bars")
+    assert "newer MathSense Bench" in " ".join((again.out + again.err).split())
+    assert path.read_text() == newer

@@ -90,7 +90,7 @@ def test_the_best_layers_against_other_people_stop_where_those_layers_were_not_m
         bench.run(tiny_net(), "oddball", name=name, quick=True, size=32, layer=["all", None], out="results")
         bench.run(tiny_net(), "oddball", name=name, quick=True, size=32, out="results", **CHILDREN)
     with pytest.raises(bench.UsageError, match="--published-layers"):
-        bench.compare("a", "b", "oddball", layer="best", **CHILDREN)
+        bench.compare("a (32 px)", "b (32 px)", "oddball", layer="best", **CHILDREN)
 
 
 def test_mistakes_on_gt_are_the_concepts_on_which_the_model_falls_furthest_below_people(cli):
@@ -100,7 +100,7 @@ def test_mistakes_on_gt_are_the_concepts_on_which_the_model_falls_furthest_below
 
         def respond(self, trials, stimuli):
             concepts = trials.conditions["concept"].to_numpy()
-            wrong = np.isin(concepts, ["trapezoid", "holes"]) | ((concepts == "curve") & (trials.ids % 10 == 0))
+            wrong = np.isin(concepts, ["trapezoid", "holes"]) | ((concepts == "curve") & (trials.ids % 3 == 0))
             return bench.Responses.from_choices(trials, (trials.answers + wrong) % 6)
 
     bench.run(Fails(), "gt", quick=True, out="results")
@@ -143,8 +143,8 @@ def test_weber_fractions_by_age_are_those_of_the_source_that_the_legend_names(cl
     pd.DataFrame({"group": "our class", "age": [4, 5, 6], "weber_fraction": [0.5, 0.4, 0.3]}).to_csv(
         "w.csv", index=False
     )
-    bench.run("lowlevel", "numerosity", quick=True, human="w.csv", out="results")
-    figures = bench.plot("lowlevel", "numerosity", human="w.csv")
+    bench.run(["lowlevel", "compactness"], "numerosity", human="w.csv", out="results")
+    figures = bench.plot(["lowlevel", "compactness"], "numerosity", human="w.csv")
     drawn = lines(next(figure for caption, figure in figures.items() if "Weber" in caption))
     (label,) = (label for label in drawn if "our class" in label)
     assert drawn[label].get_xydata().tolist() == [[4, 0.5], [5, 0.4], [6, 0.3]]

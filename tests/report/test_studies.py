@@ -37,7 +37,9 @@ def bracketed(value, low, high, digits=2):
 
 def cells(first, last, row):
     change = bracketed(row.change, row.change_low, row.change_high)
-    return f"{printed(first)} → {printed(last)} | " + (f"**{change}**" if row.verdict in ("rises", "falls") else change)
+    return f"{printed(first)} → {printed(last)} | " + (
+        f"**{change}**" if row.verdict != "no reliable change" else change
+    )
 
 
 def output_cells(folder, measure, part):
