@@ -108,7 +108,7 @@ class Choices(Study, ChoiceTask):
             table.refuse(
                 is_twice,
                 "another option has the same pixels as the answer, so nobody can tell which is right. "
-                "Leave such trials out, as with --keep.",
+                f"Leave such trials out, as under [keep] in {FILE}.",
             )
             alike = keys["answer"].groupby([*displays.T, *(keys[name] for name in conditions)])
             if (differs := keys["answer"] != alike.transform("first")).any():

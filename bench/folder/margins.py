@@ -45,6 +45,10 @@ def margin_r(design: Design, responses: Responses, rows: pd.DataFrame, settings:
         return Score({"margin_r": Measure(None, reason=reason, n=n)})
     pull = (right - people[point]) * y.std() / people.std()
     moved = design.moved(share * (influence[point] + slope[point] * pull), rows, settings)
+    # A margin is of two pictures. Among few, each is in so many items that the mean hides some of its influence,
+    # and their spread is itself uncertain. Without this, twelve pictures in all pairs gave 90% coverage.
+    pictures = len(np.unique(design.items.pictures[items]))
+    moved *= (pictures - 1) / max(pictures - 2, 1) * stats.widening(pictures)
     # Few items may well fall into one order by luck, and then show no spread of their own.
     nearly_one = 1 - 6 / (n**3 - n)
     centre = float(np.clip(r, -nearly_one, nearly_one))

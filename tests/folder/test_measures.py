@@ -203,6 +203,7 @@ def simulated_ratings(rng, pictures, people):
         pytest.param(lambda rng: simulated_margins(rng, 0, 12, 20, shared=False), id="margins of few items"),
         pytest.param(lambda rng: simulated_margins(rng, 0, 80, 12, shared=False), id="margins, own pictures"),
         pytest.param(lambda rng: simulated_margins(rng, 36, 216, 30, shared=True), id="margins, shared pictures"),
+        pytest.param(lambda rng: simulated_margins(rng, 12, 130, 40, shared=True), id="margins, few pictures"),
     ],
 )
 def test_the_intervals_cover_what_fresh_pictures_and_people_give(simulate):
