@@ -29,7 +29,11 @@ Seed = Annotated[int, Option(min=0, help="The task's seed. A model's own is SPEC
 OwnStimuli = Annotated[Path | None, Option("--stimuli", metavar="DIR", help="Your own stimuli.", rich_help_panel=TASK)]
 Human = Annotated[
     Path | None,
-    Option(metavar="FILE|DIR", help="Your own people: a table, or participants' files.", rich_help_panel=PEOPLE),
+    Option(
+        metavar="FILE|DIR",
+        help="Your own people: one table, a folder of tables, or participants' files.",
+        rich_help_panel=PEOPLE,
+    ),
 ]
 Reference = Annotated[
     str | None,

@@ -15,9 +15,8 @@ from bench.api.task import Task
 from bench.engine.participants import read_participants
 from bench.engine.published_people import chosen_people
 from bench.folder.study import Study
-from bench.humans.attempts import is_collected
 from bench.humans.options import PeopleOptions
-from bench.humans.reading import from_trials, read_humans
+from bench.humans.reading import from_trials, is_a_labs_own, read_humans
 from bench.tasks.summary import summary
 
 
@@ -41,7 +40,7 @@ def read_people(
 
 def _read(task: Task, path: Path, declared: Declarations, stimuli: Path | None) -> tuple[HumanData, list[str]]:
     """Return the people in participants' files or in a table, with sentences about what was left out."""
-    if is_collected(path):
+    if not is_a_labs_own(path):
         if declared.columns or declared.ignore:
             raise UsageError(f"--column and --ignore do not apply to {path}, whose layout is fixed.")
         participants, notes = read_participants(task, path, stimuli, declared.keep), list[str]()
@@ -53,7 +52,7 @@ def _read(task: Task, path: Path, declared: Declarations, stimuli: Path | None) 
             raise UsageError(f"--column, --keep and --ignore do not apply to {path}, whose layout is fixed.")
         return HumanData(pd.DataFrame(), None, str(path), tables={"data": task.read_human(path)}), []
     if isinstance(task, Study):
-        declared = declared.over(task.declared_of(path))
+        return task.read_later(path, declared)
     return read_humans(path, task.human_tables(), declared)
 
 

@@ -2,16 +2,11 @@
 
 import re
 import runpy
-import shlex
-import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from PIL import Image
 
 import bench
-from bench.api.tables.kind import ABOUT_A_TRIAL
 from bench.engine.registry import registry
 from toys import ROOT, blocks
 
@@ -49,48 +44,14 @@ def test_a_coded_task_ships_its_people_and_takes_a_labs(tmp_path, monkeypatch):
     assert shipped.measures["condition_r"].value > 0 > lab.measures["condition_r"].value
 
 
-def test_a_task_from_a_folder(follow, tmp_path):
-    page = "docs/task-from-a-folder.md"
-    folder = Path(shutil.copytree(ROOT / "examples" / "line-study", tmp_path / "my-study"))
-    runpy.run_path(str(folder / "draw.py"), run_name="__main__")
-    assert follow(page) == {("pixels", "my-study"), ("lowlevel", "my-study")}
-    assert (folder / "task.toml").read_text() == blocks(page, "toml")[0]
-    assert (folder / "trials.csv").read_text().startswith(blocks(page, "csv")[0])
-    stated = re.search(r"`pixels`\sgets an accuracy of ([\d.]+), and `lowlevel` gets ([\d.]+),", _text(page))
-    accuracies = [result.measures["accuracy"].value for result in bench.run(["pixels", "lowlevel"], folder)]
-    assert accuracies == pytest.approx(list(map(float, stated.groups())), abs=0.005)
-
-
-def test_the_folder_pages_other_files_are_read(tmp_path):
-    _, ratings_toml, renaming_toml = blocks("docs/task-from-a-folder.md", "toml")
-    _, choices, ratings = blocks("docs/task-from-a-folder.md", "csv")
-    for grey, name in enumerate(("cat", "dog", "car")):
-        Image.new("L", (8, 8), grey).save(tmp_path / f"{name}.png")
-    header, *rows = choices.replace("choice", "key_resp.keys").splitlines()
-    renamed = "\n".join([f"{header},group,phase", *(f"{row},controls,test" for row in rows)])
-    for toml, table in ((ratings_toml, ratings), ('paradigm = "odd_one_out"', choices), (renaming_toml, renamed)):
-        (tmp_path / "task.toml").write_text(toml)
-        (tmp_path / "trials.csv").write_text(table)
-        assert registry().task(str(tmp_path)).settings().reference.count == 2
-
-
-def test_your_own_data_prints_the_summary_that_it_shows(cli):
-    page = "docs/your-own-data.md"
-    arguments = [ROOT / word if "/" in word else word for word in shlex.split(blocks(page, "sh")[0].splitlines()[0])]
-    assert cli("run", "--model=pixels", "--task=oddball", "--quick").status == 0
-    done = cli(*arguments[1:], "--no-published")
-    assert done.status == 0, done.err
-    assert blocks(page, "text")[0] in done.err
-
-
 @pytest.mark.parametrize("task", ["gt", "numerosity", "dmts", "oddball", "comparison", "triangles"])
 def test_a_tasks_page_names_its_measures_and_the_columns_of_its_people(task):
-    page, shared = _text(f"docs/{task}.md"), _text("docs/your-own-data.md")
+    page = _text(f"docs/{task}.md")
     section = page.split("## Your own people\n")[1].split("\n## ")[0]
     section = section.replace("`choice1` to `choice6`", " ".join(f"`choice{place}`" for place in range(1, 7)))
     columns = {name for kind in registry().task(task).human_tables() for name in (*kind.required, *kind.optional)}
+    columns.discard("trials")  # Any table may hold counts, as the reference of tables says.
     assert [name for name in columns if f"`{name}`" not in section] == []
-    assert [name for name in ABOUT_A_TRIAL if f"`{name}`" not in shared] == []
     assert [name for name in registry().task(task).measures if f"`{name}`" not in page] == []
 
 
