@@ -47,11 +47,14 @@ class Entrant(ABC):
         if self._fault is not None:
             raise BenchError(self._fault)
 
-    def failure(self, task: Task, error: BaseException, layer: str | None = None) -> Failure:
-        return Failure(self.model.name, task.name, cause(error), layer)
+    def failure(
+        self, task: Task, error: BaseException, *, layer: str | None = None, style: str | None = None
+    ) -> Failure:
+        return Failure(self.model.name, task.name, cause(error), layer, style)
 
     @abstractmethod
-    def _identify(self) -> object: ...
+    def _identify(self) -> object:
+        """Load or recall the model now, so that a fault shows in `open`."""
 
     @abstractmethod
     def obstacle(self, task: Task) -> str | None:
@@ -68,7 +71,7 @@ class Entrant(ABC):
     @property
     @abstractmethod
     def is_new(self) -> bool:
-        """Return whether no stored result can be reused, as far as that shows without loading the model."""
+        """Return whether looking up its results would load the model, which is then better left to its job."""
 
     @property
     @abstractmethod
@@ -88,6 +91,7 @@ class Embedder(Entrant):
         self.features = Features(model, plan.setup, force=plan.force, adopt=registry().adopt)
 
     def _identify(self) -> object:
+        # Each layer's record says what its vectors are: their size, the weights, and their key in the cache.
         return self.features.records
 
     def obstacle(self, task: Task) -> str | None:
@@ -115,7 +119,7 @@ class Embedder(Entrant):
             decision_weights=decision.fingerprint() if decision else None,
             network=digest(record.structure, record.signature)[:16] if is_unnamed else None,
         )
-        subject = SubjectInfo.of(
+        info = SubjectInfo.of(
             self.model,
             weights=record.weights,
             details=record.details,
@@ -125,7 +129,7 @@ class Embedder(Entrant):
             architecture=record.structure[:16] if is_module else None,
         )
         content = record.content and digest(record.content, code_of(decision.choose) if decision else None)
-        return Description(self.model.name, subject, setup, content, is_live)
+        return Description(self.model.name, info, setup, content, is_live)
 
     def subjects(self, materials: Materials, described: Sequence[Description]) -> Subjects:
         task, distance = materials.task, self.plan.setup.distance
@@ -201,9 +205,9 @@ class Respondent(Entrant):
             asking |= served | {"instruction": self.subject.wording(materials.blocks[-1][0])}
             weights = digest(weights, served) if served else weights
         setup = Setup(size=None, resize="", precision="float32", decision="its own", asking=asking)
-        content = None if self.is_new else digest(self._identity, code_of(self.model.load))
-        subject = SubjectInfo.of(self.model, weights=weights)
-        return [Description(self.model.name, subject, setup, content, is_live=self.wanted.spec is None)]
+        content = digest(self._identity, code_of(self.model.load)) if self._is_fully_known else None
+        info = SubjectInfo.of(self.model, weights=weights)
+        return [Description(self.model.name, info, setup, content, is_live=self.wanted.spec is None)]
 
     def subjects(self, materials: Materials, described: Sequence[Description]) -> Subjects:
         return {None: lambda: self.subject}
@@ -216,7 +220,11 @@ class Respondent(Entrant):
 
     @property
     def is_new(self) -> bool:
-        return not (self.model.fingerprint and self.model.fingerprint_is_complete)
+        return not self._is_fully_known
+
+    @property
+    def _is_fully_known(self) -> bool:
+        return bool(self.model.fingerprint) and self.model.fingerprint_is_complete
 
     @property
     def engine(self) -> str:

@@ -39,16 +39,24 @@ class Run:
         """Yield an outcome for each style and each layer."""
         try:
             entrant.open()
-            for materials in self.materials_for(entrant, task):
-                described = entrant.describe(materials)
-                stored = [self.store.look_up(who, materials) for who in described]
-                missing = [who for who, result in zip(described, stored, strict=True) if result is None]
-                # A network sees the pictures here, once for all its layers, unless their vectors are cached.
-                subjects = entrant.subjects(materials, missing)
-                for who, result in zip(described, stored, strict=True):
-                    yield result or self._score(entrant, who, subjects[who.setup.layer], materials)
+            styles = self.materials_for(entrant, task)
         except PLUGIN_FAULTS as error:
             yield entrant.failure(task, error)
+        else:
+            for materials in styles:
+                yield from self._score_style(entrant, materials)
+
+    def _score_style(self, entrant: Entrant, materials: Materials) -> Iterator[Outcome]:
+        try:
+            described = entrant.describe(materials)
+            stored = [self.store.look_up(who, materials) for who in described]
+            missing = [who for who, result in zip(described, stored, strict=True) if result is None]
+            # A network sees the pictures here, once for all its layers, unless their vectors are cached.
+            subjects = entrant.subjects(materials, missing)
+            for who, result in zip(described, stored, strict=True):
+                yield result or self._score(entrant, who, subjects[who.setup.layer], materials)
+        except PLUGIN_FAULTS as error:
+            yield entrant.failure(materials.task, error, style=materials.style)
 
     def _score(
         self, entrant: Entrant, who: Description, get_subject: Callable[[], Subject], materials: Materials
@@ -59,7 +67,7 @@ class Run:
             result = make_result(who, materials, score, provenance_of(who, materials, score, entrant.engine))
             return self.store.save(who, result, score)
         except PLUGIN_FAULTS as error:
-            return entrant.failure(materials.task, error, who.setup.layer)
+            return entrant.failure(materials.task, error, layer=who.setup.layer, style=materials.style)
 
     def materials_for(self, entrant: Entrant, task: Task) -> list[Materials]:
         """Return the task's materials in each style, with catch trials if the model is asked in words."""
@@ -71,7 +79,7 @@ class Run:
         self.materials(task, quietly=False)
 
     def materials(self, task: Task, *, quietly: bool = True) -> list[Materials]:
-        """Return the task's materials in each style. They are prepared once, even if that fails."""
+        """Return the task's materials in each style. The first call reads its people and prepares them, or fails."""
         if task.name not in self._prepared:
             asked = self.plan.protocol
             try:

@@ -34,11 +34,12 @@ def prepare(task: Task, asked: ProtocolOptions | None = None, humans: HumanData 
     asked, task = asked or ProtocolOptions(), _against(task, humans)
     settings = _settings(task, asked, humans)
     pool = read_pool(task, asked.stimuli, settings) if asked.stimuli else _draw(task, settings)
+    standard = None if asked.stimuli else sketches.standard_hash(task, settings, pool)
     materials = Materials(
         task=task,
         settings=settings,
         pool=lambda: pool,
-        pool_hash=pool.digest() if asked.stimuli else sketches.standard_hash(task, settings, pool) or pool.digest(),
+        pool_hash=standard or pool.digest(),
         own_stimuli=asked.stimuli is not None,
         human_hash=humans.digest if humans else None,
         only=_taken_by(humans),
@@ -55,6 +56,7 @@ class Materials:
     pool: Callable[[], Stimuli]
     """This gives the pictures as the task draws them. A stored result can often be measured again without them."""
     pool_hash: str
+    """This is the hash of the pictures, or the suite's if they differ from its pictures only by rounding."""
     own_stimuli: bool = False
     human_hash: str | None = None
     """This is the hash of the people that the options name. None stands for the task's own."""

@@ -63,8 +63,8 @@ def score_choices(materials: Materials, subject: Subject) -> Score:
 
 def with_groups(score: Score, materials: Materials, responses: Responses, *, single: Responses | None) -> Score:
     """Add the match with each group. `single` holds the subject's single trials, as far as they are known."""
-    task, pool = materials.choice_task, materials.protocol.stimuli
-    people = set_against(task, responses, materials.settings, single=single, stimuli=pool)
+    task = materials.choice_task
+    people = set_against(task, responses, materials.settings, single=single, stimuli=materials.pool_hash)
     return replace(score, people=people, breakdowns={**score.breakdowns, **people.breakdowns()}) if people else score
 
 

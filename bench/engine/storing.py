@@ -26,6 +26,7 @@ class ResultStore:
 
     def look_up(self, who: Description, materials: Materials) -> Result | None:
         """Return the stored result, if nothing that it came from has changed and it has all that is asked for."""
+        # The inputs hash the model (`who.content`), the measuring code (`materials.code`) and the task's own words.
         inputs, task = inputs_of(who, materials), materials.task.name
         if self.folder is None or self.force or inputs is None:
             return None

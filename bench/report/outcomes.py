@@ -220,8 +220,9 @@ def _print_matches(heading: str, labels: Mapping[Row, str]) -> None:
 
 def print_failures(outcomes: Sequence[Outcome]) -> None:
     failures = (outcome for outcome in outcomes if isinstance(outcome, Failure))
-    for (model, layer, error), alike in grouped(failures, lambda one: (one.model, one.layer, one.error)).items():
-        who = f"{model} (layer {layer})" if layer else model
+    by_cause = grouped(failures, lambda one: (one.model, one.layer, one.style, one.error))
+    for (model, layer, style, error), alike in by_cause.items():
+        who = model + (f" (layer {layer})" if layer else "") + (f" ({style})" if style else "")
         say(f"failed: {who} on {', '.join(failure.task for failure in alike)}: {error}", "red")
 
 

@@ -29,6 +29,7 @@ class Failure:
     task: str
     error: str
     layer: str | None = None
+    style: str | None = None
 
 
 Outcome = Result | Failure

@@ -73,3 +73,11 @@ def test_an_unknown_name_is_refused_with_the_known_ones(option, cli):
     run = cli("run", "-m", "pixels", "-t", "bars", option)
     assert run.status == 2
     assert "faint" in run.err or "euclidean" in run.err
+
+
+def test_a_style_that_fails_is_named_and_the_others_are_scored(monkeypatch):
+    monkeypatch.setitem(styles.STYLES, "inverted", lambda picture: 1 / 0)
+    with pytest.raises(bench.PairingsFailed) as failed:
+        bench.run(Counting().model(), Bars(), style="all")
+    assert [failure.style for failure in failed.value.failures] == ["inverted"]
+    assert [result.protocol.style for result in failed.value.results] == [None, "smaller", "faint"]
