@@ -173,7 +173,10 @@ def compare_models(
             outputs = _pairs([one.row for one in named], suite)
             at_best_layers |= {pair: at_best.get(task) for task, pair in outputs.items()}
     options = grouped(at_best_layers, lambda pair: pair.task)
-    options = {task: pairs for task, pairs in options.items() if not without_layers.issuperset(pairs)}
+    # A task that was asked for stays, so that the message below can say what to run.
+    options = {
+        task: pairs for task, pairs in options.items() if task in (tasks or ()) or not without_layers.issuperset(pairs)
+    }
     how = " at inner layers. Make them with `bench run --layer all --layer default`" if best else ""
     if missing := [task for task in tasks or () if task not in options]:
         rows = (row for _, rows in collection.protocols for row in rows if missing[0] in row.results)

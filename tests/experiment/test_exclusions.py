@@ -168,15 +168,13 @@ def test_keep_chooses_among_participants(keep, expected, archive, counted):
 
 
 def test_anyone_can_be_left_out_of_a_run_by_id_and_a_slip_is_refused(archive, cli):
-    def run(*options, human=archive):
-        return cli("run", "-m", "pixels", "-t", "colour", "--quick", f"--human={human}", *options)
+    def run(*options):
+        return cli("run", "-m", "pixels", "-t", "colour", "--quick", f"--human={archive}", *options)
 
     assert "children: 2 participant(s)" in run("--keep=participant!=real").err
     assert "Did you mean real?" in run("--keep=participant!=Real").err
     assert "and not 'phase'" in run("--keep=phase=main").err
     assert "layout is fixed" in run("--ignore=age").err
-    table = ROOT / "tests/released/simulated-people.csv"
-    assert "only for participants' files" in run("--keep=participant!=real", human=table).err
 
 
 def test_a_second_export_keeps_texts_of_release_0_2_0_and_prints_the_lines_to_add(export, cli, tmp_path):

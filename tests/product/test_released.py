@@ -67,7 +67,9 @@ def test_rescoring_format_2_against_its_own_table_moves_no_match_and_wins_over_t
     table = STORED / "simulated-people.csv"
     again = bench.rescore("oddball", human=table, results=tmp_path, out=tmp_path, published=False)
     (new,) = (result for result in again if result.model == "pixels")
-    assert (new.headline.value, new.headline.low) == pytest.approx((old.headline.value, old.headline.low))
+    assert new.headline.value == pytest.approx(old.headline.value)
+    # Without `deviant`, the interval now comes from the resamples that `bench compare` uses, as the changelog says.
+    assert new.headline.low == pytest.approx(old.headline.low, abs=0.002)
     for group, match in old.people.matches.items():
         assert new.people.matches[group].value == pytest.approx(match.value)
     for path, result in result_files(tmp_path)[0].items():
@@ -106,7 +108,7 @@ def test_a_training_run_that_it_began_resumes_to_the_losses_that_it_reached(phot
     (tmp_path / "run" / "run.json").write_text(manifest.replace(read_manifest(released).recipe.data, photos_hash))
     assert "Resuming after epoch 1" in train(2).err
     losses = [pd.read_csv(folder / "log.csv")["train_loss"][1:].tolist() for folder in (tmp_path / "run", released)]
-    assert losses[0] == pytest.approx(losses[1], rel=0.05)
+    assert losses[0] == pytest.approx(losses[1], abs=0.005)  # Another processor's rounding grows to about .002.
     assert [model.epoch for model in bench.resolve("run@all")] == [0, 1, 2]
 
 
