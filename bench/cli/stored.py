@@ -175,7 +175,7 @@ def leaderboard(
 
 
 def verify(folder: Annotated[Path, Argument(metavar="DIR", help="A folder of results.")]) -> None:
-    """Check results against the suite, and measure their responses again. Exits with 1 if any is at fault."""
+    """Check that results are default runs, and measure their responses again. Exits with 1 if any is at fault."""
     from bench.api.progress import printable
     from bench.engine.verifying import verify_folder
 

@@ -15,6 +15,7 @@ from bench.engine.plan import ProtocolOptions
 from bench.engine.registry import registry
 from bench.engine.stored import measure_stored, stored_responses
 from bench.store import attachments, index, model_facts
+from bench.store.protocols import protocol_changes
 from bench.store.results import result_files
 from bench.tasks.choice import ChoiceTask
 
@@ -77,7 +78,7 @@ def departures(result: Result) -> list[str]:
     standard = registry().suite().standards.get(task.name)
     version, headline = (standard.version, standard.headline) if standard else (str(task.version), task.headline)
     if not protocol.has_default_pool or protocol.human:
-        return ["it was run with --quick, --seed, --option, --stimuli or --human, and only default runs are published"]
+        return [f"only default runs are verified, and this one has {', '.join(protocol_changes(result))}"]
     if protocol.task_version != version:
         return [f"it is of {task.name} version {protocol.task_version}, and the suite ranks version {version}"]
     if result.about.headline != headline:

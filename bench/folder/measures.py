@@ -109,9 +109,14 @@ def ceiling_of(design: Design, group: Group) -> Measure | None:
 
 
 def people_accuracy(design: Design, table: pd.DataFrame, group: Group) -> Floats:
-    """Return the group's accuracy on the item of each row, or NaN."""
-    errors = matching.error_rates(group.trials.assign(**{_ITEM: design.item_of(group.trials)}), [_ITEM])
-    accuracies: Floats = 1 - errors.reindex(design.item_of(table)).to_numpy()
+    """Return the group's accuracy in the conditions of each row or, if the task has none, on its item."""
+    conditions = design.trials.conditions
+    if conditions.columns.empty:
+        kind_of_trial = design.item_of(pd.DataFrame({"trial": design.trials.ids}))
+    else:
+        kind_of_trial = conditions.groupby(list(conditions), sort=False).ngroup().to_numpy()
+    errors = matching.error_rates(group.trials.assign(**{_ITEM: kind_of_trial[group.trials["trial"]]}), [_ITEM])
+    accuracies: Floats = 1 - errors.reindex(kind_of_trial[table["trial"]]).to_numpy()
     return accuracies
 
 

@@ -80,7 +80,9 @@ class Study(Task):
             notes.append(f"Columns not used: {listing(table.unread)}.")
         self._take(humans)
         self.data = digest(self.manifest.paradigm, *design, self._humans and self._humans.digest)
-        read = [f"{self.name} has {len(self.pictures.pool):,} pictures. The hash of its table is {self.data[:6]}."]
+        read = [
+            f"{self.name} has {len(self.pictures.pool):,} distinct pictures. The hash of its table is {self.data[:6]}."
+        ]
         self.notes = [*read, *(summary(self._humans, self) if self._humans else ()), *notes]
 
     def read_later(self, path: Path, options: Declarations) -> tuple[HumanData, list[str]]:

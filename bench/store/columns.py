@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from bench.api.model import REVISION
 from bench.api.result import Result
 from bench.store.model_facts import ModelFacts
 from bench.store.recipes import recipes_of
@@ -42,6 +43,7 @@ def conditions_of(result: Result) -> Cells:
         "distance": setup.distance,
         "parameters": subject.parameters,
         "data": (protocol.data or "")[:12],
+        "revision": subject.details.get(REVISION, ""),
     }
 
 

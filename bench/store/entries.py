@@ -64,7 +64,7 @@ def headline(result: Result) -> Scored:
     shift = result.optimism if isinstance(result, Entry) else 0
     runs = np.array([run.headline.value for run in runs_of(result)], dtype=np.float64) - shift
     replicates = np.array(result.replicates, dtype=np.float64)
-    return Scored(result.headline, stats.widened(result.headline.value, replicates, result.units), runs)
+    return Scored(result.headline, stats.widened(result.headline.value, replicates, result.units), runs, shift)
 
 
 def overall(results: Mapping[str, Result], suite: Sequence[str]) -> Scored | None:

@@ -1,7 +1,7 @@
 """This module gives scores that can be compared, the overall score, and paired differences."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import special
@@ -23,6 +23,8 @@ class Scored:
     replicates: Floats = field(default_factory=lambda: np.empty(0))
     runs: Floats = field(default_factory=lambda: np.empty(0))
     """A recipe has the value of each run here. The measure and the replicates are then means over the runs."""
+    optimism: float = 0
+    """This estimate of the luck in choosing a best layer has been taken off. There may have been no such luck."""
 
     @property
     def seed_variance(self) -> tuple[float, float]:
@@ -81,8 +83,10 @@ def overall(parts: Sequence[Scored], within_range: Range = ANY) -> Scored | None
     replicates = _mean_replicates(parts)
     if len(parts[0].runs) > 1:
         means = np.mean([part.runs for part in parts], axis=0)
-        return over_seeds([Scored(Measure(mean), replicates) for mean in means], within_range)
-    return Scored(stats.bootstrap(np.mean([part.measure.value or 0 for part in parts]), replicates), replicates)
+        mean = over_seeds([Scored(Measure(mean), replicates) for mean in means], within_range)
+    else:
+        mean = Scored(stats.bootstrap(np.mean([part.measure.value or 0 for part in parts]), replicates), replicates)
+    return replace(mean, optimism=float(np.mean([part.optimism for part in parts])))
 
 
 def _mean_replicates(scores: Sequence[Scored]) -> Floats:
@@ -102,6 +106,7 @@ class Pairs:
         for row, score in zip(self.replicates, scores, strict=True):
             row[: len(score.replicates)] = score.replicates
         self.seeds = np.array([score.seed_variance for score in scores]).reshape(-1, 2)
+        self.optimism = np.array([score.optimism for score in scores], dtype=np.float64)
         self.is_recipe = np.array([len(score.runs) > 1 for score in scores], dtype=bool)
 
     def less(self, first: int, others: slice = slice(None), tests: int = 1) -> tuple[Floats, Floats, Floats]:
@@ -123,6 +128,9 @@ class Pairs:
             between, term = (self.seeds[first] + self.seeds[others])[by_t].T
             half = half_width(np.nanvar(apart[by_t], axis=1, ddof=1, dtype=np.float64), between, term, tests)
             low[by_t], high[by_t] = value[by_t] - half, value[by_t] + half
+        # Two corrections that differ must not make a difference reliable by themselves.
+        uncorrected = value + self.optimism[first] - self.optimism[others]
+        low, high = np.minimum(low, uncorrected), np.maximum(high, uncorrected)
         return value, np.where(usable, low, np.nan), np.where(usable, high, np.nan)
 
     def ties(self) -> Floats:
@@ -149,7 +157,7 @@ def within_runs(a: Scored | None, b: Scored | None, tests: int = 1) -> Measure:
         return difference(a, b, tests)
     shared = min(len(a.replicates), len(b.replicates))
     value, replicates = a.measure.value - b.measure.value, a.replicates[:shared] - b.replicates[:shared]
-    gain = Scored(Measure(value), replicates, a.runs - b.runs)
+    gain = Scored(Measure(value), replicates, a.runs - b.runs, a.optimism - b.optimism)
     return difference(gain, Scored(Measure(0), np.zeros(shared)), tests)
 
 

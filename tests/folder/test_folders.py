@@ -234,3 +234,11 @@ def test_easy_trials_have_an_instruction_that_fits_them(tmp_path):
     easy, _ = task.easy_trials(dealt, stimuli, 4, rng=np.random.default_rng(0))
     assert "line" in dealt.instruction
     assert "line" not in easy.instruction
+
+
+@pytest.mark.parametrize(("toml", "kinds"), [('conditions = ["kind"]', ["kind"]), ('ignore = ["kind"]', ["option_1"])])
+def test_people_are_given_by_condition_as_a_model_is_and_else_by_trial(study, toml, kinds):
+    rows = trials(people=9)
+    table = bench.run("pixels", str(study(rows, toml=toml))).trials()
+    theirs = (rows["choice"] == rows["answer"]).groupby([rows[kind] for kind in kinds]).transform("mean")
+    assert sorted(table["people_people"]) == pytest.approx(sorted(theirs[:12]))

@@ -1,5 +1,6 @@
 """The board says what a claim rests on, and which kind of model scores what."""
 
+import numpy as np
 import pytest
 
 import bench
@@ -8,6 +9,7 @@ from bench.api.result import Without
 from bench.report.board import size, wording
 from bench.report.board.contents import Board
 from bench.store.results import save_result
+from bench.store.scores import Scored, direction, within_runs
 from fakes import result
 
 WITHOUT = Without(measure="harder_r", words="the square")
@@ -68,3 +70,20 @@ def test_a_heading_can_be_left_off_a_figure_and_then_stands_in_its_caption(cli):
     assert caption.endswith("With the quick subset")
     assert figure.get_suptitle() == ""
     assert bench.plot("pixels", "bars").popitem()[1].get_suptitle() == "With the quick subset"
+
+
+def test_a_task_that_only_baselines_took_costs_the_figure_of_size_nothing():
+    everything = boards.everything()
+    baseline = next(one for one in everything if one.subject.baseline and one.task == "one" and not one.setup.layer)
+    ranking = board_of(*everything, baseline.model_copy(update={"task": "a lab's"})).main
+    assert len(size.size_figure(ranking).axes) == len(size.size_figure(board_of(*everything).main).axes)
+
+
+def test_a_task_with_no_baseline_says_that_nothing_there_is_marked():
+    ranking = board_of(result("net", "one", 0.5), result("floor", "two", 0.1, baseline=True)).main
+    assert "No baseline was run on one, so no score there is marked." in ranking.gaps
+
+
+def test_two_corrections_for_luck_make_no_difference_reliable_by_themselves():
+    before, after = (Scored(bench.Measure(-luck), np.full(1000, -luck), optimism=luck) for luck in (0.001, 0.003))
+    assert direction(within_runs(after, before)) == 0

@@ -10,7 +10,8 @@ COLUMNS = {
     "pictures, and its number of weights.",
     "layer, pool, depth, features": "Which features were read. default is the output, and best is the best layer.",
     "size, mean, std, precision, distance, decision": "How the model saw the pictures, and how it chose.",
-    "weights, network, epoch, recipe, run": "Which weights these are. A run called mean is the mean of a recipe.",
+    "weights, revision, network, epoch, recipe, run": "Which weights these are, with their revision on the hub. "
+    "A run called mean is the mean of a recipe.",
     "task_version, stimuli, data, style, seed, quick, budget, options": "Which pictures and trials it met. "
     "Compare only rows that agree in all of these, and in the people.",
     "human, groups, reference": "Which people it was measured against.",

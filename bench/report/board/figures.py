@@ -132,8 +132,10 @@ def _of_the_ranking(ranking: Ranking) -> Iterator[_Job]:
 
 
 def _overview(ranking: Ranking, rows: Sequence[Row]) -> Any:
-    panels = []
-    for task, column in list(zip(ranking.tasks, ranking.task_columns, strict=True))[:MOST_TASKS]:
+    columns, panels = dict(zip(ranking.tasks, ranking.task_columns, strict=True)), []
+    # A lab's task, which few of these models took, must not push out one that all did.
+    most_taken = sorted(columns, key=lambda task: -sum(task in row.results for row in rows))[:MOST_TASKS]
+    for task, column in ((task, column) for task, column in columns.items() if task in most_taken):
         title = "\n".join(plots.wrapped(line, 22) for line in (column.title, wording.subtitle(column, ranking)))
         panels.append((title, [row.results.get(task) for row in rows]))
     names = [wording.with_runs(row, plots.plain(row.title)) for row in rows]

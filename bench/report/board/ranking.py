@@ -137,6 +137,8 @@ class Ranking(Table):
             yield f"There is no overall score without {', '.join(absent)}; ranks follow {self.columns[0].key}."
         if not self.baseline_rows:
             yield "No baseline was run under this protocol, so no score is marked."
+        elif alone := [task for task in self.tasks if not any(task in row.results for row in self.baseline_rows)]:
+            yield f"No baseline was run on {', '.join(alone)}, so no score there is marked."
         for title in dict.fromkeys(row.curve_title for row in self.loose_layers):
             yield f"{title} has inner layers but no output, so it is not ranked. Run it with --layer default too."
         for row in self.rows:

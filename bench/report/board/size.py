@@ -30,8 +30,10 @@ def sized(ranking: Ranking) -> list[Row]:
 
 
 def size_figure(ranking: Ranking) -> Figure:
-    columns = ranking.columns[:MOST_PANELS]
-    by_objective = grouped(sized(ranking), lambda row: objective_of(row) or UNKNOWN)
+    networks = sized(ranking)
+    columns = [column for column in ranking.columns if any(ranking.cell(row, column).measure for row in networks)]
+    columns = columns[:MOST_PANELS]
+    by_objective = grouped(networks, lambda row: objective_of(row) or UNKNOWN)
     titles = [plots.wrapped(column.title, 24) for column in columns]
     figure, axes = grid(titles, "millions of weights", share_y=True, keys=len(by_objective))
     for ax, column in zip(axes, columns, strict=True):
