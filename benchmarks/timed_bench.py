@@ -19,13 +19,13 @@ spent: dict[str, float] = defaultdict(float)
 def timed(*arguments: Any) -> Any:
     started = time.perf_counter()
     try:
-        return probes.vectors(*arguments)
+        return probes.any_vectors(*arguments)
     finally:
         spent[threading.current_thread().name.rpartition("_")[2]] += time.perf_counter() - started
 
 
 if __name__ == "__main__":
-    vars(features)["vectors"] = timed
+    vars(features)["any_vectors"] = timed
     try:
         with redirect_stdout(sys.stderr):
             main()

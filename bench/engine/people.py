@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from bench.api.abilities import ChecksReference, ReadsHuman
+from bench.api.declarations import Declarations
 from bench.api.errors import UsageError, wrong_call
 from bench.api.people import HumanData
 from bench.api.progress import say
 from bench.api.tables.cells import label_key
-from bench.api.tables.declarations import Declarations
 from bench.api.task import Task
 from bench.engine.participants import read_participants
 from bench.engine.published_people import chosen_people

@@ -6,11 +6,11 @@ from dataclasses import replace
 import pandas as pd
 
 from bench.api.abilities import ChecksReference, PublishesFigures
+from bench.api.declarations import Declarations, fold, is_negated
 from bench.api.errors import UsageError, nearest
 from bench.api.people import HumanData
 from bench.api.progress import say
 from bench.api.tables.cells import label_key, listing
-from bench.api.tables.declarations import Declarations, fold, is_negated
 from bench.api.task import Task
 from bench.humans.matching import FEWEST_CONDITIONS
 from bench.tasks.choice import ChoiceTask

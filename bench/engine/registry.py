@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 
 import pluggy
 
+from bench.api.declarations import Declarations
 from bench.api.errors import PLUGIN_FAULTS, UnknownModel, UsageError, explain, nearest
 from bench.api.files import folder_name
 from bench.api.hooks import Hooks, Suite, Trainer
 from bench.api.model import Model, ModelFamily, Network
 from bench.api.progress import warn
 from bench.api.spec import Spec, numbers_in
-from bench.api.tables.declarations import Declarations
 from bench.api.task import Task
 
 T = TypeVar("T")

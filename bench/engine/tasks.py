@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from bench.api.declarations import Declarations
 from bench.api.errors import UsageError
 from bench.api.progress import say
-from bench.api.tables.declarations import Declarations
 from bench.api.task import Task
 from bench.engine.registry import registry
 from bench.folder.study import Study

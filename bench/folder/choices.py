@@ -10,6 +10,7 @@ import pandas as pd
 from PIL import Image
 
 from bench.api.arrays import Floats, Indices
+from bench.api.declarations import Declarations
 from bench.api.errors import BenchError, OtherTrials
 from bench.api.files import digest
 from bench.api.measures import Measure
@@ -19,7 +20,6 @@ from bench.api.result import Protocol, Result
 from bench.api.stimuli import Stimuli
 from bench.api.tables import Table, fold
 from bench.api.tables.cells import is_flag, listing
-from bench.api.tables.declarations import Declarations
 from bench.api.tables.kind import ABOUT_A_TRIAL, TRIALS, TableKind
 from bench.api.task import Score, Settings
 from bench.api.trials import MATCH_TO_SAMPLE, ODD_ONE_OUT, WHICH_HAS_MORE, Trials

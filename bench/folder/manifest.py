@@ -8,11 +8,11 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from bench.api.advice import Advice, toml_text
+from bench.api.declarations import Declarations
 from bench.api.errors import UsageError, nearest
 from bench.api.files import read_toml
-from bench.api.tables.advice import Advice, toml_text
 from bench.api.tables.cells import code_key
-from bench.api.tables.declarations import Declarations
 
 FILE = "task.toml"
 Value = str | int | float | bool

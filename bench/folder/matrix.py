@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from bench.api.arrays import Floats, Indices
+from bench.api.declarations import Declarations, is_negated
 from bench.api.errors import BenchError
 from bench.api.tables import Table, fold
 from bench.api.tables.cells import BLANKS, is_number, label_key, unguarded
-from bench.api.tables.declarations import Declarations, is_negated
 from bench.api.tables.folders import FILE_NAME, TableFiles, names_people_by_file
 from bench.api.tables.headers import HEADER_WITHIN
 from bench.api.tables.rows import SHEET

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from bench.api.declarations import Declarations
 from bench.api.errors import wrong_call
-from bench.api.tables.declarations import Declarations
 from bench.folder.choices import Choices
 from bench.folder.manifest import read_manifest
 from bench.folder.similarity import Similarity

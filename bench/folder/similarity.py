@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bench.api.declarations import Declarations
 from bench.api.errors import BenchError
 from bench.api.people import HumanData
 from bench.api.result import Result
 from bench.api.tables import Layout, Table, fold
 from bench.api.tables.cells import is_number, listing
-from bench.api.tables.declarations import Declarations
 from bench.api.tables.folders import TableFiles
 from bench.api.tables.kind import TRIALS, TableKind
 from bench.folder.manifest import Manifest, line

@@ -9,6 +9,7 @@ from typing import Self
 
 import pandas as pd
 
+from bench.api.declarations import Declarations
 from bench.api.errors import BenchError
 from bench.api.files import digest, folder_name
 from bench.api.people import HumanData
@@ -16,7 +17,6 @@ from bench.api.result import Protocol, Result
 from bench.api.stimuli import Stimuli
 from bench.api.tables import Layout, Table, read_any
 from bench.api.tables.cells import listing
-from bench.api.tables.declarations import Declarations
 from bench.api.tables.folders import FILE_NAME, TableFiles, names_people_by_file, read_files
 from bench.api.tables.headers import possible_titles
 from bench.api.tables.kind import ABOUT_A_TRIAL

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from bench.api.arrays import Floats, Indices
+from bench.api.declarations import Declarations
 from bench.api.errors import BenchError
 from bench.api.files import is_clutter
 from bench.api.tables import Table, read_any
-from bench.api.tables.declarations import Declarations
 from bench.api.tables.headers import find_header
 from bench.api.tables.spreadsheets import WORKBOOKS, read_sheets
 from bench.humans.jatos_runs import METADATA, JatosRun, read_runs

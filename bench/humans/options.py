@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from bench.api.tables.declarations import Declarations
+from bench.api.declarations import Declarations
 
 
 @dataclass(frozen=True)

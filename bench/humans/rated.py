@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from bench.api import plots, stats
+from bench.api.advice import toml_text
 from bench.api.arrays import Floats, Indices
 from bench.api.errors import BenchError
 from bench.api.measures import Measure
@@ -19,7 +20,6 @@ from bench.api.people import Group
 from bench.api.result import GroupRecord, People, Result, storable
 from bench.api.subject import Subject
 from bench.api.tables import Table
-from bench.api.tables.advice import toml_text
 from bench.api.tables.cells import listing
 from bench.api.task import Score, Settings
 from bench.humans.matching import ceiling

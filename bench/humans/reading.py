@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bench.api.declarations import Declarations
 from bench.api.errors import BenchError, nearest
 from bench.api.people import EVERYONE, HumanData
 from bench.api.tables import Table, read_any
 from bench.api.tables.cells import is_flag, label_key, listing
-from bench.api.tables.declarations import Declarations
 from bench.api.tables.folders import SUFFIXES, TableFiles, read_files
 from bench.api.tables.kind import KEPT, TRIALS, TableKind
 from bench.humans.attempts import is_collected

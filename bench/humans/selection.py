@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from bench.api.declarations import fold, is_negated
 from bench.api.errors import UsageError, nearest
 from bench.api.people import EVERYONE
 from bench.api.tables.cells import label_key, listing
-from bench.api.tables.declarations import fold, is_negated
 from bench.humans.attempts import Attempt
 
 Keep = Mapping[str, Sequence[str]]

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from bench.api.declarations import Declarations
 from bench.api.errors import UsageError
-from bench.api.tables.declarations import Declarations
 from bench.api.task import Task
 from bench.encoding.options import layers_of
 from bench.engine.lookup import look_up

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import bench
-from bench.api.tables.declarations import Declarations
+from bench.api.declarations import Declarations
 from bench.engine.registry import registry
 from bench.engine.tasks import find_task
 from bench.folder.reading import read_folder

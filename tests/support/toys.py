@@ -116,7 +116,7 @@ def measured(task, responses, settings):
 
 def people_in(path, task, **declared):
     """A lab's table as `--human` reads it."""
-    from bench.api.tables.declarations import Declarations
+    from bench.api.declarations import Declarations
     from bench.engine.people import read_people
     from bench.humans.options import PeopleOptions
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from bench.api.declarations import Declarations
+from bench.api.declarations import fold as fold
 from bench.api.tables.cells import Table as Table
 from bench.api.tables.cells import needs_guard, unguarded
-from bench.api.tables.declarations import Declarations
-from bench.api.tables.declarations import fold as fold
 from bench.api.tables.rows import Layout as Layout
 from bench.api.tables.rows import find_layout, read_rows, table_of
 

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bench.api.advice import Advice
 from bench.api.arrays import Flags, Floats
+from bench.api.declarations import fold
 from bench.api.errors import BenchError, nearest
-from bench.api.tables.advice import Advice
-from bench.api.tables.declarations import fold
 
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 """Programs write these for a missing number or answer."""

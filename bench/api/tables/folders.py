@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from bench.api.declarations import Declarations, fold
 from bench.api.errors import BenchError
 from bench.api.files import is_clutter
 from bench.api.tables.cells import Table, listing
-from bench.api.tables.declarations import Declarations, fold
 from bench.api.tables.rows import SHEET, Layout, Rows, find_layout, read_rows, refuse_overlap, table_of
 from bench.api.tables.spreadsheets import WORKBOOKS
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from bench.api.declarations import Declarations, fold
 from bench.api.errors import BenchError
-from bench.api.tables.declarations import Declarations, fold
 from bench.api.tables.spreadsheets import Sheet
 
 HEADER_WITHIN = 30

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from bench.api.declarations import Declarations, fold, is_negated
 from bench.api.errors import BenchError, nearest
 from bench.api.tables.cells import BLANKS, Table, label_key, level_key, listing, unguarded
-from bench.api.tables.declarations import Declarations, fold, is_negated
 from bench.api.tables.headers import Header, closeness, find_header, refuse_near_misses
 from bench.api.tables.spreadsheets import Sheet, read_sheets
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 import bench
+from bench.api.declarations import Declarations
 from bench.api.tables import Table
-from bench.api.tables.declarations import Declarations
 from bench.api.tables.kind import TRIALS
 from bench.humans.kinds import read_conditions
 from bench.humans.rated import RATINGS, SELF_PAIRS, read_ratings

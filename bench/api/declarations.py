@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from bench.api.advice import Advice
 from bench.api.errors import UsageError
-from bench.api.tables.advice import Advice
 
 
 def fold(name: str) -> str:
