@@ -73,7 +73,7 @@ def commands() -> Iterator[str]:
     yield "plot -m a -m b -t all --results recipes --out figure.pdf"
     yield "trajectory resnet18-imagenette -t all --layer all"
     yield "compare resnet50.tv_in1k resnet18.tv_in1k"
-    yield from ["rescore -t oddball --reference preschoolers", "trials -t oddball"]
+    yield from ["rescore -t oddball --reference preschoolers", "trials -t oddball -m all"]
     yield "rescore -t oddball --reference preschoolers --published-layers"
     yield "trials -t ./triplets-500000 -m pixels --results 500000"
     yield from ["leaderboard"] * 2

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from bench.api.files import digest
+from bench.api.tables import with_numbers_spelt
 
 EVERYONE = "people"
 """A table that names no group has this one."""
@@ -22,13 +21,7 @@ def has_ratings(rows: pd.DataFrame) -> bool:
 
 
 def _as_text(table: pd.DataFrame) -> str:
-    """Return a table as CSV with twelve digits. Each distinct number is spelt once, which is far quicker."""
-    spelt = table.copy()
-    for name in table.select_dtypes(np.float64):
-        codes, bits = pd.factorize(table[name].to_numpy().view(np.int64))  # The bits keep -0 apart from 0.
-        texts = ["" if math.isnan(value) else f"{value:.12g}" for value in bits.view(np.float64).tolist()]
-        spelt[name] = pd.Series(np.array(texts, dtype=object)[codes], table.index, dtype=object)
-    return str(spelt.to_csv(index=False, float_format="%.12g", lineterminator="\n"))
+    return str(with_numbers_spelt(table, 12).to_csv(index=False, float_format="%.12g", lineterminator="\n"))
 
 
 @dataclass(frozen=True)

@@ -146,7 +146,7 @@ def trials(
     people = o.people(human, reference, column, keep, ignore)
     parts = trials_by_result(task, model, layer=layer, results=results, budget=budget, stimuli=stimuli, people=people)
     for place, part in enumerate(parts):
-        sys.stdout.buffer.write(to_csv(part).removeprefix(to_csv(part.head(0)) if place else "").encode())
+        sys.stdout.buffer.write(to_csv(part, header=place == 0).encode())
 
 
 def leaderboard(

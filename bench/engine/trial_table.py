@@ -13,6 +13,7 @@ from bench.api.progress import warn
 from bench.api.responses import Responses
 from bench.api.result import Result
 from bench.api.task import Task
+from bench.api.trials import Trials
 from bench.engine.counting import counted, has_answers
 from bench.engine.materials import Materials, read_pool
 from bench.engine.registry import registry
@@ -47,6 +48,13 @@ class Origins:
             raise UsageError(f"The task {name} is not installed. If it is a folder, give it to `bench.trials`.")
         return registry().task(name)
 
+    def has_only_short_form(self, result: Result) -> bool:
+        """Return whether a result's responses are counts, beside which only the short form's trials are known."""
+        if result.key in self.unsaved:
+            return "trial" not in self.unsaved[result.key]
+        # Against people who took chosen trials, the responses are single rows again.
+        return bool(result.short_form) and not result.protocol.human and attachments.TRIALS not in result.attachments
+
     def responses(self, result: Result) -> pd.DataFrame:
         """Return a result's single trials if they were kept, and otherwise its responses."""
         if result.key in self.unsaved:
@@ -60,14 +68,15 @@ class Origins:
 
 def trial_tables(results: Sequence[Result], origins: Origins, *, leave_out: bool = False) -> Iterator[pd.DataFrame]:
     """Yield each result's trials, all with the same columns. A fault stops this, unless the result is left out."""
-    designs: dict[str, tuple[Materials, pd.DataFrame]] = {}
+    designs: dict[object, tuple[Materials, pd.DataFrame]] = {}
     usable = []
     for result in results:
         try:
             if isinstance(task := origins.task(result.task), ChoiceTask):
-                if _design_key(result) not in designs:
+                if _design_key(result, origins) not in designs:
                     materials = _materials(task, result, origins)
-                    designs[_design_key(result)] = materials, _design(materials, result)
+                    trials = materials.short_form if origins.has_only_short_form(result) else materials.trials
+                    designs[_design_key(result, origins)] = materials, _design(materials, trials, result)
                 usable.append(result)
         except BenchError as error:
             _report(result, error, leave_out=leave_out)
@@ -76,7 +85,7 @@ def trial_tables(results: Sequence[Result], origins: Origins, *, leave_out: bool
     telling = telling_columns(usable)
     columns = _in_order([*telling[0], *(name for _, design in designs.values() for name in design)])
     for result, apart in zip(usable, telling, strict=True):
-        materials, design = designs[_design_key(result)]
+        materials, design = designs[_design_key(result, origins)]
         try:
             answered = single_trials(origins.responses(result), result, materials)
         except BenchError as error:
@@ -91,8 +100,8 @@ def _report(result: Result, error: BenchError, *, leave_out: bool) -> None:
     warn(f"{result.model} on {result.task} is left out. {error}")
 
 
-def _design_key(result: Result) -> str:
-    return f"{result.task} {result.provenance.trials} {result.protocol.but('style')}"
+def _design_key(result: Result, origins: Origins) -> tuple[object, ...]:
+    return result.task, result.provenance.trials, result.protocol.but("style"), origins.has_only_short_form(result)
 
 
 def _materials(task: ChoiceTask, result: Result, origins: Origins) -> Materials:
@@ -112,9 +121,9 @@ def _materials(task: ChoiceTask, result: Result, origins: Origins) -> Materials:
     return materials
 
 
-def _design(materials: Materials, result: Result) -> pd.DataFrame:
+def _design(materials: Materials, trials: Trials, result: Result) -> pd.DataFrame:
     """Return what is known of each trial before anyone answers it, by the trial's number."""
-    task, trials = materials.choice_task, materials.trials
+    task = materials.choice_task
     blank = Responses.from_choices(trials, np.zeros(len(trials), np.intp)).table
     files = pd.Index(materials.pool().table["file"])
     design = blank[["trial", *trials.conditions, *(["delay"] if "delay" in blank else [])]].copy()

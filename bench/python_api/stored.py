@@ -142,7 +142,8 @@ def trials_by_result(
         folder=results,
         budget=budget,
         stimuli=own.stimuli,
-        packed=layer is not None or "all" not in names,
+        # A name asks for a layer or a style in brackets.
+        packed=layer is not None or any(name.endswith(")") for name in names),
     )
     stored = results_on(found.collection, chosen.name, names, layers)
     return trial_tables(stored, Origins([chosen], found.humans, own.stimuli, paths=found.collection.paths))

@@ -1,9 +1,11 @@
 """This module reads tables as labs save them, and writes tables that spreadsheets read as text."""
 
+import math
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from bench.api.declarations import Declarations
@@ -32,16 +34,28 @@ def _guard(cell: object) -> object:
     return f"'{cell}" if is_formula else cell
 
 
-def to_csv(frame: pd.DataFrame, digits: int | None = 10) -> str:
+def to_csv(frame: pd.DataFrame, digits: int | None = 10, *, header: bool = True) -> str:
     """Return CSV in which text that looks like a formula stays text, behind an apostrophe. None keeps all digits."""
-    safe = frame.copy()
+    safe = frame.copy() if digits is None else with_numbers_spelt(frame, digits)
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         cells = frame[name].astype(object)
         # A column of text mostly repeats a few values, none of which needs the apostrophe.
         is_plain = pd.api.types.infer_dtype(cells) == "string" and not any(map(needs_guard, cells.dropna().unique()))
         safe[name] = cells if is_plain else cells.map(_guard)
     numbers = None if digits is None else f"%.{digits}g"
-    return str(safe.rename(columns=_guard).to_csv(index=False, lineterminator="\n", float_format=numbers))
+    return str(
+        safe.rename(columns=_guard).to_csv(index=False, header=header, lineterminator="\n", float_format=numbers)
+    )
+
+
+def with_numbers_spelt(frame: pd.DataFrame, digits: int) -> pd.DataFrame:
+    """Return a copy with its doubles as text. Each distinct number is spelt once, which is far quicker than pandas."""
+    spelt = frame.copy()
+    for name in frame.columns[frame.dtypes == np.float64]:
+        codes, bits = pd.factorize(frame[name].to_numpy().view(np.int64))  # The bits keep -0 apart from 0.
+        texts = ["" if math.isnan(value) else f"{value:.{digits}g}" for value in bits.view(np.float64).tolist()]
+        spelt[name] = pd.Series(np.array(texts, dtype=object)[codes], frame.index, dtype=object)
+    return spelt
 
 
 def from_csv(content: bytes, text_columns: Sequence[str] = ()) -> pd.DataFrame:
