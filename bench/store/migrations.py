@@ -18,7 +18,12 @@ _FIELDS = {
 }
 _GT_CHANCE = 1 / 6
 _RANGES: dict[str, dict[str, Range]] = {
-    "gt": {"adult_level": (None, 1), "concepts_above_chance": (0, None), "class_r": CORRELATION},
+    "gt": {
+        "adult_level": (None, 1),
+        "taught_accuracy": SHARE,
+        "concepts_above_chance": (0, None),
+        "class_r": CORRELATION,
+    },
     "numerosity": {
         **dict.fromkeys(("number_sense", "weber_r", "beyond_cues_r", "varied_shape_r", "neural_r"), CORRELATION),
         **dict.fromkeys(("distance_r", "size_r", "line_order_r"), CORRELATION),

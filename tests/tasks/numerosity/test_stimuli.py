@@ -182,4 +182,4 @@ def test_cues_do_not_depend_on_colours_or_resolution(ground, inks, scale):
     found = measure_ink(image)
     assert (found.area, found.perimeter, found.hull) == pytest.approx((20_000, 800, 50_000), rel=0.01)
     assert found.pieces == 2
-    assert found.coloured == ground == "grey"
+    assert found.coloured == (ground == "grey")
