@@ -13,7 +13,7 @@ from bench.api.measures import Measure
 from bench.api.result import Result
 from bench.api.task import AgeCurve
 from bench.report.curves import Ages, Curve, curves_of, validation_curve
-from bench.report.text import number, spelt
+from bench.report.text import number, spelt, top_of_the_scale
 from bench.store.entries import by_run, runs_of
 from bench.store.recipes import SEED
 from bench.store.rows import grouped
@@ -46,7 +46,7 @@ def dot_figure(
                 ax.plot(values, [place + 0.36] * len(runs), "o", color=colour, markersize=2.6, markeredgewidth=0)
         ax.axvline(0, color=plots.REFERENCE, linestyle=":", linewidth=1)
         ax.axvline(1, color=plots.PEOPLE, linewidth=1)
-        ax.set_xticks([0, 0.5, 1], ["0\nunlike", "0.5", "1\nhuman-like"])
+        ax.set_xticks([0, 0.5, 1], ["0\nunlike", "0.5", f"1\n{top_of_the_scale(filter(None, results))}"])
         ax.set_xlim(min(-0.15, ax.get_xlim()[0]), max(1.12, ax.get_xlim()[1]))
         ax.set_title(title, fontsize=9)
     axes[0].set_yticks(places, names)

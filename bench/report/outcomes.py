@@ -11,7 +11,7 @@ from bench.api.progress import say
 from bench.api.result import People, Result
 from bench.report import readouts
 from bench.report.terminal import print_table, stdout
-from bench.report.text import DASH, interval, number, one_line, value_text, with_interval
+from bench.report.text import DASH, interval, number, one_line, top_of_the_scale, value_text, with_interval
 from bench.store.protocols import protocol_changes
 from bench.store.results import Failure, Outcome, published_baselines, result_path
 from bench.store.rows import Row, grouped
@@ -60,7 +60,8 @@ def _print_results(results: Sequence[Result], folder: Path, published: Path | No
         _print_headlines(rows)
     if references := {result.task: result.reference for result in results if result.reference}:
         print(one_line(f"Measured against: {'; '.join(f'{who} on {task}' for task, who in references.items())}."))
-    print("* The task's headline: 1 is human-like, 0 is unrelated or chance. `bench list tasks` explains each measure.")
+    print(f"* The task's headline: 1 is {top_of_the_scale(results)}, 0 is unrelated or chance.", end=" ")
+    print("`bench list tasks` explains each measure.")
     print(f"Saved in {folder}. `bench leaderboard` sets these beside other models and the baselines.")
 
 

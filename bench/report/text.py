@@ -7,6 +7,7 @@ from tabulate import tabulate
 
 from bench.api.measures import Measure
 from bench.api.progress import printable
+from bench.api.result import Result
 
 DASH = "\N{EN DASH}"
 _LATEX = {
@@ -83,3 +84,9 @@ def latex(text: str) -> str:
 def spelt(name: str) -> str:
     """Return a group or a condition, without the underscores of its code."""
     return name.replace("_", " ").replace("himba", "Himba") if name.islower() and name.isidentifier() else name
+
+
+def top_of_the_scale(results: Iterable[Result]) -> str:
+    """Return what a headline of 1 means. A folder with no people has the headline `level`, which is mere accuracy."""
+    meanings = {"no errors" if result.about.headline == "level" else "human-like" for result in results}
+    return " or ".join(sorted(meanings)) or "human-like"

@@ -242,3 +242,7 @@ def test_people_are_given_by_condition_as_a_model_is_and_else_by_trial(study, to
     table = bench.run("pixels", str(study(rows, toml=toml))).trials()
     theirs = (rows["choice"] == rows["answer"]).groupby([rows[kind] for kind in kinds]).transform("mean")
     assert sorted(table["people_people"]) == pytest.approx(sorted(theirs[:12]))
+
+
+def test_a_score_of_one_is_not_called_human_like_where_there_are_no_people(study, cli):
+    assert "1 is no errors" in cli("run", "-m", "pixels", "-t", study(trials(), toml='conditions = ["kind"]')).out

@@ -140,7 +140,9 @@ def _overview(ranking: Ranking, rows: Sequence[Row]) -> Any:
         panels.append((title, [row.results.get(task) for row in rows]))
     names = [wording.with_runs(row, plots.plain(row.title)) for row in rows]
     inks = [plots.REFERENCE if row.info.baseline else plots.COLOURS[0] for row in rows]
-    return drawing.dot_figure(panels, names, inks)
+    figure = drawing.dot_figure(panels, names, inks)
+    figure.suptitle("The leading models; baselines in grey", fontsize=9)
+    return figure
 
 
 def _over_depth(ranking: Ranking, listed: Sequence[Row]) -> list[Result]:
