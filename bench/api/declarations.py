@@ -72,10 +72,12 @@ class Declarations:
     def within(self, titles: Collection[str], ours: Collection[str]) -> "Declarations":
         """Return what applies to another table, which has those folded titles and is read for those columns."""
         columns = {name: title for name, title in self.columns.items() if fold(title) in titles}
-        keep = {
-            columns[fold(column)] + "!" * is_negated(column) if fold(column) in columns else column: values
-            for column, values in self.keep.items()
-        }
+        keep = {}
+        for column, values in self.keep.items():
+            if fold(column) in columns:
+                keep[columns[fold(column)] + ("!" if is_negated(column) else "")] = values
+            else:
+                keep[column] = values
         return replace(
             self,
             columns={name: title for name, title in columns.items() if name in ours},

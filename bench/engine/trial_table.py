@@ -73,10 +73,10 @@ def trial_tables(results: Sequence[Result], origins: Origins, *, leave_out: bool
     for result in results:
         try:
             if isinstance(task := origins.task(result.task), ChoiceTask):
-                if _design_key(result, origins) not in designs:
+                if (key := _design_key(result, origins)) not in designs:
                     materials = _materials(task, result, origins)
                     trials = materials.short_form if origins.has_only_short_form(result) else materials.trials
-                    designs[_design_key(result, origins)] = materials, _design(materials, trials, result)
+                    designs[key] = materials, _design(materials, trials, result)
                 usable.append(result)
         except BenchError as error:
             _report(result, error, leave_out=leave_out)

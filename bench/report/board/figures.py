@@ -135,7 +135,8 @@ def _overview(ranking: Ranking, rows: Sequence[Row]) -> Any:
     columns, panels = dict(zip(ranking.tasks, ranking.task_columns, strict=True)), []
     # A lab's task, which few of these models took, must not push out one that all did.
     most_taken = sorted(columns, key=lambda task: -sum(task in row.results for row in rows))[:MOST_TASKS]
-    for task, column in ((task, column) for task, column in columns.items() if task in most_taken):
+    shown = {task: column for task, column in columns.items() if task in most_taken}
+    for task, column in shown.items():
         title = "\n".join(plots.wrapped(line, 22) for line in (column.title, wording.subtitle(column, ranking)))
         panels.append((title, [row.results.get(task) for row in rows]))
     names = [wording.with_runs(row, plots.plain(row.title)) for row in rows]

@@ -41,9 +41,8 @@ def size_figure(ranking: Ranking) -> Figure:
             sorted(by_objective.items()), cycle(plots.COLOURS), cycle("os^DvP")
         ):
             _points(ax, ranking, column, rows, colour, marker=marker, label=plots.plain(objective))
-        floors = [ranking.cell(row, column).value for row in ranking.baseline_rows]
-        if known := [floor for floor in floors if floor is not None]:
-            ax.axhline(max(known), color=plots.REFERENCE, linestyle="--", linewidth=1, label="the best baseline")
+        if (floor := ranking.best_baseline(column)) is not None:
+            ax.axhline(floor, color=plots.REFERENCE, linestyle="--", linewidth=1, label="the best baseline")
         ax.set_xscale("log")
         ax.xaxis.set_major_formatter("{x:g}")
         ax.tick_params(which="minor", labelbottom=False)

@@ -128,11 +128,15 @@ class Table:
             return None
         return entries.match_with(result, column.group) if column.group else entries.headline(result)
 
+    def best_baseline(self, column: Column) -> float | None:
+        values = (floor.measure.value for floor in self._floors[column] if floor)
+        return max((value for value in values if value is not None), default=None)
+
     def cell(self, row: Row, column: Column) -> Cell:
         if (score := self.scored(row, column)) is None:
             return Cell(None)
-        value, floors = score.measure.value, [floor.measure.value for floor in self._floors[column] if floor]
-        is_low = value is not None and any(floor is not None and value <= floor for floor in floors)
+        value, floor = score.measure.value, self.best_baseline(column)
+        is_low = value is not None and floor is not None and value <= floor
         layer = entries.chosen_layer(self.results(row).get(column.task or ""))
         count = max(len(score.runs), 1)
         note = f"{count} of {len(row.runs)} runs" if count < len(row.runs) else ""
