@@ -46,7 +46,8 @@ def dot_figure(
                 ax.plot(values, [place + 0.36] * len(runs), "o", color=colour, markersize=2.6, markeredgewidth=0)
         ax.axvline(0, color=plots.REFERENCE, linestyle=":", linewidth=1)
         ax.axvline(1, color=plots.PEOPLE, linewidth=1)
-        ax.set_xticks([0, 0.5, 1], ["0\nunlike", "0.5", f"1\n{top_of_the_scale(filter(None, results))}"])
+        top = top_of_the_scale(result.about for result in results if result)
+        ax.set_xticks([0, 0.5, 1], ["0\nunlike", "0.5", f"1\n{top}"])
         ax.set_xlim(min(-0.15, ax.get_xlim()[0]), max(1.12, ax.get_xlim()[1]))
         ax.set_title(title, fontsize=9)
     axes[0].set_yticks(places, names)
@@ -170,7 +171,7 @@ def depth_figure(results: Sequence[Result]) -> Figure:
     for ax, layers in zip(axes, by_task, strict=True):
         _depth_panel(ax, layers, looks)
         if ax.get_subplotspec().is_first_col():
-            ax.set_ylabel("score (1 is human-like)", fontsize=8.5)
+            ax.set_ylabel(f"score (1 is {top_of_the_scale(result.about for result in results)})", fontsize=8.5)
     plots.legend(figure, columns=4)
     return figure
 

@@ -60,7 +60,8 @@ def _print_results(results: Sequence[Result], folder: Path, published: Path | No
         _print_headlines(rows)
     if references := {result.task: result.reference for result in results if result.reference}:
         print(one_line(f"Measured against: {'; '.join(f'{who} on {task}' for task, who in references.items())}."))
-    print(f"* The task's headline: 1 is {top_of_the_scale(results)}, 0 is unrelated or chance.", end=" ")
+    top = top_of_the_scale(result.about for result in results)
+    print(f"* The task's headline: 1 is {top}, 0 is unrelated or chance.", end=" ")
     print("`bench list tasks` explains each measure.")
     print(f"Saved in {folder}. `bench leaderboard` sets these beside other models and the baselines.")
 

@@ -7,7 +7,7 @@ from tabulate import tabulate
 
 from bench.api.measures import Measure
 from bench.api.progress import printable
-from bench.api.result import Result
+from bench.api.result import TaskInfo
 
 DASH = "\N{EN DASH}"
 _LATEX = {
@@ -86,7 +86,7 @@ def spelt(name: str) -> str:
     return name.replace("_", " ").replace("himba", "Himba") if name.islower() and name.isidentifier() else name
 
 
-def top_of_the_scale(results: Iterable[Result]) -> str:
+def top_of_the_scale(tasks: Iterable[TaskInfo]) -> str:
     """Return what a headline of 1 means. A folder with no people has the headline `level`, which is mere accuracy."""
-    meanings = {"no errors" if result.about.headline == "level" else "human-like" for result in results}
+    meanings = {"no errors" if about.headline == "level" else "human-like" for about in tasks}
     return " or ".join(sorted(meanings)) or "human-like"

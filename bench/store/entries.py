@@ -112,6 +112,7 @@ def over_runs(runs: Sequence[Result], model: str, series: str | None = None) -> 
         "weights": digest(sorted(run.subject.weights for run in runs)),
         "series": series,
         "validation_accuracy": None if None in accuracies else _mean_details(accuracies),
+        "note": first.subject.note if len({run.subject.note for run in runs}) == 1 else None,
         **dict.fromkeys(("run", "spec")),
     }
     changed: dict[str, Any] = {

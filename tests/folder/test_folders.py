@@ -2,6 +2,7 @@
 
 import runpy
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -246,3 +247,6 @@ def test_people_are_given_by_condition_as_a_model_is_and_else_by_trial(study, to
 
 def test_a_score_of_one_is_not_called_human_like_where_there_are_no_people(study, cli):
     assert "1 is no errors" in cli("run", "-m", "pixels", "-t", study(trials(), toml='conditions = ["kind"]')).out
+    assert cli("leaderboard", "--out", "board").status == 0
+    for page in ("README.md", "index.html"):
+        assert "1 is no errors, and 0 is chance" in Path("board", page).read_text(encoding="utf-8")

@@ -7,6 +7,7 @@ import torch
 
 import bench
 from bench.report.outcomes import report
+from bench.store.entries import over_runs
 from bench.store.results import save_result
 from fakes import result
 from toys import tiny_net
@@ -24,6 +25,12 @@ def store(cli, tmp_path):
 
 def runs(recipe, *values, task="x", **facts):
     return [result(f"{recipe}{n}", task, value, recipe=recipe, **facts) for n, value in enumerate(values)]
+
+
+def test_a_recipe_has_a_note_only_if_it_is_true_of_every_run():
+    stopped = [result(f"net{epochs}", "x", 0.1, note=f"Trained for {epochs} epochs.") for epochs in (13, 16)]
+    assert over_runs(stopped, "net").subject.note is None
+    assert over_runs(runs("net", 0.1, 0.2, note="Trained on photos."), "net").subject.note == "Trained on photos."
 
 
 def test_a_difference_between_single_runs_need_not_be_one_between_recipes(store):

@@ -71,7 +71,7 @@ def _apart(main: Ranking) -> Iterator[str]:
 
 
 def _blocks(board: Board) -> Iterator[str]:
-    yield f"# MathSense Bench leaderboard\n\n{wording.INTRODUCTION}\n\n{_LINKS}"
+    yield f"# MathSense Bench leaderboard\n\n{wording.introduction(board)}\n\n{_LINKS}"
     yield from _main(board, board.main) if board.main else ()
     if board.asked:
         yield "## " + "\n\n".join(wording.ASKED)

@@ -10,6 +10,7 @@ from bench.api import plots
 from bench.report.board.ranking import Ranking
 from bench.report.board.table import Column
 from bench.report.drawing import grid
+from bench.report.text import top_of_the_scale
 from bench.store.rows import Row, grouped
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def size_figure(ranking: Ranking) -> Figure:
         ax.xaxis.set_major_formatter("{x:g}")
         ax.tick_params(which="minor", labelbottom=False)
         if ax.get_subplotspec().is_first_col():
-            ax.set_ylabel("score (1 is human-like)", fontsize=8.5)
+            ax.set_ylabel(f"score (1 is {top_of_the_scale(ranking.tasks.values())})", fontsize=8.5)
     plots.legend(figure, columns=4)
     return figure
 

@@ -12,11 +12,10 @@ from bench.report.board.contents import Board
 from bench.report.board.ranking import Likeness, Ranking
 from bench.report.board.styles import Fates, StyleCheck
 from bench.report.board.table import DAGGER, Column, Place, Table, spans
-from bench.report.text import listed, number, spelt
+from bench.report.text import listed, number, spelt, top_of_the_scale
 from bench.store.rows import Row, grouped
 from bench.tasks.choice import ChoiceTask
 
-INTRODUCTION = "How human-like is a vision model's sense of geometry and number? 1 is human-like, and 0 is chance."
 TIES = "Too close to call with"
 CEILING = "is the most that the noise in the human data lets a model reach."
 ASKED = (
@@ -28,6 +27,11 @@ ASKED = (
 OTHER_PROTOCOLS = (
     "These results have other stimuli, human data, budgets, seeds or versions, and cannot be compared with those above."
 )
+
+
+def introduction(board: Board) -> str:
+    top = top_of_the_scale(about for ranking in board.every_ranking for about in ranking.tasks.values())
+    return f"How human-like is a vision model's sense of geometry and number? 1 is {top}, and 0 is chance."
 
 
 def apart(ranking: Ranking) -> Iterator[tuple[str, str, Sequence[Row], Sequence[Column]]]:
