@@ -196,8 +196,9 @@ class Provenance(_Record):
     inputs: str | None
     """A stored result is reused only while this hash of the features' and the task's code and content holds."""
     engine: str
-    """This is the version of MathSense Bench."""
+    """This says what computed the answers, such as `onnxruntime on cpu`, or `cached` for features from the cache."""
     libraries: dict[str, str]
+    """These are the versions of MathSense Bench and of the libraries that it used."""
     trials: str | None = None
     """This is a hash of the trials that a choice task dealt."""
     rescored: bool = False

@@ -91,7 +91,7 @@ class Embedder(Entrant):
         self.features = Features(model, plan.setup, force=plan.force, adopt=registry().adopt)
 
     def _identify(self) -> object:
-        # Each layer's record says what its vectors are: their size, the weights, and their key in the cache.
+        # This loads the network, unless the cache has a record of each layer: its size, its weights and its key.
         return self.features.records
 
     def obstacle(self, task: Task) -> str | None:

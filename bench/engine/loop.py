@@ -39,11 +39,11 @@ class Run:
         """Yield an outcome for each style and each layer."""
         try:
             entrant.open()
-            styles = self.materials_for(entrant, task)
+            in_each_style = self.materials_for(entrant, task)
         except PLUGIN_FAULTS as error:
             yield entrant.failure(task, error)
         else:
-            for materials in styles:
+            for materials in in_each_style:
                 yield from self._score_style(entrant, materials)
 
     def _score_style(self, entrant: Entrant, materials: Materials) -> Iterator[Outcome]:
@@ -51,7 +51,7 @@ class Run:
             described = entrant.describe(materials)
             stored = [self.store.look_up(who, materials) for who in described]
             missing = [who for who, result in zip(described, stored, strict=True) if result is None]
-            # A network sees the pictures here, once for all its layers, unless their vectors are cached.
+            # A network sees the pictures here, once for all missing layers, unless their vectors are cached.
             subjects = entrant.subjects(materials, missing)
             for who, result in zip(described, stored, strict=True):
                 yield result or self._score(entrant, who, subjects[who.setup.layer], materials)

@@ -35,6 +35,7 @@ class ResultStore:
             return None
         if result.provenance.inputs != inputs or not attachments.intact(path, result):
             return None
+        # The result still holds, but is scored again if it lacks something that is now asked for.
         lacks_recipe = result.subject != _in_recipes_of(result, who.subject)
         lacks_trials = self.writes_trials and attachments.TRIALS not in result.attachments
         has_empty_replies = result.setup.asking and result.details.get("answers", {}).get("empty")

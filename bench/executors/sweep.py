@@ -31,11 +31,12 @@ def sweep(
     if slurm:
         return _sweep_on_slurm(run, wanted, tasks, yes=yes, slurm=slurm, at_once=jobs)
     run.plan.setup.check_device()
-    with seeded(), drawing_ahead(run.plan, tasks):
+    with seeded(), drawing_ahead(run.plan, tasks):  # A second process draws the stimuli while a model loads.
         entrants, failures = enter(wanted, tasks, run.plan)
         failures += confirm_cost(run, entrants, yes=yes)  # Its failures are taken off their entrants' tasks.
         if jobs == 1 or len(entrants) < 2:
-            return [*failures, *_reported(entrants, [], run.score_all(entrants))]
+            coming = run.score_all(entrants)  # This is the loop, which runs as its outcomes are read.
+            return [*failures, *_reported(entrants, [], coming)]
         done, missing = split(run, entrants)
         return [*failures, *_in_order(entrants, _reported(entrants, done, run_in_processes(run.plan, missing, jobs)))]
 

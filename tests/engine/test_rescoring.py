@@ -70,7 +70,8 @@ def test_another_neural_table_gives_its_value_and_names_the_missing_interval(tmp
     (fresh,) = bench.run("lowlevel", "numerosity", quick=True, human=tmp_path / "h.csv")
     (again,) = bench.rescore("numerosity", human=tmp_path / "h.csv", results=tmp_path / "r", published=False)
     found = again.measures["neural_r"]
-    assert (found.value, found.low) == (pytest.approx(fresh.measures["neural_r"].value), None)
+    assert found.value == pytest.approx(fresh.measures["neural_r"].value)
+    assert found.low is None
     assert "run the model again" in found.reason
 
 

@@ -92,7 +92,8 @@ def test_layers_are_compared_over_the_epochs_that_all_of_them_have():
     cells = epoch_by_depth_figure(course.layers("t"), "nets").axes[0].images[0].get_array().filled(np.nan)
     np.testing.assert_allclose(cells, [[np.nan, 0.175, 0.205], [0.3, 0.35, 0.41]])
     changes = {moved.layer: moved.change.value for moved in layer_changes(course.layers("t"))}
-    assert (changes["inner"], changes["output"]) == pytest.approx((0.03, 0.06))
+    assert changes["inner"] == pytest.approx(0.03)
+    assert changes["output"] == pytest.approx(0.06)
 
 
 def test_runs_that_start_from_one_set_of_weights_all_start_from_its_score():

@@ -67,7 +67,8 @@ def test_narrow_margins_where_people_are_slow_score_high_only_as_far_as_the_choi
         TASK.measure(with_margins(DEALT, margins), SETTINGS).measures
         for margins in (20 - SLOW[targets] + noise, -1.5 - SLOW[targets] + noise, 20 + SLOW[targets] + noise)
     )
-    assert (right["human_match"].value, reversed_["human_match"].value) == pytest.approx((0.97, -0.97), abs=0.03)
+    assert right["human_match"].value == pytest.approx(0.97, abs=0.03)
+    assert reversed_["human_match"].value == pytest.approx(-0.97, abs=0.03)
     level = (mostly_wrong["accuracy"].value - 1 / 6) / (0.982 - 1 / 6)
     assert mostly_wrong["margin_r"].value == pytest.approx(right["margin_r"].value)
     assert level == pytest.approx(0.1, abs=0.03)

@@ -59,7 +59,8 @@ def test_the_headline_follows_its_definition(undrawn, mixed, more):
         similarity, number, cues = pairs[:, 0], pairs[:, 1], pairs[:, 2:]
         residual = number - cues @ np.linalg.lstsq(cues, number)[0]
         r = np.corrcoef([similarity, number, residual])
-        assert (found.weber_r[row], found.beyond_cues_r[row]) == pytest.approx((r[0, 1], r[0, 2] / r[1, 2]))
+        assert found.weber_r[row] == pytest.approx(r[0, 1])
+        assert found.beyond_cues_r[row] == pytest.approx(r[0, 2] / r[1, 2])
 
 
 def test_rounding_ties_but_a_dense_run_of_values_does_not():

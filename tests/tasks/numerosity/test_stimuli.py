@@ -180,6 +180,8 @@ def test_cues_do_not_depend_on_colours_or_resolution(ground, inks, scale):
         box = (left * scale, 100 * scale, (left + 100) * scale - 1, 200 * scale - 1)
         ImageDraw.Draw(image).rectangle(box, ink)
     found = measure_ink(image)
-    assert (found.area, found.perimeter, found.hull) == pytest.approx((20_000, 800, 50_000), rel=0.01)
+    assert found.area == pytest.approx(20_000, rel=0.01)
+    assert found.perimeter == pytest.approx(800, rel=0.01)
+    assert found.hull == pytest.approx(50_000, rel=0.01)
     assert found.pieces == 2
     assert found.coloured == (ground == "grey")

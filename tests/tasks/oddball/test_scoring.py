@@ -111,7 +111,8 @@ def test_the_groups_correlate_with_adults_as_published():
 
 def test_adults_pattern_near_chance_wins_little():
     found = erring(0.75 + errors_of("adults") / 10).measures
-    assert (found["condition_r"].value, found["human_match"].value) == pytest.approx((1, 0.1), abs=0.005)
+    assert found["condition_r"].value == pytest.approx(1, abs=0.005)
+    assert found["human_match"].value == pytest.approx(0.1, abs=0.005)
 
 
 def test_embeddings_laid_out_as_people_search_score_1():
