@@ -1,7 +1,7 @@
 """Write the reference from the commands' help and the docstrings. With --check, fail if it is out of date."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import griffe
 import typer.main
 
 import bench
+from bench.api import result as records
 from bench.api.compliance import MEASURES
 from bench.cli.main import app
 from bench.engine.registry import registry
@@ -79,13 +80,14 @@ def call(function: Any) -> str:
     return f"{function.name}({', '.join(parts)})"
 
 
-def described(thing: Any) -> Iterator[str]:
+def described(thing: Any, only: Collection[str] | None = None) -> Iterator[str]:
     """Yield a function's call and docstring, or a class's docstring and a table of its public members."""
     yield f"### `{thing.name}`"
     if thing.is_function:
         yield f"```text\n{call(thing)}\n```"
     yield said(thing)
     members = [one for name, one in thing.members.items() if not name.startswith("_") and not one.is_alias]
+    members = [one for one in members if only is None or one.name in only]
     rows = {f"`{call(one) if one.is_function else one.name}`": said(one) for one in members if thing.is_class}
     if explained := {name: text for name, text in rows.items() if text}:
         yield table(("member", "meaning"), explained)
@@ -127,13 +129,16 @@ def results() -> Iterator[str]:
     yield (
         "# Result files\n\n"
         + MADE.format("the docstrings")
-        + " A file that was edited fails its checksum, and is not used."
+        + " A file that was edited fails its `checksum`, and is not used."
     )
     yield "## The JSON file"
     for name in RESULT.split():
-        yield from described(SOURCE["api.result"][name])
+        yield from described(SOURCE["api.result"][name], only=getattr(records, name).model_fields)
     yield "## The responses beside it\n\n" + said(SOURCE["api.responses"]["Responses"])
-    yield "The file also has `option_1`, ... (rows of the pool, from 0), and `score_1`, ... if there are scores."
+    yield (
+        "That is the layout of a choice task, and other tasks have columns of their own. A file of single trials also "
+        "has `option_1`, ... (rows of the pool, from 0), and `score_1`, ... if there are scores."
+    )
 
 
 def task_toml() -> Iterator[str]:

@@ -6,7 +6,10 @@ from bench.api.result import Result
 MOST_UNANSWERED = 0.2
 UNANSWERED, POSITION_BIAS, CONTROL_ACCURACY = "unanswered", "position_bias", "control_accuracy"
 MEASURES = {
-    UNANSWERED: MeasureInfo("the share of trials with no readable answer; each earns what a guess would"),
+    UNANSWERED: MeasureInfo(
+        f"the share of trials with no readable answer; each earns what a guess would, and past {MOST_UNANSWERED:.0%} "
+        "there is no score"
+    ),
     POSITION_BIAS: MeasureInfo("how far the choices crowd on some positions: 0 is not at all, 1 is always the same"),
     CONTROL_ACCURACY: MeasureInfo("accuracy on a few very easy trials, which count in no other measure"),
 }

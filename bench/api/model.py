@@ -82,7 +82,7 @@ class Model:
     """A checkpoint's series is its name without the epoch."""
     epoch: int | None = None
     baseline: bool = False
-    """A baseline is listed apart, and a score that does not beat the best of them is marked."""
+    """A baseline is ranked with the models, and a score that does not beat the best baseline is marked."""
     trained_on: tuple[str, ...] = ()
     """It was trained on these tasks' kind of stimuli. The board lists such a model apart."""
     note: str = ""

@@ -26,7 +26,7 @@ class SubjectInfo(_Record):
     """This says who took the test."""
 
     weights: str
-    """This is a hash of the weights."""
+    """This is a hash of a network's weights, or of whatever else identifies a function or a chat model."""
     series: str | None = None
     """A checkpoint's series is its name without the epoch."""
     epoch: int | None = None
@@ -44,7 +44,7 @@ class SubjectInfo(_Record):
     spec: str | None = None
     """If the user renamed the model, this is its own name."""
     parameters: int | None = None
-    """The network has this many weights, a classifier's included."""
+    """The network has this many weights, with any classifier and without a text tower."""
     depth: float | None = None
     """An inner layer's depth is the share of the network's convolutions and linear layers that have run by then."""
     recipe: str | None = None
@@ -149,7 +149,7 @@ class Protocol(_Record):
     own_stimuli: bool = False
     """This is True under `--stimuli`."""
     human: str | None = None
-    """This is a hash of the `--human` table, or None for the people that ship with the task."""
+    """This is a hash of the people that `--human`, `--reference` or `--keep` chose. None stands for the default."""
     seed: int = 0
     quick: bool = False
     options: dict[str, str] = Field(default_factory=dict)
@@ -159,7 +159,7 @@ class Protocol(_Record):
     data: str | None = None
     """A task from a folder has a hash of its table here."""
     style: str | None = None
-    """None stands for the pictures as the task draws them, which are those that people saw."""
+    """None stands for the pictures as the task draws them, which need not be those that people saw."""
 
     def but(self, *fields: str) -> str:
         """Return a key that is equal for protocols which differ in nothing but those fields."""
@@ -198,11 +198,11 @@ class Provenance(_Record):
     engine: str
     """This says what computed the answers, such as `onnxruntime on cpu`, or `cached` for features from the cache."""
     libraries: dict[str, str]
-    """These are the versions of MathSense Bench and of the libraries that it used."""
+    """These are the installed versions of Python, MathSense Bench and its main libraries."""
     trials: str | None = None
     """This is a hash of the trials that a choice task dealt."""
     rescored: bool = False
-    """The measures were made by `bench rescore`, from stored responses."""
+    """`bench rescore` made this result from stored responses, and kept any earlier measure that still held."""
     drawn: str | None = None
     """If this machine's stimuli only nearly equal those that `protocol` names, this is their own hash."""
 

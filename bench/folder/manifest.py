@@ -80,7 +80,7 @@ class Manifest(BaseModel):
     sizes: Literal["keep", "fit"] | None = None
     """Pictures that differ in size need this key. `"keep"` sets them all on one canvas, so that a small picture stays
     small, and `"fit"` scales each to fill a network's input. Chat models and participants see the pictures' own sizes
-    either way."""
+    either way, up to 720 pixels."""
     background: int | Literal["white", "black"] = "white"
     """Transparent pictures are laid on `"white"`, `"black"` or a grey level from 0 to 255. If you give it, it is also
     the colour of the canvas under `sizes = "keep"`. Otherwise each picture's own border is."""

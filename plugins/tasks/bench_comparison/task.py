@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 CONDITIONS = {"ratio": RATIOS}
 MEASURES = {
     "acuity_match": MeasureInfo(
-        "how near the weight on number is to people's: the smaller over the larger. Guessing and counting both give 0",
+        "how near the weight on number is to people's: the smaller over the larger. Guessing, counting and "
+        "following another cue all give 0",
         0,
         1,
     ),

@@ -54,13 +54,17 @@ MEASURES = {
         references={"program length": 0.47},
     ),
     "encoding_time_r": MeasureInfo(
-        "correlation of how crowded a shape is in the model's features with people's time to memorise it",
+        "correlation of how crowded a shape is in the model's features with people's time to memorise it, "
+        "beyond grey level",
         0,
         1,
         ceiling=0.99,
     ),
     "mdl_r": MeasureInfo(
-        "correlation of how crowded a shape is in the model's features with the length of its program", 0, 0.47
+        "correlation of how crowded a shape is in the model's features with the length of its program, "
+        "beyond grey level",
+        0,
+        0.47,
     ),
 }
 TERMS = {
