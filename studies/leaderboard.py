@@ -17,14 +17,20 @@ AT_EVERY_LAYER = (
     "resnet18.a1_in1k",
     "resnet50.tv_in1k",
     "resnet50.a1_in1k",
+    "vgg16.tv_in1k",
     "convnext_tiny.fb_in1k",
     "efficientnet_b0.ra_in1k",
     "mobilenetv3_large_100.ra_in1k",
+    "swin_tiny_patch4_window7_224.ms_in1k",
+    "deit_base_patch16_224.fb_in1k",
     "vit_small_patch16_224.dino",
+    "vit_base_patch16_224.dino",
     "vit_small_patch14_dinov2.lvd142m",
     "vit_base_patch16_224.augreg2_in21k_ft_in1k",
     "open_clip:ViT-B-32/openai",
     "transformers:facebook/dinov2-base",
+    "transformers:facebook/dinov2-large",
+    "transformers:facebook/vit-mae-base",
     "transformers:google/siglip-base-patch16-224",
     "transformers:google/siglip2-base-patch16-224",
 )
@@ -36,6 +42,10 @@ def score(folder: Path) -> None:
         command("run", *named, *options, f"--out={folder}")
 
     run((*BASELINES, *RELATIONAL), TASKS)
+    run(("relnet-geometric#seed=1-4", "relnet-simclr#seed=1-4"), TASKS)
+    # On the other tasks, every seed of these two scores just as their encoder does.
+    run(("relnet-dmts#seed=1-9", "lstm-dmts#seed=1-9"), ("dmts",))
+    run(("relnet-geometric#others=20#seed=0-4",), ("oddball",))
     run(AT_EVERY_LAYER, TASKS, "--layer=all", "--layer=default")
     # Styles cost a pass each, so only the small tasks have them for every model.
     run((*BASELINES, *AT_EVERY_LAYER), ("dmts", "triangles"), "--style=all")

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import bench
+import relational_tables
 from bench.engine.materials import prepare
 from bench.engine.registry import registry
 from bench_comparison import human as comparison
@@ -152,11 +153,12 @@ def test_weber_fractions_by_age_are_those_of_the_source_that_the_legend_names(cl
 
 @pytest.mark.live_board
 def test_one_command_draws_the_two_memory_nets_accuracy_by_delay_beside_peoples(cli):
-    figures = bench.plot(["relnet-dmts", "lstm-dmts"], "dmts")
+    figures = bench.plot(["relnet-dmts#seed=all", "lstm-dmts#seed=all"], "dmts")
     figure = next(figure for caption, figure in figures.items() if "by delay" in caption)
-    stored = next(r for r in bench.load_results(published=True) if (r.model, r.task) == ("lstm-dmts", "dmts"))
+    runs = relational_tables.published("lstm-dmts", "dmts").values()
     drawn = lines(figure)
-    by_delay = [measure.value for measure in stored.breakdowns["accuracy_by_delay"].values()]
-    assert drawn["Plain net for match to sample"].get_ydata() == pytest.approx(by_delay)
+    by_delay = [[measure.value for measure in run.breakdowns["accuracy_by_delay"].values()] for run in runs]
+    assert len(by_delay) == 10
+    assert drawn["Plain net for match to sample"].get_ydata() == pytest.approx(np.mean(by_delay, axis=0))
     # The study's 125 people were wrong on 155 of 8,500 trials.
     assert drawn["adults, at their one delay"].get_ydata()[0] == pytest.approx(1 - 155 / 8500, abs=5e-4)

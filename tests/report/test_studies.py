@@ -8,10 +8,12 @@ import pytest
 
 import bench
 import development
-import relational
+import relational_tables
 from bench.engine.registry import registry
 from bench.report.course import Course
 from bench.report.trajectory import Shown, write_trajectory
+from bench.store.recipes import seed_of
+from relational_findings import findings
 from toys import PUBLISHED, ROOT, blocks
 
 pytestmark = pytest.mark.live_board
@@ -81,15 +83,27 @@ def test_the_study_of_development_gives_the_changes_and_verdicts_that_bench_traj
 
 
 def test_every_interval_of_the_relational_study_is_one_that_its_script_gives():
-    tables = {path.stem: pd.read_csv(path) for path in relational.TABLES.glob("*.csv")}
-    measures = [measure for _, _, measure in relational.summary(tables) if measure.low is not None]
-    assert [m.low for m in measures] == pytest.approx(tables["summary"]["low"].dropna().tolist(), rel=1e-4, abs=1e-9)
+    measures = [measure for _, _, measure in findings(relational_tables.read()) if measure.low is not None]
+    summary = pd.read_csv(relational_tables.TABLES / "summary.csv")
+    assert [m.low for m in measures] == pytest.approx(summary["low"].dropna().tolist(), rel=1e-4, abs=1e-9)
     # A sentence may give a difference the other way round.
     both_ways = [ends for m in measures for ends in ((m.value, m.low, m.high), (-m.value, -m.high, -m.low))]
     given = {bracketed(*ends, digits) for ends in both_ways for digits in (2, 3)}
     said = set(re.findall(r"-?[\d.]+ \[[-\d., ]+\]", page("relational")))
     assert len(said) > 50
     assert said - given == set()
+
+
+def test_the_relational_studys_controls_are_of_the_nets_that_are_published():
+    last = relational_tables.read().training.groupby(["net", "seed"])["validation_accuracy"].last()
+    specs = {net: (net, "dmts") for net in relational_tables.MATCH_NETS}
+    specs |= {net: (spec, "oddball") for net, spec in relational_tables.ODDBALL_NETS.items()}
+    on_the_board = {
+        (net, seed_of(run)): run.subject.validation_accuracy
+        for net, (spec, task) in specs.items()
+        for run in relational_tables.published(spec, task).values()
+    }
+    assert on_the_board == pytest.approx(last.to_dict())
 
 
 @pytest.mark.parametrize("study", ["development", "relational"])
