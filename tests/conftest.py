@@ -23,6 +23,11 @@ def _session_cache(tmp_path_factory):
     """No test reads or writes the user's cache."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        if "PYTEST_XDIST_WORKER" in os.environ and os.name == "posix":
+            # Stimuli are slow to draw and keyed on their content, so the workers share them.
+            (shared := tmp_path_factory.getbasetemp().parent / "stimuli").mkdir(exist_ok=True)
+            cache_dir().mkdir()
+            cache_dir("stimuli").symlink_to(shared)
         patch.delenv("BENCH_CHECKPOINT_MIRROR", raising=False)
         patch.delenv("BENCH_DEBUG", raising=False)
         # Tests run side by side, and torch's threads crawl when they share a core.
@@ -32,7 +37,7 @@ def _session_cache(tmp_path_factory):
         import torch
 
         torch.set_num_threads(1)
-        # Every run ends in a garbage collection, which would walk through all of torch each time.
+        # A large network's run ends in a garbage collection, which would walk through all of torch.
         gc.collect()
         gc.freeze()
         yield
@@ -50,6 +55,12 @@ def published(request, tmp_path_factory, monkeypatch):
 
     monkeypatch.setattr(Registry, "suite", suite)
     return folder
+
+
+@pytest.fixture(scope="session")
+def published_results():
+    """All the published results, which take seconds to read."""
+    return bench.load_results(PUBLISHED)
 
 
 @pytest.fixture

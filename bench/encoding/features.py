@@ -30,6 +30,8 @@ SHARD = 512
 """The cache is written after so many images, which is the most that an interruption loses."""
 SHARD_BYTES = 100e6
 CHECKED = 3
+LARGE = 1_000_000
+"""A network with so many weights is freed at once. For a smaller one, that would take longer than scoring it."""
 Shard = tuple[Sequence[int], dict[str, Vectors]]
 """A shard holds some images' places among the stimuli, and their features by layer."""
 _RECORDS = TypeAdapter(Records)
@@ -162,7 +164,10 @@ class Features:
         return {name: _stacked(rows.pop(name), stimuli) for name in records if len(rows[name]) == len(places)}
 
     def close(self) -> None:
-        if vars(self).pop("_loaded", None):
+        backend: Backend | None = vars(self).pop("_loaded", None)
+        is_large = backend and any((record.parameters or 0) >= LARGE for record in backend.records.values())
+        del backend
+        if is_large:
             gc.collect()  # Networks hold reference cycles, and a sweep must not pile them up.
 
     def _shards(self, stimuli: Stimuli, places: Sequence[int], label: str) -> Iterator[Shard]:

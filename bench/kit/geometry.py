@@ -43,4 +43,4 @@ def hull_area(solid: Flags) -> float:
     rows = np.flatnonzero(solid.any(axis=1))
     left, right = solid[rows].argmax(axis=1), solid.shape[1] - solid[rows, ::-1].argmax(axis=1)
     corners = np.concatenate([np.column_stack([x, y]) for x in (left, right) for y in (rows, rows + 1)])
-    return float(shapely.multipoints(corners).convex_hull.area)
+    return float(shapely.linestrings(corners).convex_hull.area)  # A line is far quicker to build than its points.

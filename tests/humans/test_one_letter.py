@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import bench
+from bench.engine.materials import prepare
+from bench.engine.plan import ProtocolOptions
 from bench.engine.registry import registry
 from toys import trials_of
 
@@ -11,7 +13,7 @@ from toys import trials_of
 @pytest.fixture(scope="module", params=["gt", "oddball", "dmts", "comparison"])
 def drawn(request):
     task = registry().task(request.param)
-    return task, task.stimuli(task.settings(quick=True))
+    return task, prepare(task, ProtocolOptions(quick=True)).pool()
 
 
 @pytest.mark.parametrize("is_short", [True, False])

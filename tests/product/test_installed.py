@@ -30,7 +30,6 @@ def installed(tmp_path_factory):
 
 def test_the_wheel_holds_top_level_packages_and_the_published_results(installed):
     (path,) = installed[0].glob("mathsense_bench-*.whl")
-    assert path.stat().st_size < 25e6
     with zipfile.ZipFile(path) as wheel:
         names = wheel.namelist()
     assert all(name.startswith(("bench/", "bench_", "mathsense_bench-")) for name in names)

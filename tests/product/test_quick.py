@@ -1,17 +1,13 @@
 import pytest
 
 import bench
-from bench.store.results import result_files
+from bench.store.results import published_baselines
 from toys import PUBLISHED
 
 
 @pytest.mark.parametrize("task", ["gt", "numerosity", "dmts", "oddball"])
 def test_a_quick_interval_holds_the_full_value_or_is_not_given(task):
-    full = {
-        result.model: result.measures
-        for result in result_files(PUBLISHED, task)[0].values()
-        if not result.protocol.style
-    }
+    full = {result.model: result.measures for result in published_baselines(PUBLISHED, task)}
     held = [
         found.low <= full[result.model][name].value <= found.high
         for result in bench.run(["pixels", "lowlevel"], task, quick=True)

@@ -59,8 +59,8 @@ def test_a_models_facts_are_columns_of_the_scores(tmp_path):
 
 
 @pytest.mark.live_board
-def test_every_published_model_has_its_facts(cli):
-    scores = bench.load_results(published=True).to_dataframe()
+def test_every_published_model_has_its_facts(published_results):
+    scores = published_results.to_dataframe()
     assert set(scores[(scores[["architecture", "objective", "dataset"]] == "").any(axis=1)]["model"]) == set()
 
 

@@ -73,8 +73,8 @@ def test_a_mean_of_runs_has_an_interval_within_its_measures_range(values, ends):
 
 
 @pytest.mark.live_board
-def test_every_built_in_measure_with_ends_declares_them():
-    tasks = {result.task: result.about for result in bench.load_results(published=True)}
+def test_every_built_in_measure_with_ends_declares_them(published_results):
+    tasks = {result.task: result.about for result in published_results}
     unbounded = {name for about in tasks.values() for name in about.measures if about.range_of(name) == (None, None)}
     assert unbounded <= {"number_weight", "area_weight", "hull_weight"}
 

@@ -144,7 +144,7 @@ def test_weber_fractions_by_age_are_those_of_the_source_that_the_legend_names(cl
     pd.DataFrame({"group": "our class", "age": [4, 5, 6], "weber_fraction": [0.5, 0.4, 0.3]}).to_csv(
         "w.csv", index=False
     )
-    bench.run(["lowlevel", "compactness"], "numerosity", human="w.csv", out="results")
+    bench.run(["lowlevel", "compactness"], "numerosity", human="w.csv", quick=True, out="results")
     figures = bench.plot(["lowlevel", "compactness"], "numerosity", human="w.csv")
     drawn = lines(next(figure for caption, figure in figures.items() if "Weber" in caption))
     (label,) = (label for label in drawn if "our class" in label)

@@ -75,8 +75,7 @@ def test_on_a_board_models_that_meet_in_a_later_figure_have_colours_far_apart():
 @pytest.mark.usefixtures("cli")
 @pytest.mark.parametrize("width", [89, 183])
 def test_every_label_is_legible_and_inside_the_figure(width):
-    layered = {result.model for result in bench.load_results(published=True) if result.setup.layer}
-    figures = bench.plot([*sorted(layered, key=lambda name: (len(name), name))[:2], "lowlevel"], width=width)
+    figures = bench.plot(["resnet18.a1_in1k", "resnet18.tv_in1k", "lowlevel"], width=width)
     assert len(figures) >= 8
     for caption, figure in figures.items():
         FigureCanvasAgg(figure).draw()

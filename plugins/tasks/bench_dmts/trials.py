@@ -65,17 +65,17 @@ def of_group(trials: pd.DataFrame, group: Group | None) -> Flags:
 def from_counts(settings: bench.Settings) -> pd.DataFrame:
     """Return trials in which each distractor meets each target exactly as often as it did for people."""
     rng = settings.rng("trials")
-    options = []
-    for target, counts in enumerate(human.distractor_counts().to_numpy()):
-        # Each trial draws by the counts that are left, and must take a distractor that has one for every trial left.
-        left = counts.astype(np.float64)
-        for trials_left in range(counts.sum() // DISTRACTORS, 0, -1):
-            with np.errstate(divide="ignore"):
-                waits = np.where(left == trials_left, -1, rng.exponential(size=len(left)) / left)
-            chosen = np.argsort(waits)[:DISTRACTORS]
-            left[chosen] -= 1
-            options.append([target, *np.sort(chosen)])
-    return _placed(np.array(options), rng)
+    left = human.distractor_counts().to_numpy(np.float64, copy=True)
+    targets, each = np.arange(len(SHAPES))[:, None], int(left[0].sum()) // DISTRACTORS
+    luck, rounds = rng.exponential(size=(len(SHAPES), each, len(SHAPES))), []
+    # Each trial draws by the counts that are left, and must take a distractor that has one for every trial left.
+    for trial in range(each):
+        with np.errstate(divide="ignore"):
+            waits = np.where(left == each - trial, -1, luck[:, trial] / left)
+        chosen = np.sort(np.argsort(waits)[:, :DISTRACTORS])
+        left[targets, chosen] -= 1
+        rounds.append(np.hstack([targets, chosen]))
+    return _placed(np.stack(rounds, axis=1).reshape(-1, 1 + DISTRACTORS), rng)
 
 
 def _placed(shapes: Indices, rng: np.random.Generator) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import pytest
 from scipy import ndimage, optimize, spatial
 
 import bench
+from bench.engine.materials import prepare
 from bench_comparison import human, measures, probit
 from bench_comparison.design import PEOPLE, RATIOS, WEIGHTS
 from bench_comparison.task import Comparison
@@ -15,7 +16,7 @@ THEIRS = (2.68, 0.03, 0.44, 0.35)
 
 @pytest.fixture(scope="module")
 def pool():
-    return TASK.stimuli(TASK.settings())
+    return prepare(TASK).pool()
 
 
 @pytest.fixture(scope="module")

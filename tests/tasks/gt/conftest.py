@@ -5,6 +5,8 @@ import pytest
 
 import bench
 from bench.api.result import Protocol, Provenance, Setup, SubjectInfo, TaskInfo
+from bench.engine.materials import prepare
+from bench.engine.plan import ProtocolOptions
 from bench_gt import bench_tasks
 from toys import people_in
 
@@ -16,12 +18,12 @@ def task():
 
 @pytest.fixture(scope="session")
 def full(task):
-    return task.stimuli(task.settings())
+    return prepare(task).pool()
 
 
 @pytest.fixture(scope="session")
 def quick(task):
-    return task.stimuli(task.settings(quick=True))
+    return prepare(task, ProtocolOptions(quick=True)).pool()
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,8 @@ import pytest
 
 import bench
 from bench.api import stats
+from bench.engine.materials import prepare
+from bench.engine.plan import ProtocolOptions
 from bench_numerosity import bench_tasks
 from bench_numerosity.design import BARS, LEVELS, SETS
 from bench_numerosity.drawing.bars import AREA_FACTOR, AREAS, ASPECT_RATIOS
@@ -60,12 +62,12 @@ def task():
 
 @pytest.fixture(scope="session")
 def pool(task):
-    return task.stimuli(task.settings())
+    return prepare(task).pool()
 
 
 @pytest.fixture(scope="session")
 def quick_pool(task):
-    return task.stimuli(task.settings(quick=True))
+    return prepare(task, ProtocolOptions(quick=True)).pool()
 
 
 @pytest.fixture(scope="session")
