@@ -1,6 +1,6 @@
 """Train nets on a folder of photos, score their checkpoints, and collect what `bench trajectory` makes of them.
 
-`train` and `score` go on where they stopped. `report` needs neither, since the results are published.
+`train` and `score` go on where they stopped. `report` and `taught` need neither, since the results are published.
 """
 
 import shutil
@@ -8,9 +8,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
+import pandas as pd
 import typer
 
-from publishing import command
+from bench.api.files import write_atomic
+from bench.api.tables import to_csv
+from bench.report.course import Course
+from bench.store.results import result_files
+from development_taught import taught_changes
+from publishing import PUBLISHED, command
 
 app = typer.Typer(help=__doc__, add_completion=False)
 
@@ -28,7 +34,7 @@ KEPT = {name: "0-2,4,8,11,15,22" if name == LARGE else "0-2,4,11" for name in RU
 TASKS = ("gt", "numerosity", "dmts", "oddball", "triangles")
 FIGURES = {
     LARGE: ["gt-accuracy-by-class"],
-    SMALL: ["numerosity-distance-r-by-set", "numerosity-size-r-by-set"],
+    SMALL: ["gt-taught-accuracy-by-class", "numerosity-distance-r-by-set", "numerosity-size-r-by-set"],
 }
 """The figures that the page shows, beside those of epoch against depth."""
 Runs = Annotated[Path, typer.Option(help="The folder that holds a folder of checkpoints for each net.")]
@@ -73,6 +79,15 @@ def report(results: Results = Path("results"), tables: Path = TABLES, images: Pa
             for figure in (*figures, *(f"{task}-epoch-against-depth" for task in TASKS)):
                 page_name = f"development-{name.partition('-')[0]}-{figure}.png"
                 shutil.copyfile(Path(folder) / f"{figure}.png", images / page_name)
+
+
+@app.command()
+def taught(tables: Path = TABLES) -> None:
+    """Keep how the published runs' taught accuracy changes over training, by layer and by class of concept."""
+    for name in FIGURES:
+        found, _ = result_files(PUBLISHED, "gt", within=list(PUBLISHED.glob(f"{name}-*")))
+        changes = pd.DataFrame(taught_changes(Course(name, list(found.values()))))
+        write_atomic(tables / name / "taught.csv", to_csv(changes, digits=6))
 
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ from bench.engine.registry import registry
 from bench.report.course import Course
 from bench.report.trajectory import Shown, write_trajectory
 from bench.store.recipes import seed_of
+from development_taught import ALL, CONTRAST, NAMED, taught_changes
+from fakes import result
 from relational_findings import findings
 from toys import PUBLISHED, ROOT, blocks
 
@@ -44,6 +46,14 @@ def cells(first, last, row):
     )
 
 
+def table_rows(text):
+    return re.findall(r"(?m)^\| ([^|]+) \| (\S+ → .*) \|$", text)
+
+
+def taught_section():
+    return next(section for section in page("development").split("\n## ") if section.startswith("Does geometry grow"))
+
+
 def output_cells(folder, measure, part):
     which = f"task in ('gt', 'numerosity') and measure == {measure!r} and part == {part!r}"
     curve, fit = (pd.read_csv(folder / name).fillna({"part": ""}).query(which) for name in ("curves.csv", "fits.csv"))
@@ -64,7 +74,7 @@ def test_the_study_of_development_gives_the_changes_and_verdicts_that_bench_traj
             made, kept = (pd.read_csv(folder / name / table) for folder in (tmp_path, development.TABLES))
             kept = kept[kept["task"].isin(made["task"])].reset_index(drop=True)
             pd.testing.assert_frame_equal(made, kept, atol=1e-4)
-    rows = re.findall(r"(?m)^\| ([^|]+) \| (\S+ → .*) \|$", page("development"))
+    rows = table_rows(page("development").replace(taught_section(), ""))
     assert len(rows) == 19
     for label, said in rows:
         code = re.search(r"`(\w+)`", label)
@@ -80,6 +90,40 @@ def test_the_study_of_development_gives_the_changes_and_verdicts_that_bench_traj
     assert moved[["series", "task", "layer"]].to_numpy().tolist() == [
         [development.LARGE, *where] for where in (("gt", "layer3"), ("triangles", "act1"), ("triangles", "layer2"))
     ]
+
+
+def test_the_study_of_development_gives_the_changes_in_taught_accuracy_that_the_published_results_do(tmp_path):
+    development.taught(tmp_path)
+    tables = [pd.read_csv(tmp_path / name / "taught.csv") for name in SERIES]
+    for name, made in zip(SERIES, tables, strict=True):
+        pd.testing.assert_frame_equal(made, pd.read_csv(development.TABLES / name / "taught.csv"), atol=1e-4)
+    joint = {"joint_low": "change_low", "joint_high": "change_high", "joint_verdict": "verdict"}
+    rows = table_rows(taught_section())
+    assert len(rows) == 13
+    for label, said in rows:
+        where = (label.strip("`"), ALL) if label.startswith("`") else ("layer4", label.capitalize())
+        found = [table.set_index(["layer", "part"]).loc[where] for table in tables]
+        if label.startswith("`"):
+            found = [row.drop(list(joint.values())).rename(joint) for row in found]
+        assert said == " | ".join(cells(row["first"], row["last"], row) for row in found), label
+    # The page says in words that only this class holds among all 35, and the paper's contrast nowhere.
+    both = pd.concat(tables).query("part != @ALL")
+    assert both.query("joint_verdict == 'rises'")["part"].tolist() == ["Chiral figures"]
+    assert set(both[both["part"] == CONTRAST]["verdict"]) == {"no reliable change"}
+
+
+def test_the_papers_contrast_is_the_mean_gain_of_its_classes_less_that_of_the_others():
+    def checkpoint(epoch, layer):
+        values = dict.fromkeys(NAMED, 0.3 + 0.2 * epoch) | dict.fromkeys("abc", 0.3 + 0.05 * epoch)
+        by_class = {name: bench.Measure(value, value - 0.098, value + 0.098) for name, value in values.items()}
+        scores = {"measures": {"taught_accuracy": by_class["a"]}, "breakdowns": {"taught_accuracy_by_class": by_class}}
+        return result(f"net@ep{epoch}", "gt", 0.1, setup={"layer": layer}, series="net", epoch=epoch, **scores)
+
+    course = Course("net", [checkpoint(epoch, layer) for epoch in (0, 1) for layer in (None, "inner")])
+    (row,) = (row for row in taught_changes(course) if row["part"] == CONTRAST)
+    assert row["change"] == pytest.approx(0.15)
+    # Each class changes with a variance of twice 0.05², and the means are of four and of three.
+    assert row["change_high"] - 0.15 == pytest.approx(1.96 * (0.005 / 4 + 0.005 / 3) ** 0.5, abs=1e-4)
 
 
 def test_every_interval_of_the_relational_study_is_one_that_its_script_gives():
