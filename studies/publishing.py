@@ -8,6 +8,7 @@ import bench
 from bench.api.files import write_atomic
 from bench.store import attachments, index, packing
 from bench.store.names import slug
+from bench.store.recipes import seed_of
 from bench.store.results import result_files, result_path, result_text
 from bench.store.rows import grouped
 
@@ -44,12 +45,12 @@ def publish(source: Path, target: Path = PUBLISHED) -> None:
 def _files(path: Path, result: bench.Result) -> dict[str, bytes]:
     """Return the files that are published of a result, by name. Single trials never are."""
     left_out, kept = {attachments.TRIALS}, result
-    if packing.is_packed(result):
-        # Similarities and each group's resamples hardly compress, and would double the size of the board.
+    # Similarities and each group's resamples hardly compress, and would double the size of the board.
+    if packing.is_packed(result) or seed_of(result):
         left_out.add(attachments.SIMILARITIES)
-        if people := result.people:
-            groups = {name: group.model_copy(update={"replicates": []}) for name, group in people.groups.items()}
-            kept = kept.model_copy(update={"people": people.model_copy(update={"groups": groups})})
+    if packing.is_packed(result) and (people := result.people):
+        groups = {name: group.model_copy(update={"replicates": []}) for name, group in people.groups.items()}
+        kept = kept.model_copy(update={"people": people.model_copy(update={"groups": groups})})
     listed = {kind: attachment for kind, attachment in result.attachments.items() if kind not in left_out}
     kept = kept.model_copy(update={"attachments": listed})
     name = result_path(Path(), result.model, result.task, key=result.key)
