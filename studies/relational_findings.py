@@ -91,8 +91,8 @@ def _over_stimuli_too() -> Iterator[Finding]:
         lead = difference(accuracy[RELATIONAL], accuracy[other])
         yield f"{RELATIONAL} less {other}", "accuracy, over stimuli too", lead
     for one, other in ((RELATIONAL, BASELINE), (RELATIONAL, ENCODER), ("geometric", "SimCLR")):
-        lead = difference(*(headline(over_runs(list(runs[net].values()), net)) for net in (one, other)))
-        yield f"{one} less {other}", "human_match, over stimuli too", lead
+        first, second = (headline(over_runs(list(runs[net].values()), net)) for net in (one, other))
+        yield f"{one} less {other}", "human_match, over stimuli too", difference(first, second)
 
 
 def _accuracy_over_shapes(runs: Mapping[Path, bench.Result]) -> Scored:
