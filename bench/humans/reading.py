@@ -138,11 +138,14 @@ def showing(table: Table, columns: Sequence[str], notes: list[str]) -> Table:
 def _answered(table: Table, kind: TableKind, notes: list[str]) -> Table:
     """Leave out the rows without an answer, such as instructions and timeouts."""
     given = [name for name in kind.answers if name in table]
-    for name in given:
-        # A 0 may mean no choice, but under `correct` it is an error.
-        table = table.without(name, [code for code in kind.missing if name != "correct" or not is_flag(code)])
-    blanks = [table.is_blank(name) for name in given]
-    unanswered = np.all(blanks, axis=0) if blanks else np.zeros(len(table), dtype=bool)
+    if not given:
+        return table
+    if "correct" in given:  # A 0 may mean no choice, but under `correct` it is an error.
+        table = table.without("correct", [code for code in kind.missing if not is_flag(code)])
+    unanswered = np.all([table.is_blank(name) for name in given], axis=0)
+    # Software such as PsychoPy marks a timeout as wrong, so the code counts whatever `correct` says.
+    for name in set(given) - {"correct"}:
+        unanswered |= table.is_one_of(name, kind.missing)
     if unanswered.all():
         raise BenchError(f"{table.path} has no row with an answer in {' or '.join(kind.answers)}.")
     if unanswered.any():

@@ -58,6 +58,15 @@ def test_a_choice_that_is_declared_missing_is_counted_but_a_correct_of_0_stays_a
     assert people.accuracy == pytest.approx(rows["correct"].mean())
 
 
+@pytest.mark.parametrize("code", ["timeout", "None", "", "99"])
+def test_a_declared_timeout_is_left_out_even_where_it_is_marked_as_wrong(code, study):
+    rows = matches().eval("correct = 2 - choice").astype({"choice": str})
+    rows.loc[:39, ["choice", "correct"]] = [code, 0]
+    people = read(study(rows, "match_to_sample", f'missing = ["{code}"]')).humans().groups["people"]
+    assert people.count == len(rows) - 40
+    assert people.accuracy == pytest.approx(rows["correct"][40:].mean())
+
+
 def test_ratings_are_averaged_as_given_unless_each_rater_is_to_be_scaled(study, encoder):
     # One person rates the near pairs and another the far ones, without noise.
     rows = PAIRS.assign(participant=1 + (np.median(APART) < APART), dissimilarity=APART)

@@ -92,11 +92,15 @@ class Table:
         codes, cells = self._distinct(column)
         return list(np.array([level_key(cell, self.delimiter) for cell in cells], dtype=object)[codes])
 
+    def is_one_of(self, column: str, codes: Iterable[str]) -> Flags:
+        keys, cells = {code_key(code) for code in codes}, self.cells[column]
+        coded: Flags = cells.isin([cell for cell in cells.unique() if keys and code_key(cell) in keys]).to_numpy()
+        return coded
+
     def without(self, column: str, codes: Iterable[str]) -> "Table":
         """Return the table with those codes for a missing value taken out of a column."""
-        keys, cells = {code_key(code) for code in codes}, self.cells[column]
-        coded = [cell for cell in cells.unique() if code_key(cell) in keys] if keys else []
-        return replace(self, cells=self.cells.assign(**{column: cells.mask(cells.isin(coded), "")}))
+        cells = self.cells[column].mask(self.is_one_of(column, codes), "")
+        return replace(self, cells=self.cells.assign(**{column: cells}))
 
     def flags(self, column: str, blank: bool = False) -> Flags | Floats:
         """Return a column of 1 and 0, true and false, or yes and no. With `blank` they are numbers, or NaN."""
