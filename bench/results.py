@@ -24,8 +24,9 @@ class Results(list[Result]):
     def to_dataframe(self, breakdowns: bool = False) -> pd.DataFrame:
         """Return a row for each measure of each result and, on request, for each part of its breakdowns.
 
-        A model that has all of the suite's tasks also gets a row whose task is `overall`. The columns
-        `architecture`, `objective` and `dataset` are from `models.toml`: the published one, and that in your folder.
+        A model with a headline on each of the suite's tasks, under one protocol, also gets a row whose task is
+        `overall`, unless it was trained on a task's kind of stimuli. The columns `architecture`, `objective` and
+        `dataset` are from `models.toml`: the published one, and that in your folder.
         """
         suite = registry().suite()
         facts = model_facts.read(filter(None, [suite.published, self._origins.folder]))
@@ -34,7 +35,9 @@ class Results(list[Result]):
     def trials(self) -> pd.DataFrame:
         """Return a row for each model and trial of the choice tasks, as `bench trials` does.
 
-        A result whose trials cannot be told, such as one of a folder that is not at hand, is named and left out.
+        A network's full run on `gt`, `oddball` or `dmts` gives only the trials of the default short form, unless it was
+        made with `trials=True`. A result whose trials cannot be told, such as one of a folder that is not at hand, is
+        named and left out.
         """
         return pd.concat(trial_tables(self, self._origins, leave_out=True), ignore_index=True)
 
@@ -62,7 +65,7 @@ def load_results(folder: str | Path | None = None, *, published: bool = False) -
 
 
 class PairingsFailed(BenchError):
-    """Some pairings failed. The others were scored and saved, and are in `results`."""
+    """Some pairings failed. The others are in this error's attribute `results`, and were saved if `out` was given."""
 
     def __init__(self, outcomes: Sequence[Outcome], results: Results) -> None:
         self.outcomes, self.results = outcomes, results

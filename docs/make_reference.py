@@ -28,6 +28,7 @@ PYTHON = {
     "Adding a task": "Task ChoiceTask RatingsTask Settings Stimuli Trials Responses Score MeasureInfo StoredResult "
     "AgeCurve HumanData TableKind Suite",
 }
+STARS = {griffe.ParameterKind.var_positional: "*", griffe.ParameterKind.var_keyword: "**"}
 TOOLS = ("api.abilities", "api.stats", "api.plots")
 RESULT = "Result SubjectInfo Setup Protocol TaskInfo Provenance People GroupRecord Without Attachment"
 
@@ -72,11 +73,14 @@ def said(member: Any) -> str:
 
 def call(function: Any) -> str:
     """Return how a function is called, with its defaults and without its types."""
-    parts = [
-        one.name + ("" if one.default is None or "variadic" in one.kind.value else f"={one.default}")
-        for one in function.parameters
-        if one.name not in ("self", "cls")
-    ]
+    parts: list[str] = []
+    for one in function.parameters:
+        if one.kind is griffe.ParameterKind.keyword_only and not any(part.startswith("*") for part in parts):
+            parts.append("*")
+        if one.kind in STARS:
+            parts.append(STARS[one.kind] + one.name)
+        elif one.name not in ("self", "cls"):
+            parts.append(one.name if one.default is None else f"{one.name}={one.default}")
     return f"{function.name}({', '.join(parts)})"
 
 

@@ -26,7 +26,10 @@ class ReadsStimuli(Protocol):
 
 @runtime_checkable
 class ReadsHuman(Protocol):
-    """The task takes a `--human` file that no `TableKind` fits. `--column`, `--keep` and `--ignore` do not apply."""
+    """The task reads a lab's `--human` file itself, in place of its `human_tables`.
+
+    `--column`, `--keep` and `--ignore` are then refused.
+    """
 
     def read_human(self, path: Path) -> pd.DataFrame:
         """Return the table for `settings.human`. A `group` column names its people."""

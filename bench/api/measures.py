@@ -55,7 +55,7 @@ class MeasureInfo:
     people: float | None = None
     """This is people's own value on the measure, where one exists."""
     ceiling: float | None = None
-    """The noise in the human data keeps any model from scoring higher than this."""
+    """This estimates the best score that the noise in the human data allows. A model can exceed it by luck."""
     references: dict[str, float] = field(default_factory=dict)
     """These are other groups' values, such as `{"baboons": 0.47}`."""
     lower_is_better: bool = False

@@ -77,7 +77,8 @@ class Model:
     fingerprint: Callable[[], str | None] | None = None
     """This returns a cheap hash of the weights. Without one, a function's vectors are never cached."""
     decisions: Mapping[str, Decision] = field(default_factory=dict)
-    """A model may have its own decision for a paradigm. Other paradigms, and any `--layer`, use the cosine rule."""
+    """A model may have its own decision for a paradigm. It is used only on the default features, and without another
+    `--distance`. Otherwise the model chooses by similarity, and cannot take `which_has_more`."""
     series: str | None = None
     """A checkpoint's series is its name without the epoch."""
     epoch: int | None = None

@@ -42,7 +42,8 @@ class Responses:
 
     - `trial`: its id; `answer` and `choice`: positions, from 1. All three are empty in a pooled row. A choice may
       also be `tie`, or empty for no answer.
-    - `trials`, `correct`, `unanswered`: counts. A tie shares its credit, and no answer earns `chance`.
+    - `trials`, `correct`, `unanswered`: counts. A tie shares its credit. An unanswered trial adds to `correct` what a
+      guess would, which is the column `chance`: 1 over the number of options.
     - `sample` and `delay` where the trials have them, and `participant`, `rt_ms` and `text` where the subject does.
     - A chat model's `follow_up` is its reply when asked for the letter alone, and `problem` says why it gave none.
     """

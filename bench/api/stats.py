@@ -49,7 +49,7 @@ def _residual(values: Floats, controls: Floats, weights: Floats) -> Floats:
 
 
 def correlation(x: ArrayLike, y: ArrayLike, controls: ArrayLike | None = None) -> Measure:
-    """Return one r over independent points, with Fisher's z interval and its two-sided p."""
+    """Return Pearson's r over independent points, with Fisher's z interval and the two-sided p of the t test."""
     n = np.size(x)
     free = n - 3 - (0 if controls is None else np.size(controls) // max(n, 1))
     if free < 0:
@@ -70,7 +70,7 @@ def level(accuracy: ArrayLike, chance: float, people: float) -> Floats:
 
 
 def widening(units: int | None) -> float:
-    """Return how much too narrow a bootstrap over so few things is, without Bessel's factor and Student's t."""
+    """Return how much to widen a bootstrap interval over so few things: Bessel's factor times Student's t over z."""
     if units is None or units < 2:
         return 1.0
     return float(np.sqrt(units / (units - 1)) * special.stdtrit(units - 1, 0.975) / Z95)

@@ -121,7 +121,10 @@ class Subject:
         return scaled
 
     def similarity(self, rows: ArrayLike, columns: ArrayLike | None = None) -> Floats:
-        """Return how alike two lists of images are, or those of one: their cosines, or 1 less another `distance`."""
+        """Return how alike two lists of images are, or those of one: their cosines, or 1 less another `distance`.
+
+        Euclidean distances are first scaled, so that no two images of the pool lie more than 1 apart.
+        """
         self.has_compared, is_euclidean = True, self.distance == "euclidean"
         vectors = self._within_a_ball if is_euclidean else self.unit
         left = vectors[np.asarray(rows)]

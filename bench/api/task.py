@@ -42,7 +42,7 @@ class Settings:
     reference: Group | None = None
     """The headline is measured against this group, which is a lab's or else the shipped one."""
     budget: int | None = None
-    """A choice task asks no more trials than this."""
+    """A choice task asks no more trials than this, apart from catch trials. None stands for all of them."""
     instructed: bool = False
     """The subject learns the task from its instruction, and so gets catch trials too."""
 
@@ -136,8 +136,9 @@ class AgeCurve:
 
 
 class Task(ABC):
-    """A task is a pool of images, and measures of their embeddings. Only `stimuli` and `score` are required.
+    """A task is a pool of images, and measures of their embeddings.
 
+    It needs a `name`, `measures`, a `headline` that is one of them, and the methods `stimuli` and `score`.
     A task in which the subject chooses among images is a `ChoiceTask`.
     """
 
@@ -211,7 +212,10 @@ class Task(ABC):
         return self.recompute(stored, settings)
 
     def humans(self) -> HumanData | None:
-        """Return the trials of the people that ship with the task. `--human` replaces them."""
+        """Return the trials of the people that ship with the task.
+
+        `--human` replaces them, but the headline stays against them if the lab's table has no reference group.
+        """
         return None
 
     def human_tables(self) -> Sequence[TableKind]:

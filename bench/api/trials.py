@@ -102,7 +102,8 @@ class Trials:
     def short_form(self, budget: int, over: Sequence[str], rng: np.random.Generator) -> Trials:
         """Return at most `budget` trials, balanced over positions and the conditions in `over`, the first foremost.
 
-        No random draw depends on the budget, so a larger one holds all the trials of a smaller one.
+        They are all at the shortest delay, and none is `extra`. No random draw depends on the budget, so a larger one
+        holds all the trials of a smaller one.
         """
         whole = self.longest_short_form()
         if budget >= len(whole):

@@ -31,12 +31,13 @@ class Manifest(BaseModel):
     title: str = ""
     """The board shows this title. Without it, the title is the folder's name."""
     instruction: str = ""
-    """Chat models and participants are asked this question. Each paradigm of choice has a plain default, under
-    which they also get a few very easy trials of coloured shapes or dots."""
+    """Chat models and participants are asked this question. Without it, each paradigm of choice has a plain one. They
+    also get a few very easy trials of coloured shapes or dots, which are always asked with that plain question."""
     table: str | list[str] | None = None
     """This names the table's file, in place of `trials.csv` or `trials.xlsx`. A list of files, or a pattern such as
     `"data/*.csv"`, reads many files as one table. In a pattern, `*` stands for any part of a name and `**/` for any
-    subfolders. The files must lie inside the folder and have the same columns, in any order."""
+    subfolders. The files must lie inside the folder and have the same columns, in any order. Files of answers need a
+    column `participant`, or `participant = "file"` under `[columns]`."""
     columns: dict[str, str] = Field(default_factory=dict)
     """Under `[columns]`, each line reads one of your columns under our name, as `choice = "key_resp.keys"` does. With
     `participant = "file"`, each of the table's files is one person, and its name is their id. Like `keep` and `ignore`,
@@ -52,16 +53,19 @@ class Manifest(BaseModel):
     serves for words such as `["left", "right"]`, for keys such as `["f", "j"]`, and for counting from 0, as `[0, 1]`.
     Without it, positions count from 1. A column may name the picture instead, either way."""
     missing: list[str | int | float] | None = None
-    """These cells mean no answer, such as `["0", "99"]`. Their rows are left out and counted. A rating far outside all
-    the others stops the command until you list it here, or say with an empty list that every value is a rating. A code
-    just beside the scale, such as 0 or 9 for ratings from 1 to 7, cannot be told from a rating unless you list it."""
+    """These cells mean no answer, such as `["0", "99"]`. Their rows are left out, even if `correct` marks them as
+    wrong, and the command says how many. An empty `choice` beside a 0 under `correct` counts as a wrong answer unless
+    you list that cell, as `["None"]` does for PsychoPy's timeouts. A rating far outside all the others stops the
+    command until you list it here, or say with an empty list that every value is a rating. A code just beside the
+    scale, such as 0 or 9 for ratings from 1 to 7, cannot be told from a rating unless you list it."""
     conditions: list[str] = Field(default_factory=list)
     """In a task of choices, these columns hold your experiment's factors. One display may come under several levels,
     such as two durations. Levels are read letter for letter, so `AA` and `Aa` are two, but `1` and `1.0` are one
     number. A condition with up to 200 levels gets an accuracy for each, as `accuracy_by_degrees` for `degrees`. If the
     conditions make four or more combinations, errors are compared with people's over those, and the interval treats
     them as the sample. Two sizes at three distances are only six points, which give a wide interval, so leave this key
-    out to compare over the single trials. We deal the positions, so the target's side says nothing about a model."""
+    out to compare over the single trials. We deal the positions, so the target's side says nothing about a model.
+    Conditions count only in a table with a column `answer`. The headline `margin_r` does not use them."""
     controls: list[str] = Field(default_factory=list)
     """In `"similarity"`, these columns describe the pair and should not count, such as how much its two pictures differ
     in size. The headline partials them out. A column of numbers counts by its ranks. A column of words, such as `same`
@@ -69,18 +73,22 @@ class Manifest(BaseModel):
     matrix: Literal["dissimilarity", "similarity"] | None = None
     """In `"similarity"`, this says that the table is a square matrix, and what its higher values mean. The pictures'
     names stand along the top and down the left side. One triangle is enough, and two must agree. The diagonal is left
-    out. Several files are several matrices, such as one for each person."""
+    out. Several files are several matrices, such as one for each person. Then write `participant = "file"` under
+    `[columns]`, or `ignore = "file"` to pool them without ids."""
     scale_each_rater: bool = False
     """In `"similarity"`, this stretches each person's ratings to run from 0 to 1 before they are averaged. Use it if
     people used the scale very differently, but only if everyone rated a like mix of near and far pairs. Otherwise it
-    erases real differences between the pairs."""
+    erases real differences between the pairs. A person who gave one rating throughout is left out. A table without a
+    column `participant` counts as one person's, so the key changes nothing there."""
     reference: str | None = None
-    """The headline is measured against this group, in a `--human` table too. Without it, the reference is the table's
-    only group or the one called `adults`, and any other table of several groups stops the command."""
+    """The headline is measured against this group, and so it is in a `--human` table that has the group. Otherwise the
+    reference is the table's only group or the one called `adults`, and any other table of several groups stops the
+    command."""
     sizes: Literal["keep", "fit"] | None = None
-    """Pictures that differ in size need this key. `"keep"` sets them all on one canvas, so that a small picture stays
-    small, and `"fit"` scales each to fill a network's input. Chat models and participants see the pictures' own sizes
-    either way, up to 720 pixels."""
+    """Pictures whose longest sides differ need this key. `"keep"` sets them all on one canvas, so that a small picture
+    stays small, and `"fit"` scales each to fill a network's input. Either way, chat models and participants see a small
+    option as smaller than a large one beside it. If a picture is longer than 720 pixels, the others shrink with it. The
+    participants' page then scales the whole display to the screen."""
     background: int | Literal["white", "black"] = "white"
     """Transparent pictures are laid on `"white"`, `"black"` or a grey level from 0 to 255. If you give it, it is also
     the colour of the canvas under `sizes = "keep"`. Otherwise each picture's own border is."""

@@ -18,12 +18,12 @@ from bench.engine.wanted import Wanted, checked, each_seed
 
 
 def resolve(spec: str) -> Sequence[Model]:
-    """Return the models that a spec stands for, for a plugin that builds on another's model."""
+    """Return the models that a spec of one seed stands for, for a plugin that builds on another's model."""
     return registry().models(spec)
 
 
 def embed(model: Model, stimuli: Stimuli, device: str = "auto") -> Vectors:
-    """Return a model's default features for any pool, through the cache and the fast path."""
+    """Return the default features of a `Model`, such as `resolve(spec)[0]`, with a row for each image of any pool."""
     features = Features(model, EncodingOptions(device=device), adopt=registry().adopt)
     return features.of(stimuli, f"embedding with {model.name}")[DEFAULT]
 

@@ -85,8 +85,8 @@ def compare(
 ) -> list[Comparison]:
     """Return the first model's or recipe's headlines less the second's, as `bench compare` gives them.
 
-    With `layer="best"`, each is taken at its best layer on each task. The options for people choose the results that
-    `run` or `rescore` made with the same.
+    With `layer="best"`, each is taken at its best layer on each task, the output included, less an estimate of the luck
+    in choosing it. The options for people choose the results that `run` or `rescore` made with the same.
     """
     from bench.report.comparison import compare_models
 
@@ -115,7 +115,11 @@ def trials(
     keep: Mapping[str, object] | None = None,
     ignore: str | Iterable[str] | None = None,
 ) -> pd.DataFrame:
-    """Return a row for each model and trial, from your results and the published ones, as `bench trials` does."""
+    """Return a row for each model and trial, from your results and the published ones, as `bench trials` does.
+
+    A network's full run on `gt`, `oddball` or `dmts` gives only the trials of the default short form, unless it was
+    made with `trials=True`.
+    """
     people = PeopleOptions.of(human, reference=reference, columns=columns, keep=keep, ignore=ignore)
     parts = trials_by_result(task, models, layer=layer, results=results, budget=budget, stimuli=stimuli, people=people)
     return pd.concat(parts, ignore_index=True)

@@ -29,7 +29,10 @@ LEVEL_TIMES_PATTERN = (
 
 
 class ChoiceTask(Task):
-    """A choice task needs a `paradigm`, and the methods `stimuli`, `deal` and `measure`. The engine does the rest."""
+    """In a choice task, the subject picks one of several images. The engine asks the trials and collects the answers.
+
+    It needs a `name`, a `paradigm`, `measures`, a `headline`, and the methods `stimuli`, `deal` and `measure`.
+    """
 
     conditions: Mapping[str, Sequence[str | float]] = {}
     """Short forms are balanced over these levels of each condition, and errors are compared on them."""
@@ -70,7 +73,7 @@ class ChoiceTask(Task):
         return replace(score, meaning=LEVEL_TIMES_PATTERN)
 
     def ceiling(self, group: Group) -> Measure | None:
-        """Return the highest correlation that the noise in a group's data allows."""
+        """Return an estimate of the highest correlation that the noise in a group's data allows."""
         return ceiling(group.trials, [name for name in self.conditions if name in group.trials])
 
     def people_accuracy(self, table: pd.DataFrame, settings: Settings) -> Mapping[str, Floats]:

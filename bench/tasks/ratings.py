@@ -26,7 +26,10 @@ MEASURES = {
 
 
 class RatingsTask(Task):
-    """A ratings task needs `stimuli`, `pairs` and `humans`, whose rows come from `bench.humans.rated.read_ratings`."""
+    """A ratings task needs a `name`, and the methods `stimuli`, `pairs` and `humans`.
+
+    The rows of `humans` come from `bench.humans.rated.read_ratings`.
+    """
 
     headline = "human_match"
     measures: Mapping[str, MeasureInfo] = MEASURES
