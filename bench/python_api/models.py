@@ -24,6 +24,8 @@ def resolve(spec: str) -> Sequence[Model]:
 
 def embed(model: Model, stimuli: Stimuli, device: str = "auto") -> Vectors:
     """Return the default features of a `Model`, such as `resolve(spec)[0]`, with a row for each image of any pool."""
+    if not isinstance(model, Model):
+        raise UsageError(f"`embed` takes a Model, such as bench.resolve(spec)[0], not a {type(model).__name__}.")
     features = Features(model, EncodingOptions(device=device), adopt=registry().adopt)
     return features.of(stimuli, f"embedding with {model.name}")[DEFAULT]
 

@@ -5,6 +5,7 @@ import pytest
 import timm
 import torch
 import torchvision
+from PIL import Image
 
 import bench
 from bench.api.modules import Tap
@@ -133,3 +134,12 @@ def test_a_module_that_would_not_run_as_its_makers_meant_is_refused(make, cause)
         net = make()
     with pytest.raises(bench.BenchError, match=rf"{cause}.*bench\.Network"):
         bench.run(net, Bars(), eager=True)
+
+
+def test_embed_gives_a_row_for_each_image_and_says_that_it_takes_no_spec():
+    greys = [200, 10, 200]
+    pool = bench.Stimuli.from_images({"grey": greys}, (Image.new("L", (8, 8), grey) for grey in greys))
+    corner = bench.Model("corner", lambda: bench.Encoder(lambda pixels: pixels[:, 0, 0], 8))
+    assert bench.embed(corner, pool).tolist() == [[grey] * 3 for grey in greys]
+    with pytest.raises(bench.BenchError, match=r"bench\.resolve\(spec\)\[0\], not a str"):
+        bench.embed("pixels", pool)
