@@ -17,6 +17,8 @@ from bench.engine.registry import HOOKS, Plugin, Registry, registry
 from chromium import launched
 from toys import PUBLISHED, ROOT, Bars
 
+gc.set_threshold(200_000)  # As the command does, since collecting the tests imports torch and transformers.
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _session_cache(tmp_path_factory):
@@ -55,12 +57,6 @@ def published(request, tmp_path_factory, monkeypatch):
 
     monkeypatch.setattr(Registry, "suite", suite)
     return folder
-
-
-@pytest.fixture(scope="session")
-def published_results():
-    """All the published results, which take seconds to read."""
-    return bench.load_results(PUBLISHED)
 
 
 @pytest.fixture

@@ -179,7 +179,7 @@ class Subject:
         present[images] = True
         if (count := int(present.sum())) <= _MOST_IMAGES and count**2 <= max(_PAIRS_A_PRODUCT * pairs, 500**2):
             similarities, place = self.similarity(np.flatnonzero(present)), np.cumsum(present) - 1
-            return lambda first, second: similarities[place[first], place[second]]
+            return lambda first, second: similarities.take(place[first] * count + place[second])
 
         def in_blocks(first: Indices, second: Indices) -> Floats:
             blocks = (slice(start, start + 32) for start in range(0, len(first), 32))

@@ -49,7 +49,7 @@ class Trials:
         import pandas as pd
 
         given: dict[str, Any] = {"options": self.options, "answers": self.answers}
-        given |= {"ids": range(len(self.answers)) if self.ids is None else self.ids}
+        given |= {"ids": np.arange(len(self.answers)) if self.ids is None else self.ids}
         given |= {name: getattr(self, name) for name in ("samples", "delays") if getattr(self, name) is not None}
         for name, values in given.items():
             object.__setattr__(self, name, np.asarray(values, dtype=np.intp))
@@ -125,10 +125,14 @@ class Trials:
 
 def _cells(rows: Indices, levels: Sequence[Indices]) -> list[Indices]:
     """Return the rows of each combination of levels, in their order. Combinations come as they are first met."""
-    cells = [rows]
-    for codes in levels:
-        cells = [cell[codes[cell] == code] for cell in cells for code in dict.fromkeys(codes[cell].tolist())]
-    return cells
+    import pandas as pd
+
+    if not levels:
+        return [rows]
+    places = pd.factorize(levels[0][rows])[0]
+    # NumPy sorts small integers in one pass.
+    in_order = rows[np.argsort(places.astype(np.min_scalar_type(places.max())), kind="stable")]
+    return [cell for part in np.split(in_order, np.bincount(places).cumsum()[:-1]) for cell in _cells(part, levels[1:])]
 
 
 def _turns(cells: Sequence[Indices], levels: Sequence[Indices], budget: int) -> list[int]:

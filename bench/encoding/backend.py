@@ -1,6 +1,6 @@
 """A backend is a loaded model, with what identifies each layer's features and what computes them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
@@ -77,3 +77,5 @@ class Backend:
     records: Records
     runtime: Callable[[Pixels], Runtime]
     """This returns the fastest runtime that is right for a few real stimuli."""
+    modules: Sized = ()
+    """These are a torch network's modules, held weakly, so that they show whether it is still in memory."""

@@ -165,10 +165,12 @@ class Features:
 
     def close(self) -> None:
         backend: Backend | None = vars(self).pop("_loaded", None)
-        is_large = backend and any((record.parameters or 0) >= LARGE for record in backend.records.values())
+        if backend is None or all((record.parameters or 0) < LARGE for record in backend.records.values()):
+            return
+        still_in_memory = backend.modules
         del backend
-        if is_large:
-            gc.collect()  # Networks hold reference cycles, and a sweep must not pile them up.
+        if still_in_memory:
+            gc.collect()  # Some networks hold reference cycles, and a sweep must not pile them up.
 
     def _shards(self, stimuli: Stimuli, places: Sequence[int], label: str) -> Iterator[Shard]:
         backend = self._loaded

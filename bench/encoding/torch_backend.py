@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from weakref import WeakSet
 
 import numpy as np
 import torch
@@ -75,7 +76,7 @@ def torch_backend(network: Network, options: EncodingOptions) -> Backend:
         record.allow_caching(digest(structure, sorted(code)), name, options.precision)
     # Built on first use, so that a process which only describes the model takes no memory on a GPU.
     chooser = cache(lambda: _RuntimeChooser(running, options, list(records.values())))
-    return Backend(size, records, lambda stimuli: chooser()(stimuli))
+    return Backend(size, records, lambda stimuli: chooser()(stimuli), WeakSet(network.module.modules()))
 
 
 def _tensors(module: torch.nn.Module) -> set[int]:

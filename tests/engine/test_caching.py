@@ -1,4 +1,5 @@
 import json
+import weakref
 
 import numpy as np
 import pytest
@@ -121,3 +122,19 @@ def test_batch_size_and_task_order_change_no_measure(install):
     ]
     one, other = (run.sort_values(["task", "measure"])[["value", "low", "high"]].to_numpy(float) for run in runs)
     np.testing.assert_allclose(one, other, atol=1e-4)
+
+
+@pytest.mark.parametrize("has_a_cycle", [False, True])
+def test_a_large_network_is_freed_when_its_run_ends(has_a_cycle):
+    import torch
+
+    built = []
+
+    def load():
+        net = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(3 * 32 * 32, 400))
+        net[1].owners = [net] if has_a_cycle else []
+        built.append(weakref.ref(net[1]))
+        return bench.Network(net, 32)
+
+    bench.run(bench.Model("large", load), Bars(), eager=True)
+    assert [layer() for layer in built] == [None]

@@ -11,7 +11,7 @@ import pytest
 import bench
 from bench.engine.registry import registry
 from bench_oddball.human import published
-from toys import ROOT, Colour, Knows, Scripted, tiny_net
+from toys import PUBLISHED, ROOT, Colour, Knows, Scripted, tiny_net
 
 OPTIONS = [f"option_{place}" for place in range(1, 5)]
 
@@ -60,8 +60,8 @@ def test_a_pooled_result_gives_its_short_form_which_is_a_run_at_that_budget(cli)
 
 
 @pytest.mark.live_board
-def test_a_published_chat_models_trials_give_its_stored_accuracy_without_its_catch_trials(cli, published_results):
-    stored = next(r for r in published_results if r.setup.asking and r.task == "dmts")
+def test_a_published_chat_models_trials_give_its_stored_accuracy_without_its_catch_trials(cli):
+    stored = next(r for r in bench.load_results(next(PUBLISHED.glob("chat-*"))) if r.task == "dmts")
     table = printed(cli, "-t", "dmts", "-m", stored.model)
     assert len(table) == stored.protocol.budget
     assert table["correct"].mean() == pytest.approx(stored.measures["accuracy"].value)

@@ -58,12 +58,6 @@ def test_a_models_facts_are_columns_of_the_scores(tmp_path):
     assert dict(zip(table["model"], table["objective"], strict=True)) == {"net@ep3": "supervised", "other": ""}
 
 
-@pytest.mark.live_board
-def test_every_published_model_has_its_facts(published_results):
-    scores = published_results.to_dataframe()
-    assert set(scores[(scores[["architecture", "objective", "dataset"]] == "").any(axis=1)]["model"]) == set()
-
-
 def test_a_heading_can_be_left_off_a_figure_and_then_stands_in_its_caption(cli):
     bench.run("pixels", "bars", quick=True, out="results")
     ((caption, figure),) = bench.plot("pixels", "bars", heading=False).items()

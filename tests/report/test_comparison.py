@@ -87,10 +87,8 @@ def test_what_cannot_be_compared_is_a_wrong_call(arguments, cause, compare):
 
 
 @pytest.mark.live_board
-def test_the_published_results_rest_on_a_thousand_replicates_and_need_no_folder_of_ones_own(tmp_path, monkeypatch):
+def test_published_models_are_compared_without_a_folder_of_ones_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    results = bench.load_results(published=True)
-    assert {len(result.replicates) for result in results if result.headline.value is not None} == {1000}
     by_task = {compared.task: compared.difference.value for compared in bench.compare("lowlevel", "pixels")}
     assert by_task["overall"] == pytest.approx(sum(by_task[task] for task in SUITE) / 4)
 

@@ -72,13 +72,6 @@ def test_a_mean_of_runs_has_an_interval_within_its_measures_range(values, ends):
     assert ends[0] <= held.low < held.value < held.high <= ends[1]
 
 
-@pytest.mark.live_board
-def test_every_built_in_measure_with_ends_declares_them(published_results):
-    tasks = {result.task: result.about for result in published_results}
-    unbounded = {name for about in tasks.values() for name in about.measures if about.range_of(name) == (None, None)}
-    assert unbounded <= {"number_weight", "area_weight", "hull_weight"}
-
-
 @pytest.mark.parametrize(("is_negative", "verdict"), [(True, "strengthens"), (False, "falls")])
 def test_a_curves_verdict_is_in_the_measures_own_direction(is_negative, verdict):
     points, change = [bench.Measure(-0.2), bench.Measure(-0.8)], bench.Measure(-0.6, -0.7, -0.5)

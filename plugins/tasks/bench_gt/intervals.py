@@ -7,14 +7,15 @@ that panel's own effect.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import sparse, special
 
-from bench import Measure
+from bench import Measure, Settings
 from bench.api import stats
 from bench.api.arrays import Floats, Indices
-from bench_gt.concepts import PANELS
+from bench_gt.concepts import CONCEPTS, PANELS
 
 FEWEST_GOOD, FEWEST_ODD = 10, 2
 TOO_FEW = f"no interval: that takes at least {FEWEST_GOOD} good and {FEWEST_ODD} odd panels"
@@ -33,10 +34,18 @@ class Estimate:
     def has_interval(self) -> bool:
         return len(self.good_effects) >= FEWEST_GOOD and len(self.odd_effects) >= FEWEST_ODD
 
-    def replicates(self, rng: np.random.Generator) -> Floats:
+    def replicates(self, concept: str, settings: Settings) -> Floats:
         """Return the accuracy in resamples of the odd and of the good panels."""
-        odd, good = ((stats.resample_counts(rng, len(x)) - 1) @ x for x in (self.odd_effects, self.good_effects))
-        return np.asarray(self.accuracy + odd + good)
+        panels = len(self.odd_effects), len(self.good_effects)
+        odd, good = _extra_draws(settings.task, settings.seed, concept, panels)
+        return np.asarray(self.accuracy + odd @ self.odd_effects + good @ self.good_effects)
+
+
+@lru_cache(maxsize=len(CONCEPTS))
+def _extra_draws(task: str, seed: int, concept: str, panels: tuple[int, int]) -> list[Floats]:
+    """Return how much more often than once each panel is drawn, in the resamples that all subjects share."""
+    rng = Settings(task, seed).rng("resamples", concept)
+    return [stats.resample_counts(rng, count) - 1 for count in panels]
 
 
 def estimate(displays: Indices, answers: Indices, credit: Floats) -> Estimate:

@@ -23,7 +23,7 @@ def measure(responses: Responses, settings: Settings) -> Score:
     score = _accuracies(responses, lambda concepts: intervals.mean([estimates[concept] for concept in concepts]))
     scored = {concept: estimates[concept] for concept in score.details["class_of"]}
     if all(estimate.has_interval for estimate in scored.values()):
-        by_concept = [estimate.replicates(settings.rng("resamples", name)) for name, estimate in scored.items()]
+        by_concept = [estimate.replicates(name, settings) for name, estimate in scored.items()]
         return _beside_people(replace(score, replicates=np.mean(by_concept, axis=0)), settings)
     # Some concept has too few panels to resample, so the concepts themselves are the sample.
     counts = stats.resample_counts(settings.rng("resamples"), len(scored))

@@ -14,7 +14,6 @@ ALL_PAIRS_UP_TO = 750
 SMALLEST_BLOCK = 64
 LEAST_CEILING = 0.25
 """Below this the cues explain 94% of the number term, and dividing by what is left would magnify noise."""
-_CHUNK = 2048
 
 
 @dataclass(frozen=True)
@@ -32,11 +31,12 @@ def control_cues(
     unit: Floats, images: pd.DataFrame, weights: Floats, *, cues: Sequence[str], rng: np.random.Generator
 ) -> CueControl:
     """Pairs are ranked once. Each row of `weights` then weighs a pair by the product of its images' weights."""
-    first, second, similarity = _pairs(unit, rng)
-    terms = [images[column].to_numpy(dtype=np.float64) for column in ("count", *cues)]
+    shuffled = rng.permutation(len(unit))
+    first, second, similarity = _pairs(unit[shuffled])
+    terms = [images[column].to_numpy(dtype=np.float64)[shuffled] for column in ("count", *cues)]
     ratios = [np.log(np.maximum(term[first], term[second]) / np.minimum(term[first], term[second])) for term in terms]
     ranked = np.column_stack([ranks(values) for values in (similarity, -ratios[0], *ratios[1:])])
-    covariance = _covariances(ranked, first, second, weights=weights)
+    covariance = _covariances(ranked, first, weights=weights[:, shuffled])
 
     with_cues, among_cues = covariance[:, :2, 2:], covariance[:, 2:, 2:]
     explained = with_cues @ np.linalg.pinv(among_cues, rtol=1e-10, hermitian=True) @ with_cues.transpose(0, 2, 1)
@@ -67,26 +67,27 @@ def ranks(values: Floats) -> Floats:
     return ranked
 
 
-def _pairs(unit: Floats, rng: np.random.Generator) -> tuple[Indices, Indices, Floats]:
-    """Return both images of each pair, and their cosine."""
+def _pairs(unit: Floats) -> tuple[Indices, Indices, Floats]:
+    """Return both images of each pair, and their cosine. An image is paired with those after it in its block."""
     size = max(SMALLEST_BLOCK, ALL_PAIRS_UP_TO**2 // len(unit))
     parts = []
-    for block in np.array_split(rng.permutation(len(unit)), -(-len(unit) // size)):
+    for block in np.array_split(np.arange(len(unit)), -(-len(unit) // size)):
         vectors, (i, j) = unit[block], np.triu_indices(len(block), 1)
         parts.append((block[i], block[j], (vectors @ vectors.T)[i, j]))
     first, second, similarity = (np.concatenate(part) for part in zip(*parts, strict=True))
     return first, second, similarity
 
 
-def _covariances(columns: Floats, first: Indices, second: Indices, *, weights: Floats) -> Floats:
+def _covariances(columns: Floats, first: Indices, *, weights: Floats) -> Floats:
     """Return the covariance matrix of the pairs' columns under each row of image weights."""
     by_image = np.ascontiguousarray(weights.T)
     rows, others = np.triu_indices(columns.shape[1] + 1)
     sums = np.zeros((len(rows), len(weights)))
-    for start in range(0, len(first), _CHUNK):
-        part = slice(start, start + _CHUNK)
-        terms = np.column_stack([np.ones(len(columns[part])), columns[part]])
-        sums += (terms[:, rows] * terms[:, others]).T @ (by_image[first[part]] * by_image[second[part]])
+    terms = np.column_stack([np.ones(len(columns)), columns])
+    # An image's partners lie side by side, so their weights need no copy.
+    for image, start, count in zip(*np.unique(first, return_index=True, return_counts=True), strict=True):
+        its_pairs, partners = terms[start : start + count], by_image[image + 1 : image + 1 + count]
+        sums += (its_pairs[:, rows] * its_pairs[:, others]).T @ partners * by_image[image]
     moments = np.empty((len(weights), columns.shape[1] + 1, columns.shape[1] + 1))
     moments[:, rows, others] = moments[:, others, rows] = (sums / sums[0]).T
     means = moments[:, 0, 1:]

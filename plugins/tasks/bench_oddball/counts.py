@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from bench.api.arrays import Flags, Floats
+from bench.api.arrays import Flags, Floats, Indices
 from bench.api.people import Group
 from bench_oddball.design import CONDITIONS
 
@@ -27,7 +27,7 @@ class Counts:
         """Return the totals of a table with the columns `trials` and `correct`, and some or all of the conditions."""
         sizes = [len(levels) if name in table else 1 for name, levels in CONDITIONS.items()]
         places = [
-            levels.get_indexer(table[name].to_numpy(object)) if name in table else np.zeros(len(table), np.intp)
+            _places(table[name], levels) if name in table else np.zeros(len(table), np.intp)
             for name, levels in _LEVELS.items()
         ]
         cells, count = np.ravel_multi_index(places, sizes), int(np.prod(sizes))
@@ -61,6 +61,13 @@ class Counts:
         axes = zip(CONDITIONS.items(), np.nonzero(self.met), self.trials.shape, strict=True)
         conditions = {name: np.array(levels)[places] for (name, levels), places, size in axes if size > 1}
         return pd.DataFrame(conditions | {"trials": self.trials[self.met], "correct": self.correct[self.met]})
+
+
+def _places(column: pd.Series, levels: pd.Index) -> Indices:
+    """Return each row's place among the levels. Each label is looked up once, since there may be a million rows."""
+    codes, labels = column.array.factorize(use_na_sentinel=False)
+    places: Indices = levels.get_indexer(labels.to_numpy(object))[codes]
+    return places
 
 
 @lru_cache(maxsize=64)

@@ -147,6 +147,7 @@ def measure_embeddings(
     score: bench.Score, subject: bench.Subject, stimuli: bench.Stimuli, *, settings: bench.Settings
 ) -> bench.Score:
     shapes = stimuli.table[stimuli.table["variant"] == "reference"].groupby("shape", sort=False).groups
-    means = pd.DataFrame([subject.features[rows].mean(axis=0, dtype=float) for rows in shapes.values()], list(shapes))
+    vectors = np.array([subject.features[rows].mean(axis=0, dtype=float) for rows in shapes.values()])
+    means = pd.DataFrame(vectors, list(shapes))
     r = search_rsa(means, stats.resample_counts(settings.rng("search"), len(means)))
     return replace(score, measures={**score.measures, "search_rsa_r": r})
