@@ -1,6 +1,7 @@
 """Which has more? Held-out pairs of images are compared along a number axis learnt from others."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -23,9 +24,16 @@ _FRACTIONS = np.geomspace(0.005, COARSEST, 2000)
 
 def fit_weber_fraction(errors: Floats, trials: Floats) -> Floats:
     """Return the most likely Weber fraction for each row of counts: 0 without any error, and at most `COARSEST`."""
-    z = -((LARGER - SMALLER) / np.hypot(LARGER, SMALLER))[:, None] / _FRACTIONS
-    likelihood = errors @ special.log_ndtr(z) + (trials - errors) @ special.log_ndtr(-z)
+    wrong, right = _log_chances()
+    likelihood = errors @ wrong + (trials - errors) @ right
     return np.where(errors.sum(axis=-1) > 0, _FRACTIONS[likelihood.argmax(axis=-1)], 0.0)
+
+
+@cache
+def _log_chances() -> tuple[Floats, Floats]:
+    """Return the log chance of a wrong and of a right answer, for each number pair and each Weber fraction."""
+    z = -((LARGER - SMALLER) / np.hypot(LARGER, SMALLER))[:, None] / _FRACTIONS
+    return special.log_ndtr(z), special.log_ndtr(-z)
 
 
 def beats_chance(errors: Floats, trials: Floats) -> bool:

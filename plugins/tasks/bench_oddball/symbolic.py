@@ -1,5 +1,7 @@
 """The symbolic model of Sablé-Meyer et al. (2021) has 22 bits of geometric regularity."""
 
+from functools import cache
+
 import numpy as np
 
 from bench.api.arrays import Flags, Floats
@@ -31,6 +33,7 @@ def bits(vertices: Vertices) -> Flags:
     )
 
 
+@cache
 def ease() -> Floats:
     """Return for each shape the mean L1 distance from its reference's bits to its deviants'."""
     coded = np.array([[bits(shape) for shape in variants(reference)] for reference in references().values()])
