@@ -1,6 +1,7 @@
 """Times the commands that read tables and stored results, on a usual input and on a large one.
 
-Each is a whole process. The inputs are simulated, in a scratch folder with its own cache.
+Each is timed as a whole process and then, if Python has its function, as a call in this one.
+The inputs are simulated, and the terminal and Python have a cache each.
 """
 
 import os
@@ -9,7 +10,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import chdir, redirect_stdout
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -23,6 +26,7 @@ from bench_oddball.human import published
 
 PUBLISHED = Path(__file__).parents[1] / "leaderboard" / "results"
 RNG = np.random.default_rng(0)
+Call = Callable[[], object]
 
 
 def write_table(name: str, trials: int) -> None:
@@ -57,33 +61,53 @@ def write_recipes(name: str, runs: int) -> None:
         bench.run(encoder, "all", recipe=recipe, run=run, out=name)
 
 
-def commands() -> Iterator[str]:
-    """Yield each command after writing its input. One that is given twice shows what the cache saves."""
-    yield from ["list models", "list models", "list models resnet", "list models resnet"]
-    yield from ["run -m pixels -t all --out first"] * 2
-    for trials in (2_000, 20_000, 1_000_000):
-        write_table(f"{trials}.csv", trials)
-        yield f"run -m pixels -t oddball --human {trials}.csv --out {trials}"
-        yield f"rescore -t oddball --human {trials}.csv --out {trials}"
-    for pictures, trials in ((200, 50_000), (2_000, 500_000)):
-        write_triplets(f"triplets-{trials}", pictures, trials)
-        yield f"run -m pixels -t ./triplets-{trials} --out {trials}"
-    write_recipes("recipes", 10)
-    yield from ["compare a b --results recipes", "compare resnet50.tv_in1k resnet18.tv_in1k --layer best"]
-    yield "plot -m a -m b -t all --results recipes --out figure.pdf"
-    yield "trajectory resnet18-imagenette -t all --layer all"
-    yield "compare resnet50.tv_in1k resnet18.tv_in1k"
-    yield from ["rescore -t oddball --reference preschoolers", "trials -t oddball -m all"]
-    yield "rescore -t oddball --reference preschoolers --published-layers"
-    yield "trials -t ./triplets-500000 -m pixels --results 500000"
-    yield from ["leaderboard"] * 2
-    yield f"verify {shlex.quote(str(PUBLISHED))}"
+def commands() -> Iterator[tuple[str, Call | None]]:
+    """Yield each command and its call, after writing its input. One that is given twice shows what the cache saves."""
+    run, rescore, compare, trials = bench.run, bench.rescore, bench.compare, bench.trials
+    yield from [("list models", None)] * 2 + [("list models resnet", None)] * 2
+    yield from [("run -m pixels -t all --out first", partial(run, "pixels", "all", out="first"))] * 2
+    yield from [("check pixels", None), ("stimuli oddball --out pictures", None), ("cache info", None)]
+    for count in (2_000, 20_000, 1_000_000):
+        write_table(table := f"../{count}.csv", count)
+        options, out = f"-t oddball --human {table} --out {count}", str(count)
+        yield f"run -m pixels {options}", partial(run, "pixels", "oddball", human=table, out=out)
+        yield f"rescore {options}", partial(rescore, "oddball", human=table, out=out)
+    for pictures, count in ((200, 50_000), (2_000, 500_000)):
+        write_triplets(folder := f"../triplets-{count}", pictures, count)
+        yield f"run -m pixels -t {folder} --out {count}", partial(run, "pixels", folder, out=str(count))
+    yield f"trials -t {folder} -m pixels --results {count}", partial(trials, folder, "pixels", results=str(count))
+    write_recipes(recipes := "../recipes", 10)
+    yield f"compare a b --results {recipes}", partial(compare, "a", "b", results=recipes)
+    drawing = partial(bench.plot, ["a", "b"], results=recipes, out="figure.pdf")
+    yield f"plot -m a -m b -t all --results {recipes} --out figure.pdf", drawing
+    pair = "resnet50.tv_in1k", "resnet18.tv_in1k"
+    yield f"compare {' '.join(pair)}", partial(compare, *pair)
+    yield f"compare {' '.join(pair)} --layer best", partial(compare, *pair, layer="best")
+    yield "trajectory resnet18-imagenette -t all --layer all", None
+    children = partial(rescore, "oddball", reference="preschoolers", out="results")
+    yield "rescore -t oddball --reference preschoolers", children
+    yield "trials -t oddball -m all", partial(trials, "oddball")
+    yield "rescore -t oddball --reference preschoolers --published-layers", partial(children, published_layers=True)
+    yield from [("leaderboard", None)] * 2
+    yield f"verify {shlex.quote(str(PUBLISHED))}", None
 
 
-def timed(command: str) -> tuple[str, str, str, str]:
+def called(call: Call | None) -> str:
+    """Return the seconds that a call takes in this process, which has imported the libraries already."""
+    if call is None:
+        return ""
+    with redirect_stdout(sys.stderr):
+        started = time.perf_counter()
+        call()
+        return f"{time.perf_counter() - started:.1f}"
+
+
+def timed(command: str) -> tuple[str, ...]:
+    env = os.environ | {"BENCH_CACHE": str(Path("cache").absolute())}
     started = time.perf_counter()
     with tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen([sys.executable, "-m", "bench", *shlex.split(command)], stdout=log, stderr=log)
+        arguments = [sys.executable, "-m", "bench", *shlex.split(command)]
+        process = subprocess.Popen(arguments, stdout=log, stderr=log, env=env)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             log.seek(0)
@@ -96,6 +120,13 @@ def timed(command: str) -> tuple[str, str, str, str]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(scratch)
-        os.environ["BENCH_CACHE"] = str(Path(scratch) / "cache")
-        print(tabulate(list(map(timed, commands())), ("bench", "seconds", "CPU seconds", "MB")))
+        for way in ("python", "terminal"):
+            Path(scratch, way).mkdir()
+        os.environ["BENCH_CACHE"] = str(Path(scratch, "inputs-cache"))
+        with chdir(Path(scratch, "terminal")):
+            in_terminal = [(timed(command), call) for command, call in commands()]
+        # The calls come last, since a process's peak memory starts at that of its parent.
+        os.environ["BENCH_CACHE"] = str(Path(scratch, "python", "cache"))
+        with chdir(Path(scratch, "python")):
+            rows = [(*row, called(call)) for row, call in in_terminal]
+        print(tabulate(rows, ("bench", "seconds", "CPU seconds", "MB", "seconds in Python")))
