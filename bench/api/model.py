@@ -20,6 +20,8 @@ IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 REVISION = "revision"
 """Under this key, a network's `details` name the commit of the repository that its weights came from."""
+TRAINING_SETTINGS = "training settings"
+"""Runs that differ in this detail of a network are never averaged as seeds of one recipe."""
 
 
 @dataclass(frozen=True)

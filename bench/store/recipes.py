@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from bench.api.errors import UsageError
+from bench.api.model import TRAINING_SETTINGS
 from bench.api.result import Result, same_probes
 from bench.store.entries import over_runs, run_names, run_of
 from bench.store.model_facts import ModelFacts
@@ -138,6 +139,13 @@ def _require_one_kind(recipe: str, runs: Sequence[Row]) -> None:
                 f"The runs of {recipe} are not averaged, since {row.name} and {first.name} differ in architecture. "
                 "Give each kind of network its own --recipe."
             )
+    known = [row for row in runs if TRAINING_SETTINGS in row.info.details]
+    if len(ways := grouped(known, lambda row: row.info.details[TRAINING_SETTINGS])) > 1:
+        listed = "; ".join(f"{rows[0].name} with {settings}" for settings, rows in ways.items())
+        raise UsageError(
+            f"The runs of {recipe} are not averaged, since they differ in more than their seed: {listed}. Give the "
+            "odd ones another recipe_name in their run.json, remove their folders from your results, and score again."
+        )
     if twice := [same for same in grouped(runs, _claimed_run).values() if len(same) > 1]:
         raise UsageError(
             f"The runs of {recipe} are not averaged, since {twice[0][0].name} and {twice[0][1].name} claim the same "

@@ -8,6 +8,7 @@ from typing import Any
 
 import bench
 from bench.api.files import digest, file_digest, source_digest
+from bench.api.model import TRAINING_SETTINGS
 from bench_checkpoints.manifest import Manifest
 
 _CLIP = "visual.class_embedding"
@@ -17,7 +18,7 @@ def model(name: str, file: Callable[[], Path], manifest: Manifest, choice: str =
     """Return a checkpoint as a model. `file` gives its path once that is needed, and may download it first."""
 
     def fingerprint() -> str:
-        inputs = (manifest.architecture, manifest.size, manifest.mean, manifest.std)
+        inputs = (manifest.architecture, manifest.size, manifest.mean, manifest.std, _training(manifest))
         return digest(file_digest(file()), inputs, choice, version("timm"), source_digest("bench_timm"))
 
     return bench.Model(name, lambda: load(file(), manifest, choice), fingerprint, fingerprint_is_complete=True, **facts)
@@ -33,8 +34,12 @@ def load(path: Path, manifest: Manifest, choice: str = "plain") -> bench.Network
         net = create(manifest.architecture, size)
     names = net.pretrained_cfg.get("classifier") or ()
     variant = load_weights(net, tensors, classifiers=[names] if isinstance(names, str) else names, choice=choice)
-    details = {"architecture": manifest.architecture, "copy of the weights": variant}
+    details = {"architecture": manifest.architecture, "copy of the weights": variant, **_training(manifest)}
     return as_network(net, size, mean=manifest.mean, std=manifest.std, details=details)
+
+
+def _training(manifest: Manifest) -> dict[str, str]:
+    return {TRAINING_SETTINGS: manifest.recipe.shared_settings()} if manifest.recipe else {}
 
 
 def _in_timms_names(tensors: dict[str, Any], net: Any) -> dict[str, Any]:

@@ -42,6 +42,11 @@ class Recipe(BaseModel):
     data: str = ""
     """This is a hash of the photos' names and sizes."""
 
+    def shared_settings(self) -> str:
+        """Return what all seeds have in common. A run may go on for longer than another, or on more processes."""
+        settings = self.model_dump(exclude={"seed", "epochs", "processes"}) | {"data": self.data[:12]}
+        return ", ".join(f"{name}={value}" for name, value in settings.items())
+
     def rate(self, epoch: int, done: float = 1.0) -> float:
         """Return the learning rate once the share `done` of an epoch's steps is taken. Epochs count from 1."""
         climbed = min(1.0, (epoch - 1 + done) / self.warmup) if self.warmup else 1.0

@@ -32,6 +32,19 @@ def same_weights(one, other, epoch):
     torch.testing.assert_close(*(load_file(run / f"ep{epoch:03}.safetensors") for run in (one, other)), rtol=0, atol=0)
 
 
+def test_runs_are_seeds_of_one_recipe_only_if_their_settings_agree(train, cli):
+    def add(name, *options, epochs=1):
+        assert cli(*train(name, "--name", name, "--recipe", "mine", *options, epochs=epochs)).status == 0
+        assert cli("run", "-m", f"./{name}@ep1", "-m", "pixels", "-t", "bars").status == 0
+        return cli("compare", "mine", "pixels", "-t", "bars")
+
+    add("first")
+    assert "2 runs" in add("longer", "--seed", "1", epochs=2).out
+    refused = add("slower", "--seed", "2", "--lr", "0.001")
+    assert refused.status == 2
+    assert "slower@ep1 with batch=8, lr=0.001" in " ".join(refused.err.split())
+
+
 def test_a_run_learns_logs_and_becomes_a_series_with_a_trajectory(train, cli, tmp_path):
     run = cli(*train("run", "--save", "1,2,4", "--lr-step", "4", epochs=6))
     assert run.status == 0, run.err
