@@ -44,7 +44,10 @@ class SubjectInfo(_Record):
     spec: str | None = None
     """If the user renamed the model, this is its own name."""
     parameters: int | None = None
-    """The network has this many weights, with any classifier and without a text tower."""
+    """The network has this many weights, with any classifier and without a text tower.
+
+    A checkpoint is counted with its architecture's usual classifier, however many classes it was trained on.
+    """
     depth: float | None = None
     """An inner layer's depth is the share of the network's convolutions and linear layers that have run by then."""
     recipe: str | None = None
