@@ -1,9 +1,10 @@
-"""Times the commands that read tables and stored results, on a usual input and on a large one.
+"""Times the commands, but for a network's run, on a usual input and on a large one.
 
 Each is timed as a whole process and then, if Python has its function, as a call in this one.
 The inputs are simulated, and the terminal and Python have a cache each.
 """
 
+import json
 import os
 import shlex
 import subprocess
@@ -22,6 +23,10 @@ from PIL import Image
 from tabulate import tabulate
 
 import bench
+from bench.engine.materials import prepare
+from bench.engine.registry import registry
+from bench.engine.their_trials import control_trials
+from bench.humans.attempts import STUDY
 from bench_oddball.human import published
 
 PUBLISHED = Path(__file__).parents[1] / "leaderboard" / "results"
@@ -61,12 +66,46 @@ def write_recipes(name: str, runs: int) -> None:
         bench.run(encoder, "all", recipe=recipe, run=run, out=name)
 
 
+def write_participants(name: str, people: int) -> None:
+    """Write the files of people who answer at random, but for the catch trials, as the exported page saves them."""
+    study = json.loads(Path("study/study.js").read_text(encoding="utf-8").partition("=")[2].strip(";\n"))
+    materials = prepare(registry().task(study["task"]))
+    catch, main = control_trials(materials, materials.instructed.trials)[0], pd.DataFrame(study["trials"]["main"])
+    (folder := Path(name)).mkdir()
+    for person in range(people):
+        own = main["id"].iloc[study["shares"][person % len(study["shares"])]]
+        blocks = [
+            {"phase": "control", "trial": catch.ids, "choice": catch.answers + 1},
+            {"phase": "main", "trial": own, "choice": RNG.integers(catch.positions, size=len(own)) + 1},
+        ]
+        rows = pd.concat(map(pd.DataFrame, blocks), ignore_index=True).assign(**{key: study[key] for key in STUDY})
+        rows = rows.assign(
+            participant=f"s{person}", attempt=f"t{person}", rt_ms=900, number=rows.index + 1, of=len(rows)
+        )
+        rows.reindex(columns=study["columns"]).to_csv(folder / f"{person}.csv", index=False)
+
+
+def write_photos(name: str, each: int) -> None:
+    for (split, count), label in product({"train": each, "val": each // 4}.items(), range(4)):
+        (folder := Path(name, split, str(label))).mkdir(parents=True)
+        for number in range(count):
+            patches = Image.fromarray(RNG.integers(64 * (label + 1), size=(12, 16, 3), dtype=np.uint8))
+            patches.resize((320, 240)).save(folder / f"{number}.jpg")
+
+
 def commands() -> Iterator[tuple[str, Call | None]]:
     """Yield each command and its call, after writing its input. One that is given twice shows what the cache saves."""
     run, rescore, compare, trials = bench.run, bench.rescore, bench.compare, bench.trials
     yield from [("list models", None)] * 2 + [("list models resnet", None)] * 2
     yield from [("run -m pixels -t all --out first", partial(run, "pixels", "all", out="first"))] * 2
     yield from [("check pixels", None), ("stimuli oddball --out pictures", None), ("cache info", None)]
+    yield from [(f"experiment oddball --budget {budget} --out study", None) for budget in (4_400, 440)]
+    for people in (100, 1_000):
+        write_participants(folder := f"../people-{people}", people)
+        yield f"participants oddball {folder}", partial(bench.participants, "oddball", folder)
+    for each in (100, 1_000):
+        write_photos(folder := f"../photos-{each}", each)
+        yield f"train resnet18 --data {folder} --size 64 --epochs 1 --batch 64 --out run-{each}", None
     for count in (2_000, 20_000, 1_000_000):
         write_table(table := f"../{count}.csv", count)
         options, out = f"-t oddball --human {table} --out {count}", str(count)
