@@ -1,4 +1,4 @@
-"""Times the commands, but for a network's run, on a usual input and on a large one.
+"""Times the commands on a usual input and on a large one. speed.py times a network's run.
 
 Each is timed as a whole process and then, if Python has its function, as a call in this one.
 The inputs are simulated, and the terminal and Python have a cache each.
