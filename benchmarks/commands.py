@@ -4,7 +4,6 @@ Each is timed as a whole process and then, if Python has its function, as a call
 The inputs are simulated, and the terminal and Python have a cache each.
 """
 
-import json
 import os
 import shlex
 import subprocess
@@ -26,6 +25,7 @@ import bench
 from bench.engine.materials import prepare
 from bench.engine.registry import registry
 from bench.engine.their_trials import control_trials
+from bench.experiment.export import read_study
 from bench.humans.attempts import STUDY
 from bench_oddball.human import published
 
@@ -68,7 +68,7 @@ def write_recipes(name: str, runs: int) -> None:
 
 def write_participants(name: str, people: int) -> None:
     """Write the files of people who answer at random, but for the catch trials, as the exported page saves them."""
-    study = json.loads(Path("study/study.js").read_text(encoding="utf-8").partition("=")[2].strip(";\n"))
+    study = read_study(Path("study"))
     materials = prepare(registry().task(study["task"]))
     catch, main = control_trials(materials, materials.instructed.trials)[0], pd.DataFrame(study["trials"]["main"])
     (folder := Path(name)).mkdir()

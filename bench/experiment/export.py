@@ -76,6 +76,13 @@ def export(materials: Materials, folder: Path, *, each: int | None, jspsych: Pat
     _advise(folder, defaults["texts.js"])
 
 
+def read_study(folder: Path) -> dict[str, Any]:
+    """Return what an exported experiment's page knows of its task and its trials."""
+    script = (folder / _STUDY).read_text(encoding="utf-8")
+    study: dict[str, Any] = json.loads(script.removeprefix(_ASSIGNMENT).strip(";\n"))
+    return study
+
+
 def _advise(folder: Path, default_texts: str) -> None:
     """Say what the lab's two files need, since they may have been written for an earlier release."""
     texts, settings = ((folder / name).read_text(encoding="utf-8", errors="replace") for name in _LABS)
@@ -106,8 +113,7 @@ def _edited(folder: Path, task: str) -> list[str]:
     ]
     before = task
     with suppress(OSError, ValueError, KeyError):
-        study = (folder / _STUDY).read_text(encoding="utf-8")
-        before = json.loads(study.removeprefix(_ASSIGNMENT).strip(";\n"))["task"]
+        before = read_study(folder)["task"]
     if before != task:
         raise UsageError(f"{folder} holds an experiment on {before}. Choose another --out.")
     return edited

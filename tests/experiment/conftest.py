@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 from functools import lru_cache, partial
@@ -11,6 +10,7 @@ from bench.engine.materials import prepare
 from bench.engine.plan import ProtocolOptions
 from bench.engine.registry import registry
 from bench.engine.their_trials import control_trials
+from bench.experiment.export import read_study
 from bench.humans.attempts import COLUMNS
 from chromium import SCREENS, launched
 from tablet import CLOCK, RELEASED, WATCH, Answers, QuietHandler, Tab, serving
@@ -21,10 +21,6 @@ UNUSED = (
     *("SpareRendererForSitePerProcess", "MediaRouter", "OptimizationHints", "Translate"),
 )
 """Parts of Chromium that no test needs. Drawing its own toolbar costs more than half a second in each new window."""
-
-
-def study_in(folder):
-    return json.loads((folder / "study.js").read_text().partition("=")[2].strip(";\n"))
 
 
 @pytest.fixture
@@ -45,7 +41,7 @@ def export(cli, install, tmp_path, monkeypatch):
         monkeypatch.setattr("bench.experiment.export.PRACTICE", practice)
         done = cli("experiment", task, "--out", out, *options)
         assert done.status == 0, done.err
-        return study_in(tmp_path / out)
+        return read_study(tmp_path / out)
 
     return write
 
@@ -99,7 +95,7 @@ def answers(export, tmp_path, tmp_path_factory):
     """Exports a tiny experiment to `study`, with four trials and eight catch trials, and knows how to answer it."""
     if not (exported := tmp_path_factory.getbasetemp() / "tiny-study").exists():
         export("colour", "--budget=4", out=exported)
-    study = study_in(shutil.copytree(exported, tmp_path / "study"))
+    study = read_study(shutil.copytree(exported, tmp_path / "study"))
     return Answers(study, {"practice": study["practice_answers"], **right_answers()})
 
 

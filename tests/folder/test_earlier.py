@@ -6,7 +6,6 @@ rows. Two rows repeat another, one in the other order and one with a copy of a p
 """
 
 import io
-import json
 import shutil
 from pathlib import Path
 
@@ -15,6 +14,7 @@ import pytest
 
 import bench
 from bench.engine.registry import registry
+from bench.experiment.export import read_study
 
 RELEASED = Path(__file__).parent / "released"
 CHAT = "chat:stand-in"
@@ -104,7 +104,7 @@ def test_participants_files_are_set_against_the_pictures_that_they_chose():
 def test_a_new_participant_gets_balanced_positions_and_counts_beside_the_earlier_ones(cli, monkeypatch):
     monkeypatch.setattr("bench.experiment.export.jspsych_files", lambda _: {})
     assert cli("experiment", "./as-written", "--out", "site").status == 0
-    study = json.loads(Path("site/study.js").read_text().partition("=")[2].strip(";\n"))
+    study = read_study(Path("site"))
     # This person too always takes the first option, on today's 12 trials.
     rows = pd.read_csv("participants/first.csv").query("phase == 'control' or trial < 12")
     said = {name: study[name] for name in ("task_version", "stimuli")}
