@@ -1,14 +1,14 @@
 """On a CPU, the network is exported to ONNX Runtime, which is faster, and is trusted once it agrees with torch."""
 
 import os
-import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from io import BytesIO
 from typing import Any
 
 import numpy as np
+import onnx
 import onnxruntime
 import torch
 from torch.overrides import TorchFunctionMode
@@ -45,22 +45,53 @@ def _without_stdout() -> Iterator[None]:
         os.close(kept)
 
 
+@torch.no_grad()
+def _trace(module: torch.nn.Module, example: Pixels) -> Any:
+    """Return the module as an ONNX model without weights. Its inputs are the pixels, and then the weights by name."""
+    traced = BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        with _NoValuesInPython():
+            module(torch.tensor(example[:1]))
+        with _without_stdout():
+            torch.onnx.export(
+                module,
+                (torch.tensor(example),),
+                traced,  # type: ignore[arg-type]
+                input_names=["pixels"],
+                dynamo=False,  # The newer exporter takes many seconds, for every checkpoint.
+                export_params=False,
+                do_constant_folding=False,
+                keep_initializers_as_inputs=True,
+            )
+    return onnx.load_from_string(traced.getvalue())
+
+
+def _make_constant(graph: Any, module: torch.nn.Module) -> dict[str, Any]:
+    """Turn the graph's weights from inputs into constants that are stored elsewhere, and return their values."""
+    state, weights = module.state_dict(), {}
+    for name in [entry.name for entry in graph.input[1:]]:
+        weights[name] = value = onnxruntime.OrtValue.ortvalue_from_numpy(state[name].contiguous().numpy())
+        constant = graph.initializer.add(name=name, dims=value.shape(), data_type=value.element_type())
+        constant.data_location = onnx.TensorProto.EXTERNAL
+        constant.external_data.add(key="location", value="memory")
+    del graph.input[1:]
+    return weights
+
+
 class Exported:
     """A call turns pixels into features, in batches of one fixed size. It uses one core, and calls may overlap."""
 
     def __init__(self, module: torch.nn.Module, example: Pixels) -> None:
         self.batch = len(example)
+        model = _trace(module, example)
+        # Weights that go by way of a file are copied several times, which takes longer than all the rest.
+        self.weights = _make_constant(model.graph, module)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
-        with tempfile.TemporaryDirectory() as folder, torch.no_grad(), warnings.catch_warnings(action="ignore"):
-            with _NoValuesInPython():
-                module(torch.tensor(example[:1]))
-            path = str(Path(folder) / "network.onnx")
-            # The tracing exporter takes about a second; the newer one takes many, for every checkpoint.
-            with _without_stdout():
-                torch.onnx.export(module, (torch.tensor(example),), path, input_names=["pixels"], dynamo=False)
-            self.session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        options.add_external_initializers(list(self.weights), list(self.weights.values()))
+        providers = ["CPUExecutionProvider"]
+        self.session = onnxruntime.InferenceSession(model.SerializeToString(), options, providers=providers)
 
     def __call__(self, pixels: Pixels) -> Vectors:
         filled = np.resize(pixels, (-(-len(pixels) // self.batch) * self.batch, *pixels.shape[1:]))

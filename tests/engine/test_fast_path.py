@@ -43,6 +43,32 @@ def test_a_model_that_cannot_take_it_runs_eagerly_with_the_same_results(step):
     np.testing.assert_array_equal(features(model, eager=False), features(model, eager=True))
 
 
+class UnusualWeights(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.normed = torch.nn.utils.parametrizations.weight_norm(torch.nn.Conv2d(3, 3, 3))
+        self.channels_last = torch.nn.Conv2d(3, 3, 3).to(memory_format=torch.channels_last)
+        self.norm = torch.nn.BatchNorm2d(3, eps=3)
+        self.first, self.tied, self.unused = (torch.nn.Linear(3, 3) for _ in range(3))
+        self.tied.weight = self.first.weight
+        self.listed = torch.nn.ParameterList([torch.randn(3), torch.tensor(2.0)])
+        self.register_buffer("order", torch.tensor([2, 0, 1]))
+        self.register_buffer("unsaved", torch.rand(3), persistent=False)
+
+    def forward(self, images):
+        pooled = self.norm(self.channels_last(self.normed(images))).mean((2, 3))
+        return (self.tied(self.first(pooled)) * self.listed[0] * self.listed[1] + self.unsaved)[:, self.order]
+
+
+@pytest.mark.parametrize("build", [UnusualWeights, lambda: torch.nn.AvgPool2d(4)], ids=["unusual", "none"])
+def test_weights_of_every_kind_reach_the_fast_path_and_are_left_as_they_were(build):
+    pixels = np.random.default_rng(0).integers(0, 256, (2, 16, 16, 3), dtype=np.uint8)
+    eager = Eager(bench.Network(build(), 16))
+    before = eager(pixels)
+    assert fast.agrees(fast.Exported(eager.module, pixels)(pixels), before)
+    np.testing.assert_array_equal(eager(pixels), before)
+
+
 def test_the_check_holds_the_stated_tolerance():
     exact = np.array([[10.0, 0.0]], dtype=np.float32)
     assert [fast.agrees(exact + error, exact) for error in (9e-4, 11e-4, np.nan)] == [True, False, False]
