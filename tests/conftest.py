@@ -17,7 +17,7 @@ from bench.engine.registry import HOOKS, Plugin, Registry, registry
 from chromium import launched
 from toys import PUBLISHED, ROOT, Bars
 
-gc.set_threshold(200_000)  # As the command does, since collecting the tests imports torch and transformers.
+gc.set_threshold(1_000_000)  # As the command does, since collecting the tests imports torch and transformers.
 
 
 @pytest.fixture(scope="session", autouse=True)

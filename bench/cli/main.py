@@ -82,7 +82,7 @@ def root(
 
 def main() -> None:
     # Importing torch makes millions of lasting objects. Searching them for cycles, then and at exit, costs seconds.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     # Leave through the `finally` blocks, which remove half-written files and stop workers.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
