@@ -10,7 +10,7 @@ import tomllib
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -120,6 +120,12 @@ def source_digest(module: str, data: bool = False) -> str:
     if Path(file).stem != "__init__":
         return file_digest(file)
     return folder_digest(Path(file).parent, "*" if data else "*.py")
+
+
+@cache
+def core_digest(room: str = "") -> str:
+    """Return a hash of the source of `bench`, or of one of its packages, as it was when this was first asked."""
+    return folder_digest(Path(__file__).parents[1] / room, "*.py")
 
 
 def folder_digest(folder: Path, pattern: str) -> str:

@@ -1,5 +1,7 @@
 """These functions give correlations and 95% intervals."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
@@ -33,19 +35,18 @@ def pearson(x: ArrayLike, y: ArrayLike, weights: ArrayLike = 1.0, controls: Arra
         if controls is not None:
             # What the controls explain entirely leaves only rounding, which grows with the series' own spread.
             floors = [FLAT + 1e-9 * np.sqrt((w * v * v).sum(-1)) for v in (a, b)]
-            a, b = (_residual(v, np.asarray(controls, dtype=np.float64), w) for v in (a, b))
+            a, b = _residuals((a, b), np.asarray(controls, dtype=np.float64), w)
         spread_a, spread_b = (np.sqrt((w * v * v).sum(-1)) for v in (a, b))
         r = np.clip((w * a * b).sum(-1) / (spread_a * spread_b), -1, 1)
     return np.where((spread_a > floors[0]) & (spread_b > floors[1]), r, np.nan)
 
 
-def _residual(values: Floats, controls: Floats, weights: Floats) -> Floats:
+def _residuals(series: Sequence[Floats], controls: Floats, weights: Floats) -> list[Floats]:
     columns = controls.reshape(len(controls), -1)
     centred = columns - (weights @ columns)[..., None, :]
     root = np.sqrt(weights)[..., None]
-    slopes = np.linalg.pinv(centred * root) @ (values[..., None] * root)
-    residual: Floats = values - (centred @ slopes)[..., 0]
-    return residual
+    inverse = np.linalg.pinv(centred * root)
+    return [values - (centred @ (inverse @ (values[..., None] * root)))[..., 0] for values in series]
 
 
 def correlation(x: ArrayLike, y: ArrayLike, controls: ArrayLike | None = None) -> Measure:

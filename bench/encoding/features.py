@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from bench.api.arrays import Pixels, Vectors
 from bench.api.errors import BenchError
-from bench.api.files import cache_dir, code_of, digest, file_digest, source_digest, unless_read_only, write_atomic
+from bench.api.files import cache_dir, code_of, core_digest, digest, file_digest, unless_read_only, write_atomic
 from bench.api.images import fit_square
 from bench.api.model import Model
 from bench.api.progress import progress, warn
@@ -56,7 +56,7 @@ class Features:
         asked = (self.options.layers, self.options.pool, self.options.size, self.options.precision)
         # The name only tells apart models that one plugin builds from the same weights.
         built = (self._fingerprint, self.model.spec or self.model.name, code_of(self.model.load))
-        return cache_dir("models") / f"{digest(built, source_digest('bench'), libraries, asked)[:32]}.json"
+        return cache_dir("models") / f"{digest(built, core_digest(), libraries, asked)[:32]}.json"
 
     @cached_property
     def _recalled(self) -> Records | None:

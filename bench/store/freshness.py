@@ -7,12 +7,10 @@ import json
 from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 
-from bench.api.files import digest, folder_digest, source_digest
+from bench.api.files import core_digest, digest, source_digest
 from bench.api.task import Settings, Task
 
-_CORE = Path(__file__).parents[1]
 _DRAWING_LIBRARIES = ("numpy", "pandas", "pillow", "scipy", "shapely")
 
 
@@ -30,21 +28,16 @@ def task_key(task: Task) -> str | None:
 def pool_key(task: Task, settings: Settings) -> str | None:
     key = task_key(task)
     return key and digest(
-        key, _core("api"), _core("kit"), _versions(), settings.seed, settings.quick, dict(settings.options)
+        key, core_digest("api"), core_digest("kit"), _versions(), settings.seed, settings.quick, dict(settings.options)
     )
 
 
 def measures_key(task: Task, table: str | None) -> str | None:
     """Return a hash of all that a task measures with. `table` is the hash of a folder's table."""
-    key = digest(_core("folder"), table) if table else task_key(task)
+    key = digest(core_digest("folder"), table) if table else task_key(task)
     return key and digest(
-        key, *map(_core, ("api", "kit", "humans", "tasks", "engine", "store")), _versions("scikit-learn")
+        key, *map(core_digest, ("api", "kit", "humans", "tasks", "engine", "store")), _versions("scikit-learn")
     )
-
-
-@cache
-def _core(room: str) -> str:
-    return folder_digest(_CORE / room, "*.py")
 
 
 @cache

@@ -12,7 +12,7 @@ from PIL import Image
 from bench.api import plots
 from bench.api.compliance import is_scored
 from bench.api.errors import explain
-from bench.api.files import digest, source_digest
+from bench.api.files import core_digest, digest
 from bench.api.progress import progress, warn
 from bench.api.result import Result
 from bench.api.task import Task
@@ -61,7 +61,7 @@ class Pictures:
         jobs += _of_the_ranking(board.main) if board.main else []
         coloured = [job for job in jobs if job.section in (*board.tasks, ":layers")]
         given = colours.for_figures([[result.model for result in job.results] for job in coloured])
-        core = digest(source_digest("bench"), version("matplotlib"), given)
+        core = digest(core_digest(), version("matplotlib"), given)
         with progress("figures", len(jobs)) as advance:
             for job in jobs:
                 source = task_key(board.tasks[job.section]) if job.section in board.tasks else "core"

@@ -43,11 +43,11 @@ class Weights:
 
 def measure(responses: bench.Responses, settings: bench.Settings) -> bench.Score:
     counts, subject = responses.counts(_KINDS), _subject_weights(responses, settings)
-    people = _weights_of(settings.reference, settings).number if settings.reference else _published_weight(settings)
+    group = settings.reference
+    people = _weights_of(group, settings).number if group else _published_weight(settings.task, settings.seed)
     headline, replicates = acuity_match(subject, people)
     weights = {f"{cue}_weight": _weight(subject, place) for place, cue in enumerate(CUES)}
     by_ratio = {f"{ratio:g}": _accuracy(rows) for ratio, rows in counts.groupby("ratio")}
-    group = settings.reference
     theirs = 1 - error_rates(group.trials if group else human.published_counts(), ["ratio"]).sort_index()
     return bench.Score(
         {"acuity_match": headline, **weights, "accuracy": _accuracy(counts)},
@@ -137,11 +137,12 @@ def _why_no_acuity(cues: Floats, *, second: Floats, first: Floats) -> str | None
     return _LAPSES if with_step[0] > _LARGE_STEP and deviance - deviance_with > _ONE_PERCENT else None
 
 
-def _published_weight(settings: bench.Settings) -> Floats:
+@lru_cache(maxsize=1)
+def _published_weight(task: str, seed: int) -> Floats:
     """Return people's weight on number, and how it varies when their choices are drawn again."""
     cues, second, first = choices(human.published_counts())
-    seen = (second + first).astype(np.intp)
-    redrawn = np.vstack([second, settings.rng("people").binomial(seen, second / seen, (stats.REPLICATES, len(seen)))])
+    seen, rng = (second + first).astype(np.intp), bench.Settings(task, seed).rng("people")
+    redrawn = np.vstack([second, rng.binomial(seen, second / seen, (stats.REPLICATES, len(seen)))])
     weights: Floats = probit.fit(cues, redrawn, seen - redrawn)[:, 0]
     return weights * WEIGHTS["number"] / float(weights[0])
 
