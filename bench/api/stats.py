@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special
 
 from bench.api.arrays import Floats
 from bench.api.measures import Measure
@@ -60,7 +60,7 @@ def correlation(x: ArrayLike, y: ArrayLike, controls: ArrayLike | None = None) -
         return Measure(None, reason=CONSTANT, n=n)
     z = np.arctanh(np.clip(r, -1 + 1e-15, 1 - 1e-15))
     low, high = np.tanh([z - Z95 / np.sqrt(free), z + Z95 / np.sqrt(free)]) if free else (-1, 1)
-    p = 2 * special.stdtr(free + 1, -abs(np.sinh(z)) * np.sqrt(free + 1))
+    p = 2 * scipy.special.stdtr(free + 1, -abs(np.sinh(z)) * np.sqrt(free + 1))
     return Measure(r, min(low, r), max(high, r), n=n, p=p)
 
 
@@ -74,7 +74,7 @@ def widening(units: int | None) -> float:
     """Return how much to widen a bootstrap interval over so few things: Bessel's factor times Student's t over z."""
     if units is None or units < 2:
         return 1.0
-    return float(np.sqrt(units / (units - 1)) * special.stdtrit(units - 1, 0.975) / Z95)
+    return float(np.sqrt(units / (units - 1)) * scipy.special.stdtrit(units - 1, 0.975) / Z95)
 
 
 def widened(value: float | None, replicates: ArrayLike, units: int | None) -> Floats:
@@ -95,7 +95,7 @@ def bootstrap(value: ArrayLike, replicates: ArrayLike, units: int | None = None,
     finite = every[np.isfinite(every)]
     if len(finite) < max(20, len(every) / 2):
         return Measure(point, reason="no interval: the measure is undefined in most resamples")
-    tail = special.ndtr(-Z95 * widening(units))
+    tail = scipy.special.ndtr(-Z95 * widening(units))
     low, high = np.quantile(finite, [tail, 1 - tail])
     return Measure(point, min(low, point), max(high, point))
 
@@ -105,7 +105,7 @@ def mean_interval(values: ArrayLike, bounds: tuple[float, float] = (0, 1)) -> Me
     sample = np.asarray(values, dtype=np.float64)
     if len(sample) < 2:
         return Measure(sample.mean(), reason="no interval: there is only one value", n=1)
-    half = special.stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / np.sqrt(len(sample))
+    half = scipy.special.stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / np.sqrt(len(sample))
     low, high = np.clip([sample.mean() - half, sample.mean() + half], *bounds)
     return Measure(sample.mean(), low, high, n=len(sample))
 

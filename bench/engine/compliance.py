@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
+import scipy
 
 from bench.api import stats
 from bench.api.compliance import MOST_UNANSWERED, POSITION_BIAS, UNANSWERED
@@ -63,7 +63,7 @@ def _position_bias(responses: Responses) -> tuple[Measure, dict[str, Measure]]:
         return Measure.undefined("no trial has an answer"), {}
     picked, right = (np.bincount(places[chosen], minlength=positions) for places in (choices, responses.answers))
     bias = np.abs(picked - right).sum() / 2 / (count - right.min())
-    p = special.chdtrc(positions - 1, ((picked - right) ** 2).sum() * positions / count)
+    p = scipy.special.chdtrc(positions - 1, ((picked - right) ** 2).sum() * positions / count)
     names = LETTERS if positions <= len(LETTERS) else range(1, positions + 1)
     shares = {str(name): stats.proportion(hits, count) for name, hits in zip(names, picked, strict=False)}
     return Measure(bias, n=count, p=p), shares

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from bench.api import stats
 from bench.api.arrays import Floats, Indices
@@ -79,5 +79,5 @@ def among_people(answers: pd.DataFrame) -> Measure:
     return Measure(float(np.nanmean(pairs)), n=np.isfinite(pairs).sum())
 
 
-def _matrix(values: Floats, rows: Indices, columns: Indices) -> sparse.csr_array:
-    return sparse.csr_array((values, (rows, columns)))
+def _matrix(values: Floats, rows: Indices, columns: Indices) -> "scipy.sparse.csr_array":
+    return scipy.sparse.csr_array((values, (rows, columns)))

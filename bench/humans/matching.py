@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special
 
 from bench.api import stats
 from bench.api.arrays import Floats
@@ -101,7 +101,7 @@ def level_times_pattern(errors: Floats, theirs: Floats, *, chance: float, rng: n
         return scored(Measure.undefined(NO_PATTERN))
     pattern = Resampled(np.nan if r.value is None else r.value, resampled_pattern(errors, theirs, rng))
     moved = rng.standard_normal((stats.REPLICATES, len(errors)))[:, met] @ (ours.mean() - ours)
-    t = special.stdtrit(n - 1, special.ndtr(normal_scores(moved)))
+    t = scipy.special.stdtrit(n - 1, scipy.special.ndtr(normal_scores(moved)))
     accuracy = Resampled(1 - ours.mean(), 1 - ours.mean() + t * ours.std(ddof=1) / np.sqrt(n))
     return scored(*scaled_by_level(pattern, accuracy, people=1 - people.mean(), chance=chance))
 
@@ -144,6 +144,6 @@ def ceiling(
     unreliability = 1 - 2 * r / (1 + r)  # After Spearman and Brown.
     signal = whole.shape[1] - 1 - (0 if controls is None else controls.shape[1])
     noise = max(len(np.unique(condition * n + person)) - whole.shape[1] - n + 1, 1)
-    factors = np.array([1, *special.fdtri(signal, noise, [0.975, 0.025])])
+    factors = np.array([1, *scipy.special.fdtri(signal, noise, [0.975, 0.025])])
     value, low, high = np.sqrt(np.clip(1 - unreliability * factors, 0, 1))
     return Measure(value, low, high, n=n)

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+import scipy
 
 from bench.api import stats
 from bench.api.arrays import Floats, Indices
@@ -28,9 +28,9 @@ class Items:
     """These are each item's rows in the pool."""
 
     @cached_property
-    def _shows(self) -> sparse.csr_array:
+    def _shows(self) -> "scipy.sparse.csr_array":
         items = np.repeat(np.arange(len(self.pictures)), self.pictures.shape[1])
-        return sparse.csr_array((np.ones(len(items)), (items, self.pictures.ravel()))).sign()
+        return scipy.sparse.csr_array((np.ones(len(items)), (items, self.pictures.ravel()))).sign()
 
     def deviations(self, influence: Floats, item: Indices, person: Indices | None, rng: np.random.Generator) -> Floats:
         """Return how far a measure moves in each resample, from the influence of each answer on it.
@@ -82,7 +82,7 @@ def resampled_correlation(r: float, deviations: Floats) -> Floats:
 def normal_scores(deviations: Floats) -> Floats:
     """Return the normal distribution's quantiles in the order of the deviations, which keeps subjects paired."""
     ranks, last = deviations.round(12).argsort(kind="stable").argsort(), len(deviations) - 1
-    scores: Floats = special.ndtri(np.clip(ranks, 0.5, last - 0.5) / last)
+    scores: Floats = scipy.special.ndtri(np.clip(ranks, 0.5, last - 0.5) / last)
     return scores
 
 

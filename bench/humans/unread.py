@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from bench.api.arrays import Floats, Indices
 from bench.api.errors import BenchError
@@ -71,7 +71,7 @@ def _disagrees(part: np.ndarray, answers: Floats, cells: Indices) -> bool:
         return False
     between, noise = ((halves - wholes) ** 2).sum(), ((answers - halves) ** 2).sum() / free
     gap = (between - shared * noise) / (inside * (total - inside) / total).sum()
-    is_clear = between / shared > noise * special.fdtri(shared, free, special.ndtr(STANDARD_ERRORS))
+    is_clear = between / shared > noise * scipy.special.fdtri(shared, free, scipy.special.ndtr(STANDARD_ERRORS))
     return bool(is_clear and gap > PATTERN_GAP * answers.var(axis=0).sum())
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy import special
+import scipy
 
 from bench.api import stats
 from bench.api.arrays import Floats
@@ -42,7 +42,7 @@ def half_width(within: Floats | float, between: Floats | float, term: Floats | f
     """
     variance = np.add(within, between)
     freedom = np.clip(variance**2 / np.maximum(term, 1e-300), 1, 1e9)
-    half: Floats = special.stdtrit(freedom, 1 - 0.025 / tests) * np.sqrt(variance)
+    half: Floats = scipy.special.stdtrit(freedom, 1 - 0.025 / tests) * np.sqrt(variance)
     return half
 
 

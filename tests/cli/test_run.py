@@ -113,7 +113,7 @@ def test_help_a_repeat_run_and_the_board_import_no_torch(cli, tmp_path):
     assert cli(*run).status == 0
     repeat = imported(*run, cwd=tmp_path)
     assert "bench.engine.loop" in repeat
-    assert not {"torch", "matplotlib", "sklearn"} & repeat
+    assert not {"torch", "matplotlib", "sklearn", "scipy.special._ufuncs"} & repeat
     assert not {"torch", "numpy"} & imported("--help", cwd=tmp_path)
     assert not {"torch", "pandas", "bench_gt.task"} & imported("list", "models", cwd=tmp_path)
     assert "torch" not in imported("leaderboard", "--no-published", cwd=tmp_path)

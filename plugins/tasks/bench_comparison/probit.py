@@ -1,7 +1,7 @@
 """This module fits a probit regression to many resamples at once."""
 
 import numpy as np
-from scipy import special
+import scipy
 
 from bench.api.arrays import Floats
 
@@ -18,7 +18,7 @@ def fit(cues: Floats, yes: Floats, no: Floats) -> Floats:
     moving = np.arange(len(yes))
     for _ in range(_STEPS):
         z = weights[moving] @ cues.T
-        up, down = (np.sqrt(2 / np.pi) / special.erfcx(-side * z / np.sqrt(2)) for side in (1, -1))
+        up, down = (np.sqrt(2 / np.pi) / scipy.special.erfcx(-side * z / np.sqrt(2)) for side in (1, -1))
         slope = (yes[moving] * up - no[moving] * down) @ cues
         bend = yes[moving] * up * (up + z) + no[moving] * down * (down - z)
         curvature = (bend @ pairs).reshape(-1, cues.shape[1], cues.shape[1])
@@ -33,4 +33,4 @@ def fit(cues: Floats, yes: Floats, no: Floats) -> Floats:
 
 
 def log_likelihood(cues: Floats, weights: Floats, *, yes: Floats, no: Floats) -> float:
-    return float(yes @ special.log_ndtr(cues @ weights) + no @ special.log_ndtr(-cues @ weights))
+    return float(yes @ scipy.special.log_ndtr(cues @ weights) + no @ scipy.special.log_ndtr(-cues @ weights))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 import bench
 from bench.api import stats
@@ -127,7 +127,7 @@ def _over_uneven_targets(hits: Floats, trials: Floats) -> bench.Measure:
         return bench.Measure(rate, reason="no interval: nearly all of these trials have one target", n=trials.sum())
     left_out = (hits.sum() - hits) / (trials.sum() - trials)
     jackknife = (count - 1) / count * ((left_out - rate) ** 2).sum()
-    variance = jackknife * (special.stdtrit(effective - 1, 0.975) / stats.Z95) ** 2
+    variance = jackknife * (scipy.special.stdtrit(effective - 1, 0.975) / stats.Z95) ** 2
     per_trial = max(variance / max(rate * (1 - rate), stats.FLAT), 1 / count)
     return bench.Measure(rate, *stats.wilson(rate, per_trial), n=trials.sum())
 

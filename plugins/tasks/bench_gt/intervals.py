@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy import sparse, special
+import scipy
 
 from bench import Measure, Settings
 from bench.api import stats
@@ -61,7 +61,7 @@ def estimate(displays: Indices, answers: Indices, credit: Floats) -> Estimate:
     odd_effects = (by_odd - accuracy) * trials / len(credit) * np.sqrt(odd / (odd - 1))
     # So a good panel's effect counts only as far as it repeats from one odd panel to another.
     residuals = np.repeat(credit - by_odd[owners], PANELS - 1) / len(credit) * (good - 1) / (good - PANELS + 1)
-    pairs = sparse.csr_array((residuals, (np.repeat(owners, PANELS - 1), company)), shape=(odd, good))
+    pairs = scipy.sparse.csr_array((residuals, (np.repeat(owners, PANELS - 1), company)), shape=(odd, good))
     effects = pairs.sum(axis=0)
     raw = effects @ effects
     repeated = (raw - pairs.data @ pairs.data) * odd / (odd - 1) * good / (good - 1)
@@ -84,5 +84,7 @@ def mean(estimates: Sequence[Estimate]) -> Measure:
     spread = 0.0
     if variances.sum() > stats.FLAT**2:
         freedom = variances.sum() ** 2 / (variances**2 / [len(effects) - 1 for effects in sources]).sum()
-        spread = variances.sum() / (accuracy * (1 - accuracy)) * (special.stdtrit(freedom, 0.975) / stats.Z95) ** 2
+        spread = (
+            variances.sum() / (accuracy * (1 - accuracy)) * (scipy.special.stdtrit(freedom, 0.975) / stats.Z95) ** 2
+        )
     return Measure(accuracy, *stats.wilson(accuracy, max(spread, floor)))

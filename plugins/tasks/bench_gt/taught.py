@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import comb
+import scipy
 
 from bench import Measure, Score, Settings, Stimuli, Subject
 from bench.api import stats
@@ -97,5 +97,8 @@ def _predictions(kernel: Floats, labels: Floats, taught: Indices) -> Floats:
 
 def _won(below: Indices, tied: Indices, good: int) -> Floats:
     """Return an odd panel's mean credit over all trials with five of `good` panels, so many below it and tied."""
-    ways = sum(comb(tied, ties) * comb(below, _COMPANY - ties) / (ties + 1) for ties in range(PANELS))
-    return np.asarray(ways / comb(good, _COMPANY))
+    ways = sum(
+        scipy.special.comb(tied, ties) * scipy.special.comb(below, _COMPANY - ties) / (ties + 1)
+        for ties in range(PANELS)
+    )
+    return np.asarray(ways / scipy.special.comb(good, _COMPANY))

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from bench.api.arrays import Floats, Indices, Vectors
 from bench.api.responses import TIE
@@ -33,7 +33,7 @@ def fit_weber_fraction(errors: Floats, trials: Floats) -> Floats:
 def _log_chances() -> tuple[Floats, Floats]:
     """Return the log chance of a wrong and of a right answer, for each number pair and each Weber fraction."""
     z = -((LARGER - SMALLER) / np.hypot(LARGER, SMALLER))[:, None] / _FRACTIONS
-    return special.log_ndtr(z), special.log_ndtr(-z)
+    return scipy.special.log_ndtr(z), scipy.special.log_ndtr(-z)
 
 
 def beats_chance(errors: Floats, trials: Floats) -> bool:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 from PIL import Image, ImageChops
-from scipy import ndimage
 
 from bench.api.arrays import Pixels
 from bench.api.images import border_colour
@@ -42,7 +42,8 @@ def measure_ink(image: Image.Image) -> Ink | None:
         return None
     # Blank rows and columns hold no area or edge, and dropping them makes the filters several times quicker.
     rows, columns = (
-        np.flatnonzero(ndimage.maximum_filter1d(contrast.max(axis=axis) > peak / 4, 2 * _PAD + 1)) for axis in (1, 0)
+        np.flatnonzero(scipy.ndimage.maximum_filter1d(contrast.max(axis=axis) > peak / 4, 2 * _PAD + 1))
+        for axis in (1, 0)
     )
     near = np.pad(contrast[rows][:, columns], _PAD)
     # Against the strongest ink nearby, so that a pale item covers as much as a dark one.
@@ -57,7 +58,7 @@ def measure_ink(image: Image.Image) -> Ink | None:
         area=float(coverage.sum(dtype=np.float64)) * scale**2,
         perimeter=_edge_length(coverage) * scale,
         hull=hull_area(in_place) * scale**2,
-        pieces=int(ndimage.label(solid, np.ones((3, 3)))[1]),
+        pieces=int(scipy.ndimage.label(solid, np.ones((3, 3)))[1]),
         coloured=coloured,
     )
 

@@ -5,8 +5,8 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
+import scipy
 from PIL import Image
-from scipy.ndimage import distance_transform_edt
 
 from bench.api.files import is_clutter
 from bench.api.stimuli import decode
@@ -48,7 +48,7 @@ def draw_icons(icon: str, style: str, count: int, *, rng: np.random.Generator) -
 def _masks(icon: str) -> tuple[Image.Image, ...]:
     """Return the icon with and without its outline, in a square whose inscribed circle holds it at any tilt."""
     body = decode((_ICONS / f"{icon}.png").read_bytes())
-    away = distance_transform_edt(np.asarray(body) < 128)
+    away = scipy.ndimage.distance_transform_edt(np.asarray(body) < 128)
     masks = [Image.fromarray((np.clip(_STROKE + 1 - away, 0, 1) * 255).astype(np.uint8)), body]
     rows, columns = np.nonzero(np.asarray(masks[0]))
     reach = int(np.hypot(rows - _MIDDLE, columns - _MIDDLE).max()) + 3
