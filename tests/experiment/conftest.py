@@ -12,15 +12,9 @@ from bench.engine.registry import registry
 from bench.engine.their_trials import control_trials
 from bench.experiment.export import read_study
 from bench.humans.attempts import COLUMNS
-from chromium import SCREENS, launched
+from chromium import SCREENS
 from tablet import CLOCK, RELEASED, WATCH, Answers, QuietHandler, Tab, serving
 from toys import Colour
-
-UNUSED = (
-    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI", "WebUIReloadButton"),
-    *("SpareRendererForSitePerProcess", "MediaRouter", "OptimizationHints", "Translate"),
-)
-"""Parts of Chromium that no test needs. Drawing its own toolbar costs more than half a second in each new window."""
 
 
 @pytest.fixture
@@ -44,15 +38,6 @@ def export(cli, install, tmp_path, monkeypatch):
         return read_study(tmp_path / out)
 
     return write
-
-
-@pytest.fixture(scope="module")
-def browser():
-    """Chromium with its back/forward cache, which Playwright turns off by default."""
-    yield from launched(
-        ignore_default_args=["--disable-back-forward-cache"],
-        args=["--disable-gpu", f"--disable-features={','.join(UNUSED)}"],
-    )
 
 
 @pytest.fixture

@@ -62,7 +62,7 @@ class Request:
     def panels(self):
         """By the letter that is drawn above each. It knows nothing of how displays are laid out."""
         sheet = np.asarray(self.images[-1].convert("RGB"))
-        marked = (sheet != sheet[0, 0]).any(axis=2)
+        marked = np.logical_or.reduce([band != band[0, 0] for band in np.moveaxis(sheet, 2, 0)])
         boxes = ndimage.find_objects(ndimage.label(marked, np.ones((3, 3)))[0])
         large = [box for box in boxes if box[0].stop - box[0].start >= 64 and marked[box].all()]
         found = {}
@@ -115,6 +115,8 @@ class StandIn(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True  # Connections stay open, as a real server's do.
+
     def do_GET(self):
         self.answer(Raw(200, {"data": self.server.listing}) if self.server.listing else refusal(503, "Busy"))
 
