@@ -91,6 +91,7 @@ def main_job(lab: Lab) -> Iterator[Row]:
     # A shared machine's speed drifts, so the loop is timed on both sides of the product.
     before = lab.loop(FIRST, lab.sample, ODDBALL_IMAGES, (32, 1, 4))
     cold, again = (lab.run("main", f"--model={FIRST}", "--task=oddball") for _ in range(2))
+    bare = min(lab.timed("tools", HERE / "bare_start.py", FIRST)[0] for _ in range(3))
     after = lab.loop(FIRST, lab.sample, ODDBALL_IMAGES, (32, 1, 4))
     loop = {batch: (before[batch] + after[batch]) / 2 for batch in before}
     yield from against_loop(
@@ -98,6 +99,7 @@ def main_job(lab: Lab) -> Iterator[Row]:
     )
     beyond = f"{cold['seconds'] / cold['network'] - 1:.1%} of the network's {cold['network']:.1f} s"
     yield "its time beyond the network's own", beyond, "within 12%"
+    yield "only importing, loading and exporting, against the same", f"{bare / cold['network']:.1%} ({bare:.1f} s)", ""
     work = f"torch {'imported' if again['torch'] else 'not imported'}"
     yield "the same command again", f"{again['seconds'] / cold['seconds']:.1%} of the first; {work}", "under 3%"
     rate, peak = RESNET50_GFLOP * ODDBALL_IMAGES / cold["network"], peak_gflops()

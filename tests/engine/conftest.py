@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 import bench
+from bench.engine.materials import prepare
 from bench.store.results import gather_results
 from sweep_plugin import Series
 from toys import BENCH, Bars, wait_for
@@ -17,6 +18,7 @@ def sweep(site, tmp_path, request):
     """Starts real sweeps over four toy checkpoints, and knows what a serial run gives."""
     serial = bench.run(Series().resolve(bench.Spec.parse("toy@all")), Bars())
     request.getfixturevalue("cache")
+    prepare(Bars())  # Otherwise each sweep would start a process to draw the pictures.
     gate, started = tmp_path / "gate", []
     env = site("toyseries", "from sweep_plugin import *") | {"GATE": str(gate)}
     env.pop("OMP_NUM_THREADS", None)

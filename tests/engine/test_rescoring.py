@@ -51,7 +51,8 @@ def numbers(result):
         ("oddball", Knows(share=0.6), {"budget": 440}),
     ],
 )
-def test_a_rescored_result_equals_a_fresh_run_under_the_same_table(task, model, options, tmp_path):
+def test_a_rescored_result_equals_a_fresh_run_under_the_same_table(task, model, options, tmp_path, monkeypatch):
+    monkeypatch.setattr("bench_oddball.trials.TRIALS", 4800)
     lab_table(task).to_csv(tmp_path / "h.csv", index=False)
     (first,) = bench.run(model, task, out=tmp_path / "r", **options)
     (fresh,) = bench.run(model, task, human=tmp_path / "h.csv", **options)

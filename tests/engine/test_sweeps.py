@@ -1,12 +1,18 @@
 import errno
 import os
 import re
+import shutil
 import signal
 from pathlib import Path
 
 import pytest
 
 import bench
+from bench.api.files import cache_dir
+from bench.engine.materials import is_undrawn
+from bench.engine.plan import Plan, ProtocolOptions
+from bench.engine.registry import registry
+from bench.executors import ahead
 from bench.executors.processes import shares
 from toys import Counting, wait_for
 
@@ -17,6 +23,15 @@ from toys import Counting, wait_for
 )
 def test_workers_share_the_cores_and_gpus_without_oversubscribing(jobs, cores, gpus, expected):
     assert shares(jobs, cores, gpus) == expected
+
+
+@pytest.mark.usefixtures("cache")
+def test_a_second_core_draws_the_pictures_of_the_run_while_the_first_does_other_work(monkeypatch):
+    monkeypatch.setattr(ahead, "available_cores", lambda: 2)
+    task, asked = registry().task("dmts"), ProtocolOptions(seed=3)
+    assert is_undrawn(task, asked)
+    with ahead.drawing_ahead(Plan(protocol=asked), [task]):
+        wait_for(lambda: not is_undrawn(task, asked))
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -59,6 +74,7 @@ def test_workers_do_not_outlive_their_sweep(stop, sweep):
 
 
 def test_a_serial_and_a_parallel_sweep_at_once_agree_and_damage_nothing(sweep, tmp_path):
+    shutil.rmtree(cache_dir("stimuli"))  # So that both draw the pictures too.
     sweep.gate.touch()
     both = [sweep.start(), sweep.start("--jobs=2")]
     wait_for(lambda: len(list(tmp_path.glob("held-*"))) == 2)

@@ -12,6 +12,8 @@ from scipy.stats import rankdata, spearmanr
 import bench
 from bench.api import stats
 from bench.api.people import HumanData
+from bench.engine.materials import prepare
+from bench.engine.plan import ProtocolOptions
 from bench.engine.registry import registry
 from bench.folder import margins, measures
 from bench.folder.design import Design
@@ -108,7 +110,7 @@ def test_ratings_on_each_raters_own_scale_give_the_partial_rank_correlation(colu
 
 def test_the_default_trials_of_gt_as_a_folder_give_each_baseline_its_accuracy(tmp_path):
     task, folder = registry().task("gt"), tmp_path / "panels"
-    stimuli = task.stimuli(task.settings(quick=True))
+    stimuli = prepare(task, ProtocolOptions(quick=True)).pool()
     trials, names = trials_of(task, stimuli, task.settings(quick=True, budget=90)), stimuli.table["file"].to_numpy()
     for index in np.unique(trials.options):
         (folder / names[index]).parent.mkdir(parents=True, exist_ok=True)
