@@ -28,10 +28,15 @@ COLUMNS = {"trial", "sample", "delay", "answer", "choice", "chance", "participan
 
 def share_credit(scores: ArrayLike) -> Floats:
     """Return each option's share of the choice. The best score wins, and a tie or no answer is shared equally."""
-    values = np.asarray(scores, dtype=np.float64)
-    best = ~(values < values.max(axis=-1, keepdims=True) - TIE)
+    best = _best(np.asarray(scores, dtype=np.float64))
     shares: Floats = best / best.sum(axis=-1, keepdims=True)
     return shares
+
+
+def _best(scores: Floats) -> Flags:
+    """Return which options tie for the best score. In a row of NaN, all do."""
+    best: Flags = ~(scores < scores.max(axis=-1, keepdims=True) - TIE)
+    return best
 
 
 @dataclass(frozen=True)
@@ -193,9 +198,9 @@ def _table(trials: Trials, scores: Floats, more: dict[str, ArrayLike]) -> pd.Dat
     reserved = {*COLUMNS, *more}
     if taken := [c for c in trials.conditions if c in reserved or re.fullmatch(r"(option|score)_\d+", str(c))]:
         raise BenchError(f"A condition cannot be called '{taken[0]}', which is a column of every table of responses.")
-    shares, every, unanswered = share_credit(scores), np.arange(len(trials)), np.isnan(scores[:, 0])
-    best = shares.argmax(axis=1)
-    codes = np.where(unanswered, -1, np.where(shares[every, best] == 1, best, trials.positions))
+    best, unanswered = _best(scores), np.isnan(scores[:, 0])
+    tied = best.sum(axis=1)
+    codes = np.where(unanswered, -1, np.where(tied == 1, best.argmax(axis=1), trials.positions))
     columns = {
         "trial": trials.ids,
         **{name: trials.conditions[name] for name in trials.conditions},
@@ -204,7 +209,7 @@ def _table(trials: Trials, scores: Floats, more: dict[str, ArrayLike]) -> pd.Dat
         "answer": trials.answers + 1,
         "choice": pd.Categorical.from_codes(codes, [*map(str, range(1, trials.positions + 1)), TIED]),
         "trials": 1,
-        "correct": shares[every, trials.answers],
+        "correct": best[np.arange(len(trials)), trials.answers] / tied,
         "unanswered": unanswered.astype(np.intp),
         "chance": 1 / trials.positions,
         **{name: np.asarray(values) for name, values in more.items()},

@@ -52,7 +52,7 @@ class Subject:
 
     def respond(self, trials: Trials, stimuli: Stimuli) -> Responses:
         """Return one response for each trial, in their order. `stimuli.image(index)` gives a picture."""
-        scores = np.empty(trials.options.shape)
+        scores = np.empty(trials.options.shape, order="F")  # By columns, each trial's best is found far sooner.
         delays = np.zeros(len(trials), dtype=np.intp) if trials.delays is None else trials.delays
         for delay in np.flatnonzero(np.bincount(delays)).tolist():
             at_delay = np.flatnonzero(delays == delay)

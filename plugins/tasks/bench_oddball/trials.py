@@ -19,8 +19,8 @@ def deal(stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
     """Return the trials. In a canonical display the deviant is the odd one, and in a swapped one the reference is."""
     shapes, count = list(stimuli.table["shape"].unique()), QUICK_TRIALS if settings.quick else TRIALS
     swapped, deviant = np.divmod(np.arange(count) % (len(DISPLAYS) * len(DEVIANTS)), len(DEVIANTS))
-    options, answers = [], []
-    for shape in shapes:
+    options, answers = np.empty((len(shapes), count, PANELS), dtype=np.intp), []
+    for place, shape in enumerate(shapes):
         rng = settings.rng("trials", shape)
         scales, rotations = (rng.permuted(np.tile(np.arange(PANELS), (count, 1)), axis=1) for _ in range(2))
         odd = rng.integers(PANELS, size=count)
@@ -29,14 +29,14 @@ def deal(stimuli: bench.Stimuli, settings: bench.Settings) -> bench.Trials:
             rotations = np.take_along_axis(by_parity, scales % 2 * 3 + scales // 2, axis=1)
         images = _images(stimuli.table[stimuli.table["shape"] == shape])
         is_deviant = (np.arange(PANELS) == odd[:, None]) != swapped[:, None].astype(bool)
-        options.append(images[is_deviant * (deviant[:, None] + 1), scales, rotations])
+        options[place] = images[is_deviant * (deviant[:, None] + 1), scales, rotations]
         answers.append(odd)
     conditions = {
         "shape": pd.Categorical.from_codes(np.repeat(np.arange(len(shapes)), count), shapes),
         "display": pd.Categorical.from_codes(np.tile(swapped, len(shapes)), DISPLAYS),
         "deviant": pd.Categorical.from_codes(np.tile(deviant, len(shapes)), DEVIANTS),
     }
-    return bench.Trials(ODD_ONE_OUT, INSTRUCTION, np.concatenate(options), np.concatenate(answers), conditions)
+    return bench.Trials(ODD_ONE_OUT, INSTRUCTION, options.reshape(-1, PANELS), np.concatenate(answers), conditions)
 
 
 def _images(rows: pd.DataFrame) -> Indices:
