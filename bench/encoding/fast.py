@@ -85,7 +85,7 @@ class Exported:
         self.batch = len(example)
         model = _trace(module, example)
         # Weights that go by way of a file are copied several times, which takes longer than all the rest.
-        self.weights = _make_constant(model.graph, module)
+        self.weights = _make_constant(model.graph, module)  # Kept, since the session's options only point to them.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4

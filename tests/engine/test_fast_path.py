@@ -5,6 +5,7 @@ import torch
 import bench
 from bench.encoding import fast
 from bench.encoding.eager import Eager
+from bench.kit.torch_state import seeded
 from toys import Bars, features, tiny_net
 
 
@@ -63,7 +64,8 @@ class UnusualWeights(torch.nn.Module):
 @pytest.mark.parametrize("build", [UnusualWeights, lambda: torch.nn.AvgPool2d(4)], ids=["unusual", "none"])
 def test_weights_of_every_kind_reach_the_fast_path_and_are_left_as_they_were(build):
     pixels = np.random.default_rng(0).integers(0, 256, (2, 16, 16, 3), dtype=np.uint8)
-    eager = Eager(bench.Network(build(), 16))
+    with seeded():
+        eager = Eager(bench.Network(build(), 16))
     before = eager(pixels)
     assert fast.agrees(fast.Exported(eager.module, pixels)(pixels), before)
     np.testing.assert_array_equal(eager(pixels), before)

@@ -18,7 +18,6 @@ from bench.engine.registry import registry
 from bench.folder import margins, measures
 from bench.folder.design import Design
 from bench.humans import rated
-from toys import trials_of
 
 RUNS = int(os.environ.get("COVERAGE_RUNS", "80"))
 SETTINGS = bench.Settings("simulated")
@@ -109,9 +108,9 @@ def test_ratings_on_each_raters_own_scale_give_the_partial_rank_correlation(colu
 
 
 def test_the_default_trials_of_gt_as_a_folder_give_each_baseline_its_accuracy(tmp_path):
-    task, folder = registry().task("gt"), tmp_path / "panels"
-    stimuli = prepare(task, ProtocolOptions(quick=True)).pool()
-    trials, names = trials_of(task, stimuli, task.settings(quick=True, budget=90)), stimuli.table["file"].to_numpy()
+    materials, folder = prepare(registry().task("gt"), ProtocolOptions(quick=True, budget=90)), tmp_path / "panels"
+    stimuli, trials = materials.stimuli, materials.trials
+    names = stimuli.table["file"].to_numpy()
     for index in np.unique(trials.options):
         (folder / names[index]).parent.mkdir(parents=True, exist_ok=True)
         stimuli.image(index).save(folder / names[index], compress_level=0)
